@@ -1,0 +1,47 @@
+//! Gives every binder a fresh tag, so that code can be copied.
+
+use std::convert::Infallible;
+
+use crate::traverse::{Mapper, Rebuild, Scope};
+use crate::{Binding, Body, Name, TagMap, TagSupply};
+
+pub trait Rename {
+    /// Free variables keep their tags. Returns the new name of each binder.
+    fn rename(&mut self, tags: &mut TagSupply) -> TagMap<Name>;
+}
+
+impl<T: Rebuild + ?Sized> Rename for T {
+    fn rename(&mut self, tags: &mut TagSupply) -> TagMap<Name> {
+        let mut renamer = Renamer { tags, names: TagMap::default() };
+        let Ok(()) = self.rebuild(&mut renamer);
+        renamer.names
+    }
+}
+
+struct Renamer<'a> {
+    tags: &'a mut TagSupply,
+    names: TagMap<Name>,
+}
+
+impl Mapper for Renamer<'_> {
+    type Error = Infallible;
+
+    fn variable(&mut self, name: &mut Name) -> Result<(), Infallible> {
+        if let Some(new) = self.names.get(&name.tag) {
+            *name = Name { part: name.part, ..*new };
+        }
+        Ok(())
+    }
+
+    fn binders(&mut self, binders: &mut [Binding]) -> Result<(), Infallible> {
+        for Binding { name, .. } in binders.iter_mut() {
+            let new = Name { part: name.part, ..self.tags.fresh(name.base) };
+            self.names.insert(std::mem::replace(name, new).tag, new);
+        }
+        binders.rebuild(self)
+    }
+
+    fn body(&mut self, _: Scope<'_>, body: &mut Body) -> Result<(), Infallible> {
+        body.rebuild(self)
+    }
+}

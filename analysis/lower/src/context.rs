@@ -1,0 +1,285 @@
+//! The state of a lowering, and how it reads the smallest fields.
+//!
+//! Each reader takes the next field if it is of the expected kind, and else yields something missing.
+//! That happens only in a statement with a syntax error, about which the checker says nothing.
+
+use std::sync::Arc;
+
+use ir::{Dialect, Form, Name, Operand, OwnerId, Part, PrimType, Scalar, Symbol, Tag, Text};
+use rustc_hash::FxHashMap;
+use syntax::SyntaxKind as K;
+use syntax::ast::Fields;
+use syntax::{Element, Node, NodeId, TextRange, TextSize, Token};
+
+use crate::reuse::Reusable;
+use crate::source_map::{Item, Owner};
+
+/// The compiler's tags are signed 64-bit integers. The other half of the range is for fresh ones.
+const MAX_TAG: u64 = i64::MAX as u64;
+
+pub(crate) struct Lowering {
+    reusable: Reusable,
+    frame: Frame,
+    /// Equal tokens share an identity, so each distinct one is read once.
+    names: FxHashMap<NodeId, Name>,
+    pub(crate) provenances: FxHashMap<NodeId, Arc<str>>,
+    pub(crate) statements_lowered: usize,
+}
+
+/// The [`Owner`] that is being built.
+#[derive(Default)]
+struct Frame {
+    start: TextSize,
+    parts: Vec<TextRange>,
+    children: Vec<(TextSize, Arc<Owner>)>,
+    problems: Vec<(TextRange, String)>,
+    child_has_problems: bool,
+    has_syntax_error: bool,
+    dialect: Dialect,
+}
+
+impl Lowering {
+    pub(crate) fn new(reusable: Reusable) -> Lowering {
+        let (frame, names, provenances) = Default::default();
+        Lowering { reusable, frame, names, provenances, statements_lowered: 0 }
+    }
+
+    /// What `node` was lowered to before, if it is unchanged.
+    pub(crate) fn reuse(&mut self, node: Node<'_>) -> Option<Arc<Owner>> {
+        let owner = self.reusable.remove(&node.id())?;
+        self.adopt(node, owner.clone());
+        Some(owner)
+    }
+
+    /// Lowers a statement or item. [`Part::WHOLE`] stands for `headline`, as the whole may be huge.
+    pub(crate) fn owner<T>(
+        &mut self,
+        node: Node<'_>,
+        headline: TextRange,
+        lower: impl FnOnce(&mut Self, OwnerId) -> (T, Item),
+    ) -> (T, Arc<Owner>) {
+        let frame = Frame {
+            start: node.range().start(),
+            has_syntax_error: node.ends_with_error(),
+            parts: Vec::with_capacity(8),
+            ..Frame::default()
+        };
+        let outer = std::mem::replace(&mut self.frame, frame);
+        self.part(headline);
+        let id = OwnerId::fresh();
+        let (value, item) = lower(self, id);
+        let Frame { parts, children, problems, child_has_problems, dialect, .. } =
+            std::mem::replace(&mut self.frame, outer);
+        let has_problems = child_has_problems || !problems.is_empty();
+        let owner = Arc::new(Owner {
+            id,
+            green: node.green(),
+            item,
+            parts,
+            children,
+            problems,
+            has_problems,
+            dialect,
+        });
+        self.adopt(node, owner.clone());
+        (value, owner)
+    }
+
+    fn adopt(&mut self, node: Node<'_>, owner: Arc<Owner>) {
+        self.frame.dialect.merge(owner.dialect);
+        self.frame.child_has_problems |= owner.has_problems;
+        self.frame.children.push((node.range().start() - self.frame.start, owner));
+    }
+
+    pub(crate) fn has_syntax_error(&self) -> bool {
+        self.frame.has_syntax_error
+    }
+
+    pub(crate) fn dialect(&self) -> Dialect {
+        self.frame.dialect
+    }
+
+    pub(crate) fn saw(&mut self, form: Form) {
+        self.frame.dialect.saw(form);
+    }
+
+    pub(crate) fn saw_older(&mut self, form: Form) {
+        self.frame.dialect.saw_older(form);
+    }
+
+    /// Records which variant of a form is here, unless a syntax error may have hidden the truth.
+    pub(crate) fn saw_either(&mut self, form: Form, is_newer: bool) {
+        match is_newer {
+            _ if self.frame.has_syntax_error => {}
+            true => self.saw(form),
+            false => self.saw_older(form),
+        }
+    }
+
+    pub(crate) fn part(&mut self, range: TextRange) -> Part {
+        self.frame.parts.push(range - self.frame.start);
+        Part(self.frame.parts.len() as u32 - 1)
+    }
+
+    pub(crate) fn problem(&mut self, range: TextRange, message: String) {
+        if !self.frame.has_syntax_error {
+            self.frame.problems.push((range - self.frame.start, message));
+        }
+    }
+
+    /// The items of the next field, which is a list, and the part for all of it.
+    pub(crate) fn list_with_part<'a, T>(
+        &mut self,
+        fields: &mut Fields<'a>,
+        item: impl FnMut(&mut Self, &mut Fields<'a>) -> Option<T>,
+    ) -> (Vec<T>, Part) {
+        let Some(list) = fields.node(K::List) else { return (Vec::new(), Part::WHOLE) };
+        let part = self.part(list.range());
+        (self.all(&mut Fields::of(list), item), part)
+    }
+
+    pub(crate) fn list<'a, T>(
+        &mut self,
+        fields: &mut Fields<'a>,
+        item: impl FnMut(&mut Self, &mut Fields<'a>) -> Option<T>,
+    ) -> Vec<T> {
+        fields.node(K::List).map_or_else(Vec::new, |list| self.all(&mut Fields::of(list), item))
+    }
+
+    /// Reads items for as long as there is one.
+    pub(crate) fn all<'a, T>(
+        &mut self,
+        fields: &mut Fields<'a>,
+        mut item: impl FnMut(&mut Self, &mut Fields<'a>) -> Option<T>,
+    ) -> Vec<T> {
+        let mut items = Vec::new();
+        while let Some(next) = item(self, fields) {
+            // Most lists have one item, and there are very many of them.
+            items.reserve_exact(usize::from(items.is_empty()));
+            items.push(next);
+        }
+        items
+    }
+
+    pub(crate) fn variable(&mut self, fields: &mut Fields<'_>) -> Option<Name> {
+        let token = fields.token(K::Var)?;
+        let name = match self.names.get(&token.id()) {
+            Some(name) => *name,
+            None => self.read_name(token)?,
+        };
+        Some(Name { part: self.part(token.range()), ..name })
+    }
+
+    fn read_name(&mut self, token: Token<'_>) -> Option<Name> {
+        let (base, digits) = syntax::split_variable(token.text())?;
+        // The printer indents the lines of boxed source text, so that is no part of the name.
+        let base = if base.contains('\n') {
+            Symbol::new(base.lines().map(str::trim_start).collect::<Vec<_>>().join("\n"))
+        } else {
+            Symbol::new(base)
+        };
+        let Some(tag) = digits.parse().ok().filter(|&tag| tag <= MAX_TAG) else {
+            self.problem(token.range(), format!("a tag must be at most {MAX_TAG}"));
+            return Some(Name::new(base, Tag(MAX_TAG)));
+        };
+        Some(*self.names.entry(token.id()).or_insert(Name::new(base, Tag(tag))))
+    }
+
+    pub(crate) fn opt_operand(&mut self, fields: &mut Fields<'_>) -> Option<Operand> {
+        if !matches!(fields.peek()?, K::Literal | K::Unit | K::Ext) {
+            return self.variable(fields).map(Operand::Var);
+        }
+        let element = fields.next()?;
+        let part = self.part(element.range());
+        Some(match element {
+            Element::Node(node) if node.kind() == K::Unit => Operand::Const(Scalar::UNIT, part),
+            Element::Node(node) => {
+                self.int(&mut Fields::of(node)).map_or(Operand::Missing, |index| Operand::Ext(index, part))
+            }
+            Element::Token(token) => match Scalar::from_literal(token.text()) {
+                Some(value) => Operand::Const(value, part),
+                None => {
+                    let message = format!(
+                        "`{}` is not a constant: write one as `1i32`, `1.0f32` or `true`",
+                        token.text()
+                    );
+                    self.problem(token.range(), message);
+                    Operand::Missing
+                }
+            },
+        })
+    }
+
+    pub(crate) fn operand(&mut self, fields: &mut Fields<'_>) -> Operand {
+        self.opt_operand(fields).unwrap_or(Operand::Missing)
+    }
+
+    pub(crate) fn operands(&mut self, fields: &mut Fields<'_>) -> Vec<Operand> {
+        self.list(fields, Self::opt_operand)
+    }
+
+    pub(crate) fn variables(&mut self, fields: &mut Fields<'_>) -> Vec<Name> {
+        self.list(fields, Self::variable)
+    }
+
+    /// So many operands in a row.
+    pub(crate) fn tuple<const N: usize>(&mut self, fields: &mut Fields<'_>) -> Option<[Operand; N]> {
+        fields.peek().filter(|kind| matches!(kind, K::Var | K::Literal | K::Unit))?;
+        Some(std::array::from_fn(|_| self.operand(fields)))
+    }
+
+    pub(crate) fn int<T: TryFrom<u64>>(&mut self, fields: &mut Fields<'_>) -> Option<T> {
+        let token = fields.token(K::Int)?;
+        let value = token
+            .text()
+            .parse()
+            .ok()
+            .filter(|&value| value <= MAX_TAG)
+            .and_then(|value| T::try_from(value).ok());
+        if value.is_none() {
+            self.problem(token.range(), "this number is too large".to_owned());
+        }
+        value
+    }
+
+    pub(crate) fn string(&mut self, fields: &mut Fields<'_>) -> Option<Text> {
+        let token = fields.token(K::Str)?;
+        let text = ir::print::unescape(unquoted(token));
+        if text.is_none() {
+            self.problem(token.range(), "this string has an escape that is not valid".to_owned());
+        }
+        Some(text.unwrap_or_default().into())
+    }
+
+    pub(crate) fn label(&mut self, fields: &mut Fields<'_>) -> Option<Symbol> {
+        fields.token(K::Label).map(|token| Symbol::new(token.text()))
+    }
+
+    pub(crate) fn prim_type(&mut self, fields: &mut Fields<'_>) -> Option<PrimType> {
+        let token = fields.token(K::PrimType)?;
+        self.known(token, "a type", PrimType::from_name)
+    }
+
+    /// Looks the token up, and reports it if it is not `what` it should be.
+    pub(crate) fn known<T>(
+        &mut self,
+        token: Token<'_>,
+        what: &str,
+        lookup: impl FnOnce(&str) -> Option<T>,
+    ) -> Option<T> {
+        let found = lookup(token.text());
+        if found.is_none() {
+            self.problem(token.range(), format!("`{}` is not {what}", token.text()));
+        }
+        found
+    }
+}
+
+pub(crate) fn unquoted(string: Token<'_>) -> &str {
+    let text = string.text();
+    &text[1..text.len() - 1]
+}
+
+pub(crate) fn group<'a>(fields: &mut Fields<'a>) -> Option<Fields<'a>> {
+    fields.node(K::Group).map(Fields::of)
+}

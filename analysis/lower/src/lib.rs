@@ -1,0 +1,49 @@
+//! Turns a syntax tree into IR, and a place in that IR back into a range of the text.
+//!
+//! A name carries its identity and a binding its type, so the IR of a statement depends on its green
+//! node alone. Statements and functions that a reparse kept are therefore not lowered again, at any
+//! depth, and keep their places.
+
+mod context;
+mod exp;
+mod items;
+mod op;
+mod reuse;
+mod source_map;
+mod statements;
+mod types;
+
+use std::sync::Arc;
+
+use ir::Program;
+use syntax::Parse;
+
+pub use crate::source_map::{Located, Owner};
+
+/// The IR of a file, with the way back to its text.
+pub struct Lowered {
+    pub program: Program,
+    root: Arc<Owner>,
+    statements_lowered: usize,
+}
+
+impl Lowered {
+    /// `previous` only saves work: the result is the same without it, but for the identities of places.
+    pub fn new(parse: &Parse, previous: Option<&Lowered>) -> Lowered {
+        let reusable =
+            previous.map(|previous| reuse::unchanged(&previous.root, parse.root())).unwrap_or_default();
+        let mut lowering = context::Lowering::new(reusable);
+        let (program, root) = lowering.file(parse.root());
+        Lowered { program, root, statements_lowered: lowering.statements_lowered }
+    }
+
+    /// The whole file. Its children are the top-level items.
+    pub fn root(&self) -> Located<'_> {
+        self.root.at(0.into())
+    }
+
+    /// How many statements were lowered rather than taken from the previous version.
+    pub fn statements_lowered(&self) -> usize {
+        self.statements_lowered
+    }
+}

@@ -1,0 +1,207 @@
+//! Kernels and size operations, from the GPU and multicore representations.
+
+use super::expressions::{call, slice};
+use super::soacs::operator;
+use super::statements::{at_lambda, block, certificates, kernel_body, lambda};
+use super::types::{shape, types};
+use super::*;
+
+pub(super) fn operation(word: &str) -> Option<(SyntaxKind, Rule)> {
+    Some(match word {
+        _ if is_kernel(word) => (SegExp, kernel),
+        "par" => (ParExp, par_seq),
+        "gpu" => (GpuExp, gpu_body),
+        "get_size" => (SizeExp, |p| call(p, &[label, size_class])),
+        "get_size_max" => (SizeExp, |p| call(p, &[size_class])),
+        "cmp_size" => (SizeExp, compare_size),
+        "calc_num_tblocks" => (SizeExp, |p| call(p, &[operand, label, operand])),
+        _ => return None,
+    })
+}
+
+fn is_kernel(word: &str) -> bool {
+    matches!(word, "segmap" | "segred" | "segscan" | "seghist")
+}
+
+/// `segred(thread; ; ) (i_1 < n_2) (~flat_3) : {i32} { … } ({0i32}, , \ …)`
+///
+/// In 0.25.27 the operators come before the colon. In 0.27 a `segscan` ends in a lambda.
+fn kernel(p: &mut Parser) {
+    let word = p.text();
+    let operator: Rule = if word == "seghist" { histogram } else { scan_or_reduction };
+    p.bump_as(OpName);
+    level(p);
+    list(p, PARENS, |p| {
+        index(p);
+        symbol(p, "<");
+        operand(p);
+    });
+    delimited(p, PARENS, |p| {
+        expect(p, Tilde);
+        index(p);
+    });
+    let operators_first = word != "segmap" && p.at(LParen);
+    if operators_first {
+        list(p, PARENS, operator);
+    }
+    expect(p, Colon);
+    types(p);
+    delimited(p, BRACES, kernel_body);
+    if word != "segmap" && !operators_first {
+        list(p, PARENS, operator);
+    }
+    if word == "segscan" && at_lambda(p) {
+        lambda(p);
+    }
+}
+
+fn index(p: &mut Parser) {
+    p.node(Binding, variable);
+}
+
+/// `(block; full [0]; grid=n_1; blocksize=m_2)`, `(inblock; )`, or `()` for multicore.
+fn level(p: &mut Parser) {
+    p.node(Group, |p| {
+        delimited(p, PARENS, |p| {
+            if p.at(RParen) {
+                return;
+            }
+            let in_block = p.at_word("inblock");
+            if !["thread", "block", "inblock"].iter().any(|level| eat_keyword(p, level)) {
+                missing(p, "`thread`, `block` or `inblock`");
+            }
+            expect(p, Semicolon);
+            if eat_keyword(p, "full") {
+                list(p, SQUARE, int);
+            } else {
+                eat_keyword(p, "virtualise");
+            }
+            if !in_block {
+                expect(p, Semicolon);
+                opt_grid(p);
+            }
+        });
+    });
+}
+
+fn opt_grid(p: &mut Parser) {
+    if eat_symbol_as(p, "grid=", Keyword) {
+        operand(p);
+        expect(p, Semicolon);
+        if !eat_symbol_as(p, "blocksize=", Keyword) {
+            missing(p, "`blocksize=`");
+        }
+        operand(p);
+    }
+}
+
+/// `{0i32}, [k_1], commutative \ …`
+fn scan_or_reduction(p: &mut Parser) {
+    group(p, &[operands, shape, operator]);
+}
+
+/// `[bins_1], 1i64, {dest_2}, {0i32}, [k_3], \ …`
+fn histogram(p: &mut Parser) {
+    group(p, &[shape, operand, variables, operands, shape, lambda]);
+}
+
+/// `returns x_1`, `tile(n_1 / t_2) xs_3`, `blkreg_tile(n_1 / (t_2 * r_3)) xs_4`, `xs_1 with ([i_2] = x_3)`
+pub(super) fn kernel_result(p: &mut Parser) {
+    p.node(BodyResult, |p| {
+        certificates(p);
+        if eat_keyword(p, "returns") {
+            if p.at(LParen) && p.nth(1) == Word {
+                delimited(p, PARENS, |p| {
+                    if !eat_keyword(p, "manifest") && !eat_keyword(p, "private") {
+                        missing(p, "`manifest` or `private`");
+                    }
+                });
+            }
+            operand(p);
+        } else if eat_keyword(p, "tile") {
+            list(p, PARENS, |p| binary(p, "/", operand));
+            variable(p);
+        } else if eat_keyword(p, "blkreg_tile") {
+            list(p, PARENS, |p| binary(p, "/", |p| delimited(p, PARENS, |p| binary(p, "*", operand))));
+            variable(p);
+        } else if p.at(Var) && p.nth(1) == Word {
+            p.bump();
+            keyword(p, "with");
+            list(p, PARENS, |p| {
+                slice(p);
+                symbol(p, "=");
+                operand(p);
+            });
+        } else {
+            missing(p, "`returns`");
+            eat(p, Var);
+        }
+    });
+}
+
+fn binary(p: &mut Parser, between: &str, right: Rule) {
+    operand(p);
+    symbol(p, between);
+    right(p);
+}
+
+/// `par { segmap… } seq { segmap… }`
+fn par_seq(p: &mut Parser) {
+    for word in ["par", "seq"] {
+        keyword(p, word);
+        delimited(p, BRACES, |p| {
+            if is_kernel(p.text()) {
+                p.node(SegExp, kernel)
+            } else {
+                missing(p, "a kernel, such as `segmap`")
+            }
+        });
+    }
+}
+
+/// `gpu : {i32} { … }`
+fn gpu_body(p: &mut Parser) {
+    p.bump_as(OpName);
+    expect(p, Colon);
+    types(p);
+    block(p);
+}
+
+/// `cmp_size(suff_outer_par_0, threshold(def, )) <= n_1`
+fn compare_size(p: &mut Parser) {
+    call(p, &[label, size_class]);
+    symbol(p, "<=");
+    operand(p);
+}
+
+/// `tile_size`, `threshold(32, !suff_outer_par_0 suff_intra_par_1)`, `bespoke(name, 4)`
+fn size_class(p: &mut Parser) {
+    p.node(Group, |p| match p.text() {
+        "thread_block_size" | "grid_size" | "tile_size" | "reg_tile_size" | "shared_memory" | "registers"
+        | "cache" => {
+            p.bump_as(Keyword);
+        }
+        "bespoke" => {
+            p.bump_as(Keyword);
+            arguments(p, &[label, int]);
+        }
+        "threshold" => {
+            p.bump_as(Keyword);
+            arguments(
+                p,
+                &[default_threshold, |p| {
+                    while matches!(p.kind(), Word | Var) {
+                        p.bump_as(Label);
+                    }
+                }],
+            );
+        }
+        _ => missing(p, "a size class, such as `thread_block_size`"),
+    });
+}
+
+fn default_threshold(p: &mut Parser) {
+    if !eat_keyword(p, "def") {
+        int(p);
+    }
+}

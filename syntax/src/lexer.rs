@@ -1,0 +1,175 @@
+//! Splits text into tokens, one at a time and without state.
+//!
+//! Nearly any character can be part of a name, so the lexer takes the longest run of name characters
+//! and then decides what the word is.
+
+use crate::SyntaxKind::{self, *};
+
+const BYTE_ORDER_MARK: char = '\u{feff}';
+
+/// The kind of `text` if it is exactly one token.
+pub fn token_kind(text: &str) -> Option<SyntaxKind> {
+    let (kind, len) = first_token(text);
+    (len == text.len() && len > 0).then_some(kind)
+}
+
+/// Splits `x_12` into `x` and `12`.
+pub fn split_variable(word: &str) -> Option<(&str, &str)> {
+    let digits = word.bytes().rev().take_while(u8::is_ascii_digit).count();
+    let (stem, tag) = word.split_at(word.len() - digits);
+    Some((stem.strip_suffix('_')?, tag)).filter(|_| digits > 0)
+}
+
+/// Whether `text` can stand where the name of a function does.
+pub fn is_function_name(text: &str) -> bool {
+    matches!(token_kind(text), Some(Word | Var))
+        && !text.starts_with(|c: char| c.is_numeric() || c == '\'')
+        && !text.contains('{')
+}
+
+/// The kind and length of the token at the start of `text`.
+pub(crate) fn first_token(text: &str) -> (SyntaxKind, usize) {
+    let bytes = text.as_bytes();
+    let Some(&first) = bytes.first() else { return (Eof, 0) };
+    let kind = match (first, bytes.get(1)) {
+        (b'{', _) => LBrace,
+        (b'}', _) => RBrace,
+        (b'(', _) => LParen,
+        (b')', _) => RParen,
+        (b'[', _) => LBracket,
+        (b']', _) => RBracket,
+        (b',', _) => Comma,
+        (b';', _) => Semicolon,
+        (b':', Some(b':')) => return (ColonColon, 2),
+        (b':', Some(b'+')) => return (ColonPlus, 2),
+        (b':', _) => Colon,
+        (b'#', _) => Hash,
+        (b'@', _) => At,
+        (b'?', _) => Question,
+        (b'\\', _) => Backslash,
+        (b'~', _) => Tilde,
+        (b'"', _) => return string(text),
+        (b'-', Some(b'-')) => return (Comment, line_len(bytes)),
+        _ => return space_or_word(text),
+    };
+    (kind, 1)
+}
+
+/// The length of the white space and comments at the start of `text`.
+pub(crate) fn trivia_len(text: &str) -> usize {
+    let mut len = 0;
+    loop {
+        len += space_len(&text[len..]);
+        if !text[len..].starts_with("--") {
+            return len;
+        }
+        len += line_len(&text.as_bytes()[len..]);
+    }
+}
+
+fn line_len(bytes: &[u8]) -> usize {
+    memchr::memchr2(b'\n', b'\r', bytes).unwrap_or(bytes.len())
+}
+
+fn is_space(c: char) -> bool {
+    c.is_whitespace() || c == BYTE_ORDER_MARK
+}
+
+fn space_len(text: &str) -> usize {
+    let bytes = text.as_bytes();
+    let mut len = 0;
+    loop {
+        // Deeply nested dumps are mostly indentation.
+        while bytes[len..].starts_with(&[b' '; 16]) {
+            len += 16;
+        }
+        len += bytes[len..].iter().take_while(|&&byte| byte == b' ').count();
+        match text[len..].chars().next() {
+            Some(c) if is_space(c) => len += c.len_utf8(),
+            _ => return len,
+        }
+    }
+}
+
+/// A string ends on its line. A quote that is not closed there is a token by itself, so that it
+/// swallows nothing.
+fn string(text: &str) -> (SyntaxKind, usize) {
+    let bytes = text.as_bytes();
+    let mut len = 1;
+    while let Some(found) = memchr::memchr3(b'"', b'\\', b'\n', &bytes[len..]) {
+        len += found + 1;
+        match bytes[len - 1] {
+            b'"' => {
+                let next = &text[len + trivia_len(&text[len..])..];
+                let precedes_let = next.starts_with("let") && word_len(next) == 3;
+                return (if precedes_let { Provenance } else { Str }, len);
+            }
+            b'\\' => len += usize::from(matches!(bytes.get(len), Some(b'"' | b'\\'))),
+            _ => break,
+        }
+    }
+    (Unknown, 1)
+}
+
+fn space_or_word(text: &str) -> (SyntaxKind, usize) {
+    match (word_len(text), text) {
+        (0, _) if text.starts_with(is_space) => (Whitespace, space_len(text)),
+        (0, _) => (Unknown, text.chars().next().map_or(0, char::len_utf8)),
+        (len, _) => (word_kind(&text[..len]), len),
+    }
+}
+
+fn word_len(text: &str) -> usize {
+    let bytes = text.as_bytes();
+    let mut len = 0;
+    while let Some(&byte) = bytes.get(len) {
+        len += match byte {
+            b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' => 1,
+            b'<' => box_len(&text[len..]).unwrap_or(1),
+            b'/' | b'\'' | b'+' | b'-' | b'=' | b'!' | b'&' | b'^' | b'.' | b'>' | b'*' | b'|' | b'%' => 1,
+            0x80.. => match text[len..].chars().next() {
+                Some(c) if !is_space(c) => c.len_utf8(),
+                _ => break,
+            },
+            _ => break,
+        };
+    }
+    len
+}
+
+/// The length of source text boxed into a name, as in `d<{n + 1}>_5`. A box may span lines, but
+/// never another box or the start of a statement, which keeps an unclosed one local.
+fn box_len(text: &str) -> Option<usize> {
+    let bytes = text.strip_prefix("<{")?.as_bytes();
+    for at in memchr::memchr2_iter(b'{', b'}', bytes) {
+        if bytes[at..].starts_with(b"}>") {
+            return Some(at + "<{}>".len());
+        }
+        if bytes[at] == b'{' && (bytes[..at].ends_with(b"let ") || bytes[..at].ends_with(b"<")) {
+            break;
+        }
+    }
+    None
+}
+
+fn word_kind(word: &str) -> SyntaxKind {
+    if split_variable(word).is_some() {
+        return Var;
+    }
+    match word {
+        "let" => LetKw,
+        "in" => InKw,
+        "return" => ReturnKw,
+        "fun" => FunKw,
+        "entry" => EntryKw,
+        "true" | "false" => Literal,
+        _ if word.bytes().all(|byte| byte.is_ascii_digit()) => Int,
+        _ if is_number(word.strip_prefix(['-', '+']).unwrap_or(word)) => Literal,
+        _ => Word,
+    }
+}
+
+fn is_number(unsigned: &str) -> bool {
+    unsigned.starts_with(|c: char| c.is_ascii_digit())
+        || matches!(unsigned.split_at_checked(3), Some(("f16" | "f32" | "f64", ".nan" | ".inf")))
+}

@@ -1,0 +1,90 @@
+//! A lossless, error-tolerant parser for the textual core IR of the Futhark compiler.
+//!
+//! Parsing always yields a tree whose tokens spell the input exactly, and a list of errors. One
+//! grammar reads every representation and version. This crate knows nothing of what the text means:
+//! `add33(x_1, y_2)` is a well-formed binary operation here.
+
+pub mod ast;
+mod grammar;
+mod kind;
+mod lexer;
+mod parser;
+mod reuse;
+#[cfg(test)]
+mod tests;
+mod tree;
+
+use std::sync::Arc;
+
+pub use rowan::{GreenNode, TextRange, TextSize};
+
+pub use crate::kind::SyntaxKind;
+pub use crate::lexer::{is_function_name, split_variable, token_kind};
+pub use crate::tree::{Element, Node, NodeId, Token};
+
+use crate::parser::{Layout, Parser};
+use crate::reuse::Reuse;
+
+/// How deep bodies, index expressions and attributes may nest. Real dumps reach about 22.
+pub const MAX_NESTING: u32 = 500;
+
+/// The longest text that may be parsed, in bytes. Whoever reads the text refuses longer ones.
+pub const MAX_TEXT_LEN: usize = 256 << 20;
+
+/// A text with its tree and its syntax errors. Cheap to clone.
+#[derive(Clone)]
+pub struct Parse {
+    text: Arc<String>,
+    tree: Arc<parser::Output>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SyntaxError {
+    pub range: TextRange,
+    pub message: String,
+}
+
+impl Parse {
+    pub fn new(text: String) -> Parse {
+        Parse::with_previous(text, None)
+    }
+
+    /// Parses a new version of the text. The result equals that of [`Parse::new`], but shares with
+    /// this tree the statements and functions that the change left alone, at every depth.
+    pub fn reparse(&self, text: String) -> Parse {
+        Parse::with_previous(text, Some(self))
+    }
+
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    pub fn root(&self) -> Node<'_> {
+        Node::new(&self.tree.green, TextSize::new(0))
+    }
+
+    pub fn errors(&self) -> &[SyntaxError] {
+        &self.tree.errors
+    }
+
+    /// How many tokens were lexed rather than taken from an earlier tree.
+    pub fn tokens_lexed(&self) -> usize {
+        self.tree.tokens_lexed
+    }
+
+    fn with_previous(text: String, previous: Option<&Parse>) -> Parse {
+        let reuse = previous.map(|previous| Reuse::new(&previous.tree, &previous.text, &text));
+        let parse = |layout: Layout| {
+            let mut parser = Parser::new(&text, layout, reuse.clone());
+            grammar::file(&mut parser);
+            parser.into_output()
+        };
+        // Indentation means nothing in a valid file, but it is the only clue to where a bracket that
+        // was left open should have been closed.
+        let mut tree = parse(Layout::Ignore);
+        if tree.has_open_brackets {
+            tree = parse(Layout::Trust);
+        }
+        Parse { text: Arc::new(text), tree: Arc::new(tree) }
+    }
+}

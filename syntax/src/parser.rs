@@ -1,0 +1,319 @@
+//! The machinery under the grammar: the current token, the tree so far, and the errors.
+
+use rowan::{GreenNode, GreenToken, NodeOrToken, TextRange, TextSize};
+use rustc_hash::FxHashMap;
+
+use crate::SyntaxKind::{self, *};
+use crate::lexer::{first_token, trivia_len};
+use crate::reuse::Reuse;
+use crate::{MAX_NESTING, SyntaxError};
+
+pub(crate) struct Output {
+    pub(crate) green: GreenNode,
+    pub(crate) errors: Vec<SyntaxError>,
+    /// The ascending offsets at which there was an error, reported or not, or [`Layout`] mattered.
+    pub(crate) remarks: Vec<TextSize>,
+    pub(crate) depth_bound: u32,
+    pub(crate) has_open_brackets: bool,
+    pub(crate) tokens_lexed: usize,
+}
+
+/// Whether a `let` or `in` that is indented no more than a statement can belong to that statement.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Layout {
+    Ignore,
+    Trust,
+}
+
+/// The start of a node that is being parsed.
+#[derive(Clone, Copy)]
+pub(crate) struct Marker(usize);
+
+#[derive(Clone, Copy)]
+struct Lookahead {
+    kind: SyntaxKind,
+    start: usize,
+    end: usize,
+}
+
+/// The innermost statement or top-level item. Each reports only its first error.
+#[derive(Clone, Copy, Default)]
+struct Owner {
+    indent: usize,
+    broken: bool,
+}
+
+pub(crate) struct Parser<'a> {
+    text: &'a str,
+    layout: Layout,
+    reuse: Option<Reuse<'a>>,
+    current: Lookahead,
+    /// The last token taken. Trivia after it joins the tree only when something follows.
+    previous: TextRange,
+    emitted: usize,
+    children: Vec<NodeOrToken<GreenNode, GreenToken>>,
+    punctuation: [Option<GreenToken>; Symbol as usize],
+    tokens: FxHashMap<(SyntaxKind, &'a str), GreenToken>,
+    owner: Owner,
+    errors: Vec<SyntaxError>,
+    remarks: Vec<TextSize>,
+    depth: u32,
+    depth_bound: u32,
+    open_brackets: isize,
+    tokens_lexed: usize,
+    gave_up: bool,
+}
+
+impl<'a> Parser<'a> {
+    pub(crate) fn new(text: &'a str, layout: Layout, reuse: Option<Reuse<'a>>) -> Parser<'a> {
+        Parser {
+            text,
+            layout,
+            reuse,
+            current: lex(text, 0),
+            previous: TextRange::default(),
+            emitted: 0,
+            children: Vec::new(),
+            punctuation: Default::default(),
+            tokens: FxHashMap::default(),
+            owner: Owner::default(),
+            errors: Vec::new(),
+            remarks: Vec::new(),
+            depth: 0,
+            depth_bound: 0,
+            open_brackets: 0,
+            tokens_lexed: 0,
+            gave_up: false,
+        }
+    }
+
+    pub(crate) fn into_output(mut self) -> Output {
+        self.emit_trivia();
+        Output {
+            green: GreenNode::new(Root.raw(), self.children),
+            errors: self.errors,
+            remarks: self.remarks,
+            depth_bound: self.depth_bound,
+            has_open_brackets: self.open_brackets > 0,
+            tokens_lexed: self.tokens_lexed,
+        }
+    }
+
+    pub(crate) fn kind(&self) -> SyntaxKind {
+        self.current.kind
+    }
+
+    pub(crate) fn text(&self) -> &'a str {
+        &self.text[self.current.start..self.current.end]
+    }
+
+    pub(crate) fn position(&self) -> usize {
+        self.current.start
+    }
+
+    pub(crate) fn at(&self, kind: SyntaxKind) -> bool {
+        self.current.kind == kind
+    }
+
+    pub(crate) fn at_word(&self, word: &str) -> bool {
+        self.at(Word) && self.text() == word
+    }
+
+    /// The kind of the token that is `n` after the current one.
+    pub(crate) fn nth(&self, n: usize) -> SyntaxKind {
+        (0..n).fold(self.current, |token, _| lex(self.text, token.end)).kind
+    }
+
+    /// Whether the innermost statement or item has had an error.
+    pub(crate) fn is_broken(&self) -> bool {
+        self.owner.broken
+    }
+
+    pub(crate) fn at_top_level(&self) -> bool {
+        self.depth == 0
+    }
+
+    /// The indentation of the current token, if it is the first on its line.
+    pub(crate) fn indent(&self) -> Option<usize> {
+        let gap = &self.text.as_bytes()[self.previous.end().into()..self.current.start];
+        memchr::memrchr2(b'\n', b'\r', gap).map(|newline| gap.len() - newline - 1)
+    }
+
+    /// The indentation of the innermost statement.
+    pub(crate) fn owner_indent(&self) -> usize {
+        self.owner.indent
+    }
+
+    /// Whether the indentation says that the current token lies outside the innermost statement.
+    pub(crate) fn at_fence(&mut self) -> bool {
+        let outside =
+            self.owner.indent > 0 && self.indent().is_some_and(|indent| indent <= self.owner.indent);
+        if outside {
+            self.remarks.push(self.previous.end());
+        }
+        outside && self.layout == Layout::Trust
+    }
+
+    pub(crate) fn bump(&mut self) {
+        self.bump_as(self.current.kind);
+    }
+
+    pub(crate) fn bump_as(&mut self, kind: SyntaxKind) {
+        self.bump_prefix(kind, self.current.end - self.current.start);
+    }
+
+    /// Takes the first `len` bytes of the current token as a token of their own.
+    pub(crate) fn bump_prefix(&mut self, kind: SyntaxKind, len: usize) {
+        match kind {
+            LBrace | LParen => self.open_brackets += 1,
+            RBrace | RParen => self.open_brackets -= 1,
+            _ => {}
+        }
+        self.emit_trivia();
+        self.emit(kind, len);
+        self.advance(len);
+    }
+
+    pub(crate) fn start(&mut self) -> Marker {
+        self.emit_trivia();
+        Marker(self.children.len())
+    }
+
+    pub(crate) fn finish(&mut self, marker: Marker, kind: SyntaxKind) {
+        let node = GreenNode::new(kind.raw(), self.children.drain(marker.0..));
+        self.children.push(node.into());
+    }
+
+    pub(crate) fn node(&mut self, kind: SyntaxKind, rule: impl FnOnce(&mut Self)) {
+        let marker = self.start();
+        rule(self);
+        self.finish(marker, kind);
+    }
+
+    /// Parses a statement or a top-level item. It ends in an `Error` node if it has an error of its own.
+    pub(crate) fn owner(&mut self, kind: SyntaxKind, rule: impl FnOnce(&mut Self)) {
+        let owner = Owner { indent: self.indent().unwrap_or(0), broken: false };
+        let outer = std::mem::replace(&mut self.owner, owner);
+        let marker = self.start();
+        rule(self);
+        if self.owner.broken {
+            self.children.push(GreenNode::new(Error.raw(), []).into());
+        }
+        self.finish(marker, kind);
+        self.owner = outer;
+    }
+
+    /// Parses a node of a kind that can hold itself.
+    pub(crate) fn nested(&mut self, kind: SyntaxKind, rule: impl FnOnce(&mut Self)) {
+        if self.depth == MAX_NESTING {
+            self.owner.broken = false;
+            self.error(format!(
+                "this is nested more than {MAX_NESTING} deep, so the rest of the file is not read"
+            ));
+            self.gave_up = true;
+            self.node(Error, |p| p.bump_prefix(Unknown, p.text.len() - p.current.start));
+            return;
+        }
+        self.depth += 1;
+        self.depth_bound = self.depth_bound.max(self.depth);
+        self.node(kind, rule);
+        self.depth -= 1;
+    }
+
+    /// Takes the node that starts here from the earlier tree, if it is unchanged and `ends_before`
+    /// the token that now follows it.
+    pub(crate) fn try_reuse(&mut self, kind: SyntaxKind, ends_before: impl Fn(SyntaxKind) -> bool) -> bool {
+        let Some(indent) = self.reuse.as_ref().and_then(|_| self.indent()) else { return false };
+        let (start, depth) = (self.current.start, self.depth);
+        let Some(old) = self.reuse.as_mut().and_then(|reuse| reuse.find(kind, start, indent, depth)) else {
+            return false;
+        };
+        let end = start + usize::from(old.node.range().len());
+        let next = lex(self.text, end);
+        if !ends_before(next.kind) {
+            return false;
+        }
+        self.emit_trivia();
+        self.children.push(old.node.green().into());
+        self.depth_bound = self.depth_bound.max(old.depth_bound);
+        let last_token = old.node.last_token_len();
+        (self.emitted, self.previous, self.current) = (end, range(end - last_token, end), next);
+        true
+    }
+
+    /// Reports an error on the current token.
+    pub(crate) fn error(&mut self, message: String) {
+        self.error_at(range(self.current.start, self.current.end), message);
+    }
+
+    /// Reports that the current token is not what the grammar needs.
+    pub(crate) fn expected(&mut self, what: &str) {
+        let starts_something_else =
+            matches!(self.kind(), LetKw | Provenance | InKw | ReturnKw | FunKw | EntryKw)
+                && self.indent().is_some();
+        if self.text() == "\"" {
+            self.error("this string is not closed on its line".to_owned());
+        } else if starts_something_else || self.at(Eof) {
+            let previous = abbreviate(&self.text[self.previous]);
+            self.error_at(self.previous, format!("expected {what} after `{previous}`"));
+        } else {
+            self.error(format!("expected {what}, found `{}`", abbreviate(self.text())));
+        }
+    }
+
+    fn error_at(&mut self, range: TextRange, message: String) {
+        self.remarks.push(size(self.emitted));
+        if !std::mem::replace(&mut self.owner.broken, true) && !self.gave_up {
+            self.errors.push(SyntaxError { range, message });
+        }
+    }
+
+    fn advance(&mut self, len: usize) {
+        let start = self.current.start;
+        self.previous = range(start, start + len);
+        self.current = lex(self.text, start + len);
+        self.tokens_lexed += 1;
+    }
+
+    fn emit_trivia(&mut self) {
+        while self.emitted < self.current.start {
+            let trivia = &self.text[self.emitted..self.current.start];
+            let has_comment = trivia.len() > 1 && memchr::memchr(b'-', trivia.as_bytes()).is_some();
+            let (kind, len) = if has_comment { first_token(trivia) } else { (Whitespace, trivia.len()) };
+            self.emit(kind, len);
+        }
+    }
+
+    /// Equal tokens are shared. Provenance repeats so much that this shrinks a large tree severalfold.
+    fn emit(&mut self, kind: SyntaxKind, len: usize) {
+        let text = &self.text[self.emitted..self.emitted + len];
+        let new = || GreenToken::new(kind.raw(), text);
+        let token = match self.punctuation.get_mut(kind as usize) {
+            Some(slot) => slot.get_or_insert_with(new),
+            None => self.tokens.entry((kind, text)).or_insert_with(new),
+        };
+        self.children.push(token.clone().into());
+        self.emitted += len;
+    }
+}
+
+fn lex(text: &str, offset: usize) -> Lookahead {
+    let start = offset + trivia_len(&text[offset..]);
+    let (kind, len) = first_token(&text[start..]);
+    Lookahead { kind, start, end: start + len }
+}
+
+fn size(offset: usize) -> TextSize {
+    TextSize::try_from(offset).expect("texts are limited to MAX_TEXT_LEN")
+}
+
+fn range(start: usize, end: usize) -> TextRange {
+    TextRange::new(size(start), size(end))
+}
+
+fn abbreviate(token: &str) -> String {
+    match token.char_indices().nth(40) {
+        Some((end, _)) => format!("{}…", &token[..end]),
+        None => token.to_owned(),
+    }
+}
