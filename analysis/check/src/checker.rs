@@ -1,0 +1,182 @@
+//! The state of a check, and how it reports.
+
+use ir::{LevelKind, Name, Operand, OwnerId, Part, Place, PrimType, Type};
+
+use crate::aliases::Aliases;
+use crate::diagnostic::counted;
+use crate::scope::Scope;
+use crate::{Code, Diagnostic, Globals, Severity};
+
+pub(crate) struct Checker<'a> {
+    pub(crate) globals: &'a Globals,
+    pub(crate) scope: Scope<'a>,
+    pub(crate) aliases: Aliases,
+    pub(crate) owner: Owner,
+    /// The level of the innermost kernel.
+    pub(crate) level: Option<LevelKind>,
+    /// Variables at a lesser depth than this belong to someone else, whom the text describes.
+    pub(crate) barrier: (u32, &'static str),
+    pub(crate) diagnostics: Vec<Diagnostic>,
+}
+
+/// The statement or item that is being checked.
+#[derive(Clone, Copy)]
+pub(crate) struct Owner {
+    pub(crate) id: OwnerId,
+    /// After a syntax error, what the statement seems to say is not worth a remark.
+    pub(crate) muted: bool,
+    pub(crate) errors: usize,
+}
+
+impl Owner {
+    pub(crate) fn new(id: OwnerId, muted: bool) -> Owner {
+        Owner { id, muted, errors: 0 }
+    }
+}
+
+impl<'a> Checker<'a> {
+    pub(crate) fn new(globals: &'a Globals, owner: Owner, scope: Scope<'a>) -> Checker<'a> {
+        Checker {
+            globals,
+            scope,
+            aliases: Aliases::default(),
+            owner,
+            level: None,
+            barrier: (0, ""),
+            diagnostics: Vec::new(),
+        }
+    }
+
+    pub(crate) fn place(&self, part: Part) -> Place {
+        self.owner.id.at(part)
+    }
+
+    pub(crate) fn report(&mut self, diagnostic: Diagnostic) {
+        self.owner.errors += usize::from(diagnostic.severity == Severity::Error);
+        if !self.owner.muted {
+            self.diagnostics.push(diagnostic);
+        }
+    }
+
+    pub(crate) fn say(&mut self, severity: Severity, code: Code, part: Part, message: String) {
+        self.report(Diagnostic::new(code, severity, self.place(part), message));
+    }
+
+    pub(crate) fn error(&mut self, code: Code, part: Part, message: String) {
+        self.say(Severity::Error, code, part, message);
+    }
+
+    pub(crate) fn warn(&mut self, code: Code, part: Part, message: String) {
+        self.say(Severity::Warning, code, part, message);
+    }
+
+    /// The severity of what only the older compilers reject.
+    pub(crate) fn strictness(&self) -> Severity {
+        if self.globals.lenient { Severity::Warning } else { Severity::Error }
+    }
+
+    /// Whether `f` finds no error in the current statement.
+    pub(crate) fn passes(&mut self, f: impl FnOnce(&mut Self)) -> bool {
+        let before = self.owner.errors;
+        f(self);
+        self.owner.errors == before
+    }
+
+    /// Reads the operand, and yields its type.
+    pub(crate) fn operand(&mut self, operand: &Operand) -> Type {
+        if let Operand::Var(name) = operand {
+            return self.variable(*name);
+        }
+        ir::operand_type(operand, &|_| Type::MISSING)
+    }
+
+    pub(crate) fn variable(&mut self, name: Name) -> Type {
+        self.read(name, Severity::Error)
+    }
+
+    /// The type of an operand that has been checked already.
+    pub(crate) fn type_of(&self, operand: &Operand) -> Type {
+        ir::operand_type(operand, &|name| self.scope.type_of(name))
+    }
+
+    pub(crate) fn expect(&mut self, operand: &Operand, expected: &Type) {
+        self.expect_or(Severity::Error, operand, expected);
+    }
+
+    pub(crate) fn expect_or(&mut self, severity: Severity, operand: &Operand, expected: &Type) {
+        let found = self.operand(operand);
+        if !found.agrees_with(expected) {
+            self.report(self.wrong_operand(severity, operand, &format!("`{}`", expected.plain())));
+        }
+    }
+
+    pub(crate) fn expect_prim(&mut self, operand: &Operand, expected: PrimType) {
+        self.expect(operand, &Type::prim(expected));
+    }
+
+    pub(crate) fn expect_sizes<'o>(&mut self, sizes: impl IntoIterator<Item = &'o Operand>) {
+        sizes.into_iter().for_each(|size| self.expect(size, &Type::I64));
+    }
+
+    pub(crate) fn wrong_operand(&self, severity: Severity, operand: &Operand, expected: &str) -> Diagnostic {
+        let message =
+            format!("expected {expected}, found `{operand}` of type `{}`", self.type_of(operand).plain());
+        let diagnostic = Diagnostic::new(Code::TypeMismatch, severity, self.place(operand.part()), message);
+        match operand.as_var().and_then(|name| self.scope.find(name)) {
+            Some(var) => {
+                diagnostic.with_related(self.scope[var].place(), format!("`{operand}` is bound here"))
+            }
+            None => diagnostic,
+        }
+    }
+
+    /// Reports a list of the wrong length, and says why so many were expected.
+    pub(crate) fn expect_count(
+        &mut self,
+        part: Part,
+        noun: &str,
+        expected: usize,
+        found: usize,
+        why: &str,
+    ) -> bool {
+        if expected != found {
+            self.error(
+                Code::CountMismatch,
+                part,
+                format!("expected {} {why}, found {found}", counted(expected, noun)),
+            );
+        }
+        expected == found
+    }
+
+    /// Compares a type that is written out with the one that `source` calls for, and blames the size
+    /// alone if only that differs.
+    pub(crate) fn expect_annotation(&mut self, written: &Type, expected: &Type, source: &str) -> bool {
+        if written.agrees_with(expected) {
+            return true;
+        }
+        let same_but_sizes = (written.element(), written.rank()) == (expected.element(), expected.rank());
+        let size = written
+            .shape()
+            .iter()
+            .zip(expected.shape())
+            .find(|(a, b)| same_but_sizes && !ir::sizes_agree(a, b));
+        let message = format!("expected `{}` {source}, found `{}`", expected.plain(), written.plain());
+        self.error(Code::TypeMismatch, size.map_or(written.part, |(size, _)| size.part()), message);
+        false
+    }
+
+    pub(crate) fn expect_annotations(
+        &mut self,
+        written: &[Type],
+        list: Part,
+        expected: &[Type],
+        source: &str,
+    ) {
+        if self.expect_count(list, "type", expected.len(), written.len(), source) {
+            for (written, expected) in written.iter().zip(expected) {
+                self.expect_annotation(written, expected, source);
+            }
+        }
+    }
+}

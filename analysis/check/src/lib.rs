@@ -1,0 +1,48 @@
+//! Judges IR as the Futhark compiler does, but reports every fault and says where it is.
+//!
+//! It verifies:
+//!
+//! - that each variable is in scope and each tag is bound once (`scope`);
+//! - that types are well formed and fit their place and the representation (`types`, `memory`);
+//! - the operands of every operation, and the pattern against what it yields (`basic`, `control`,
+//!   `soacs`, `kernels`, `statements`);
+//! - that nothing is used after it, or an alias of it, was consumed, and that only what a body owns
+//!   is consumed (`aliases`, `consumption`);
+//! - functions against their signatures, opaque types, and the headers of entry points (`items`).
+//!
+//! An *error* is what the file's compiler would reject. What it lets through, though it is surely a
+//! mistake, is a *warning*. A variable whose annotation was found wrong has no type from then on, so
+//! one fault gives one diagnostic.
+
+mod aliases;
+mod basic;
+mod checker;
+mod consumption;
+mod control;
+mod diagnostic;
+mod globals;
+mod items;
+mod kernels;
+mod memory;
+mod scope;
+mod soacs;
+mod statements;
+mod types;
+
+pub use crate::diagnostic::{Code, Diagnostic, Severity};
+pub use crate::globals::Globals;
+pub use crate::items::{FunctionReport, check_function, check_name_source, check_top_level};
+
+/// Every diagnostic of a program, for callers that cache nothing.
+pub fn check_program(program: &ir::Program, rep: ir::Rep) -> Vec<Diagnostic> {
+    let globals = Globals::new(program, rep);
+    let mut diagnostics = check_top_level(program, &globals);
+    let mut highest_tag = None;
+    for function in &program.functions {
+        let report = check_function(function, &globals);
+        diagnostics.extend(report.diagnostics);
+        highest_tag = highest_tag.max(report.highest_tag);
+    }
+    diagnostics.extend(check_name_source(program, highest_tag));
+    diagnostics
+}
