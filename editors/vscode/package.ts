@@ -1,0 +1,27 @@
+// Packs the extension with the given server binary inside: `tsx package.ts SERVER VSIX`.
+import { copyFile, mkdir, rm, writeFile } from "node:fs/promises";
+import { createVSIX } from "@vscode/vsce";
+import { build } from "esbuild";
+import { grammar } from "./syntax/grammar";
+
+const [server, vsix] = process.argv.slice(2);
+if (server === undefined || vsix === undefined) {
+  throw new Error("usage: tsx package.ts SERVER VSIX");
+}
+
+await rm("dist", { recursive: true, force: true });
+await mkdir("dist");
+await build({
+  entryPoints: ["src/extension.ts"],
+  // VS Code loads extensions as CommonJS.
+  outfile: "dist/extension.cjs",
+  bundle: true,
+  platform: "node",
+  target: "node20",
+  external: ["vscode"],
+});
+await writeFile("dist/futhark-ir.tmLanguage.json", JSON.stringify(grammar));
+// The copy, the archive and the installation all keep the executable bit.
+await copyFile(server, "dist/futhark-ir");
+await copyFile("../../LICENSE", "dist/LICENSE");
+await createVSIX({ packagePath: vsix, dependencies: false, allowMissingRepository: true, skipLicense: true });

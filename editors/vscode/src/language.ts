@@ -1,0 +1,3 @@
+// Both must agree with `contributes.languages` in package.json.
+export const LANGUAGE_ID = "futhark-ir";
+export const LANGUAGE_NAME = "Futhark IR";

@@ -1,0 +1,70 @@
+import { access, constants } from "node:fs/promises";
+import * as vscode from "vscode";
+import { LanguageClient, TransportKind } from "vscode-languageclient/node";
+import { build, BUILD_COMMAND } from "./build";
+import { LANGUAGE_ID, LANGUAGE_NAME } from "./language";
+import { showError } from "./messages";
+
+/** The language server's process, and the client that talks to it. */
+export class Server {
+  private readonly bundledPath: string;
+  private readonly log = vscode.window.createOutputChannel(LANGUAGE_NAME, { log: true });
+  private client: LanguageClient | undefined;
+  private lastChange: Promise<void> = Promise.resolve();
+
+  constructor(context: vscode.ExtensionContext) {
+    this.bundledPath = context.asAbsolutePath("dist/futhark-ir");
+    context.subscriptions.push(this.log);
+  }
+
+  /** Starts the server that the settings name, in place of any that runs. */
+  restart(): Promise<void> {
+    return this.inTurn(async () => {
+      await this.stopClient();
+      await this.startClient();
+    });
+  }
+
+  stop(): Promise<void> {
+    return this.inTurn(() => this.stopClient());
+  }
+
+  /** Two clients must never overlap, since each registers the server's commands. */
+  private inTurn(change: () => Promise<void>): Promise<void> {
+    this.lastChange = this.lastChange.then(change).catch((error: unknown) => {
+      void showError(this.log, "Cannot start the server (setting futhark-ir.server.path)", error);
+    });
+    return this.lastChange;
+  }
+
+  private async startClient(): Promise<void> {
+    const configuredPath = vscode.workspace.getConfiguration("futhark-ir").get<string>("server.path", "");
+    const command = configuredPath || this.bundledPath;
+    await access(command, constants.X_OK);
+    const client: LanguageClient = new LanguageClient(
+      LANGUAGE_ID,
+      LANGUAGE_NAME,
+      { command, args: ["lsp"], transport: TransportKind.stdio },
+      {
+        // Other schemes hold old versions of a file, whose errors do not belong among the problems.
+        documentSelector: ["file", "untitled"].map((scheme) => ({ scheme, language: LANGUAGE_ID })),
+        outputChannel: this.log,
+        middleware: {
+          executeCommand: (name, args, next): unknown =>
+            name === BUILD_COMMAND ? build(client, args) : next(name, args),
+        },
+      },
+    );
+    await client.start();
+    this.client = client;
+  }
+
+  private async stopClient(): Promise<void> {
+    const client = this.client;
+    this.client = undefined;
+    // The client kills a server that does not stop in time, so the next one can start either way.
+    await client?.dispose().catch((error: unknown) => {
+      this.log.warn("The server did not stop cleanly.", error);
+    });
+  }
+}
