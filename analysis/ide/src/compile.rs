@@ -1,0 +1,85 @@
+//! The whole program after the simplifier, as IR or as C.
+
+use ir::Program;
+use simplify::Pass;
+
+use crate::db::{self, Db, File};
+use crate::diagnostics::Diagnostic;
+use crate::optimiser;
+use crate::verdict::verdict;
+
+#[derive(Debug, thiserror::Error)]
+pub enum CompileError {
+    /// With the first of them.
+    #[error("the program has errors")]
+    HasErrors(Diagnostic),
+    /// With the first warning or hint that says why.
+    #[error("the program has no meaning as it stands")]
+    Meaningless(Diagnostic),
+    #[error(transparent)]
+    Codegen(#[from] codegen::Error),
+}
+
+pub(crate) fn optimised_text(db: &Db, file: File, passes: &[Pass]) -> Result<String, CompileError> {
+    refuse(db, file, if passes.is_empty() { Diagnostic::is_error } else { Diagnostic::prevents_optimising })?;
+    Ok(ir::print::program(&program(db, file, passes)).text)
+}
+
+pub(crate) fn c_source(db: &Db, file: File, passes: &[Pass]) -> Result<String, CompileError> {
+    refuse(db, file, Diagnostic::prevents_running)?;
+    Ok(codegen::generate(&program(db, file, passes), &codegen::Options::default())?)
+}
+
+fn refuse(db: &Db, file: File, is_obstacle: fn(&Diagnostic) -> bool) -> Result<(), CompileError> {
+    let obstacles = verdict(db, file).diagnostics.iter().filter(|diagnostic| is_obstacle(diagnostic));
+    match obstacles.min_by_key(|diagnostic| (diagnostic.severity, diagnostic.range.start())) {
+        Some(first) if first.is_error() => Err(CompileError::HasErrors(first.clone())),
+        Some(first) => Err(CompileError::Meaningless(first.clone())),
+        None => Ok(()),
+    }
+}
+
+fn program(db: &Db, file: File, passes: &[Pass]) -> Program {
+    if passes.is_empty() {
+        return db::lowered(db, file).program.clone();
+    }
+    optimiser::with_passes(db, file, passes).program(&|| db.unwind_if_revision_cancelled())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::fixture;
+
+    const TEXT: &str = r#"entry("main", {}, i32) main () : {i32} = {
+  let {x_1 : i32} = mul32(6i32, 7i32)
+  in {x_1}
+}"#;
+
+    #[test]
+    fn only_the_given_passes_run() {
+        let (snapshot, file) = fixture::file(TEXT);
+        assert!(snapshot.optimised_text(file, Pass::ALL).unwrap().contains("{42i32}"));
+        assert!(snapshot.optimised_text(file, &[]).unwrap().contains("mul32(6i32, 7i32)"));
+    }
+
+    #[test]
+    fn a_program_with_errors_is_not_compiled() {
+        let (snapshot, file) = fixture::file(&TEXT.replace("7i32", "7i64"));
+        assert!(matches!(snapshot.c_source(file, &[]), Err(CompileError::HasErrors(_))));
+    }
+
+    #[test]
+    fn pasted_statements_with_free_names_are_printed_but_not_optimised() {
+        let (snapshot, file) = fixture::file("let {y_2 : i32} = add32(x_1, 1i32)");
+        assert!(snapshot.optimised_text(file, &[]).is_ok());
+        assert!(matches!(snapshot.optimised_text(file, Pass::ALL), Err(CompileError::Meaningless(_))));
+    }
+
+    #[test]
+    fn an_entry_point_whose_header_is_wrong_is_not_built() {
+        let (snapshot, file) = fixture::file(&TEXT.replace("{}, i32", "{}, f64"));
+        assert!(snapshot.optimised_text(file, Pass::ALL).is_ok());
+        assert!(matches!(snapshot.c_source(file, Pass::ALL), Err(CompileError::Meaningless(_))));
+    }
+}

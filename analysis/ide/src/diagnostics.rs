@@ -1,0 +1,135 @@
+//! The diagnostics of a file, as they are shown.
+
+use check::{Code, Severity};
+use syntax::TextRange;
+
+use crate::db::File;
+use crate::verdict::verdict;
+
+/// More than this would help nobody, and would slow the editor down on every key.
+const MAX_DIAGNOSTICS: usize = 1000;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Diagnostic {
+    /// `None` for the one that stands for all that are left out.
+    code: Option<Code>,
+    pub severity: Severity,
+    pub range: TextRange,
+    pub message: String,
+    pub related: Vec<(TextRange, String)>,
+}
+
+impl Diagnostic {
+    pub fn code(&self) -> &'static str {
+        self.code.map_or("too-many-diagnostics", Code::name)
+    }
+
+    pub fn is_error(&self) -> bool {
+        self.severity == Severity::Error
+    }
+
+    /// Whether the text is not needed, and should be faded.
+    pub fn is_unused(&self) -> bool {
+        self.code == Some(Code::Unused)
+    }
+
+    /// Some code that the compiler lets through has no meaning either.
+    pub(crate) fn prevents_optimising(&self) -> bool {
+        self.is_error() || self.code.is_some_and(Code::is_meaningless)
+    }
+
+    pub(crate) fn prevents_running(&self) -> bool {
+        self.prevents_optimising() || self.code == Some(Code::EntryHeader)
+    }
+
+    pub(crate) fn new(code: Code, severity: Severity, range: TextRange, message: String) -> Diagnostic {
+        Diagnostic { code: Some(code), severity, range, message, related: Vec::new() }
+    }
+}
+
+#[salsa::tracked(no_eq, returns(deref))]
+pub(crate) fn diagnostics(db: &dyn salsa::Database, file: File) -> Vec<Diagnostic> {
+    let mut sorted: Vec<&Diagnostic> = verdict(db, file).diagnostics.iter().collect();
+    sorted.sort_by_key(|diagnostic| (diagnostic.severity, diagnostic.range.start()));
+    let (shown, omitted) = sorted.split_at(sorted.len().min(MAX_DIAGNOSTICS));
+    shown.iter().copied().cloned().chain(omission(omitted)).collect()
+}
+
+/// Stands in place of the first of the omitted diagnostics, and is as severe.
+fn omission(omitted: &[&Diagnostic]) -> Option<Diagnostic> {
+    let &&Diagnostic { severity, range, .. } = omitted.first()?;
+    let count = omitted.iter().take_while(|diagnostic| diagnostic.severity == severity).count();
+    let kind = match severity {
+        Severity::Error => "errors",
+        Severity::Warning => "warnings",
+        Severity::Hint => "hints",
+    };
+    let message =
+        format!("only {MAX_DIAGNOSTICS} diagnostics are shown; {kind} left out from here on: {count}");
+    Some(Diagnostic { code: None, severity, range, message, related: Vec::new() })
+}
+
+#[cfg(test)]
+mod tests {
+    use expect_test::{Expect, expect};
+
+    use super::*;
+    use crate::fixture;
+
+    /// The wording is the checker's business. The order and the ranges are ours.
+    fn check(text: &str, expected: Expect) {
+        let (snapshot, file) = fixture::file(text);
+        let show =
+            |range: TextRange| format!("{}:{}", text[..range.end().into()].lines().count(), &text[range]);
+        let lines = snapshot.diagnostics(file).iter().map(|it| {
+            let related: String =
+                it.related.iter().map(|(range, _)| format!(" see {}", show(*range))).collect();
+            format!("{:?} {}{related}\n", it.severity, show(it.range))
+        });
+        expected.assert_eq(&lines.collect::<String>());
+    }
+
+    #[test]
+    fn errors_of_every_phase_come_in_order_before_hints() {
+        check(
+            "fun f (x_1 : i32) : {i32} = {
+  let {idle_2 : i32} = add32(x_1, x_1)
+  let {a_3 : i32} = add32(x_1, nowhere_9)
+  let {b_4 : i32} = add32(a_3 x_1)
+  let {c_5 : i32} = add33(b_4, x_1)
+  in {c_5}
+}
+fun g (x_1 : i32) : {i32} = {
+  let {idle_2 : i32} = add32(x_1, x_1)
+  in {x_1}
+}",
+            expect![[""]],
+        );
+    }
+
+    #[test]
+    fn a_related_place_may_lie_in_a_constant() {
+        check(
+            "let {k_1 : i32} = 1i32
+fun f () : {i32} = {
+  let {k_1 : i32} = 2i32
+  in {k_1}
+}",
+            expect![[""]],
+        );
+    }
+
+    #[test]
+    fn the_last_diagnostic_says_that_there_are_more() {
+        let statements: String = (1..=MAX_DIAGNOSTICS + 5)
+            .map(|tag| format!("  let {{x_{tag} : i32}} = missing_9{tag:05}\n"))
+            .collect();
+        let (snapshot, file) =
+            fixture::file(&format!("fun f () : {{i32}} = {{\n{statements}  in {{x_1}}\n}}"));
+        let diagnostics = snapshot.diagnostics(file);
+        assert_eq!(diagnostics.len(), MAX_DIAGNOSTICS + 1);
+        assert!(diagnostics.iter().all(Diagnostic::is_error));
+        expect!["only 1000 diagnostics are shown; errors left out from here on: 5"]
+            .assert_eq(&diagnostics[MAX_DIAGNOSTICS].message);
+    }
+}

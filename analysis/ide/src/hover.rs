@@ -1,0 +1,161 @@
+//! The type of a name, and what the optimiser makes of it.
+
+use ir::{Builtin, Dialect, Tag};
+use itertools::Itertools;
+use lower::Located;
+use simplify::{Fate, FateKind, Optimised};
+use syntax::ast::{Binder, FunctionDef};
+use syntax::{TextRange, TextSize};
+
+use crate::db::{self, Db, File};
+use crate::markdown::{code_block, inline_code};
+use crate::names::{self, Target};
+use crate::optimiser::optimised;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Hover {
+    pub range: TextRange,
+    pub markdown: String,
+}
+
+pub(crate) fn hover(db: &Db, file: File, offset: TextSize) -> Option<Hover> {
+    let mention = names::mention_at(file.parse(db).root(), offset)?;
+    let paragraphs = match mention.target {
+        Target::Variable(variable) => describe_variable(db, file, variable.binder?, variable.tag)?,
+        Target::Function { definition: Some(function), .. } => describe_function(db, file, function)?,
+        Target::Function { name, definition: None } => describe_builtin(name)?,
+    };
+    Some(Hover { range: mention.range, markdown: paragraphs.join("\n\n") })
+}
+
+fn describe_variable(db: &Db, file: File, binder: Binder<'_>, tag: Tag) -> Option<Vec<String>> {
+    let name = binder.name()?;
+    let declaration = format!("{} : {}", name.text(), type_of(binder));
+    let mut paragraphs = vec![code_block(declaration.lines())];
+
+    let lowered = db::lowered(db, file);
+    let path: Vec<Located<'_>> = lowered.root().path_to(name.range().start()).skip(1).collect();
+    // A parameter has no statement of its own, so there is nothing to wait for.
+    let statement = path.last()?.stm().filter(|stm| stm.pattern.iter().any(|it| it.name.tag == tag));
+    if let Some(statement) = statement {
+        match optimised(db, file, *path.first()?) {
+            Ok(optimised) => {
+                paragraphs.extend(optimised.fate(tag).map(describe_fate));
+                paragraphs.extend(optimised_statements(&optimised, statement, lowered.program.dialect));
+            }
+            Err(reason) => paragraphs.push(format!("Not optimised: {reason}.")),
+        }
+    }
+    Some(paragraphs)
+}
+
+/// The type as it is written, on one line. Only the indices of kernels are bound without one.
+fn type_of(binder: Binder<'_>) -> String {
+    let Some(ty) = binder.ty() else { return "i64".to_owned() };
+    let words = ty.tokens().map(|token| if token.kind().is_trivia() { " " } else { token.text() });
+    let text: String = words.dedup_by(|a, b| *a == " " && *b == " ").collect();
+    if text.trim().is_empty() { "…".to_owned() } else { text }
+}
+
+fn describe_fate(fate: &Fate) -> String {
+    let outcome = match &fate.kind {
+        FateKind::Kept => return "The optimiser keeps it.".to_owned(),
+        FateKind::Constant(value) => format!("Optimised to {}", inline_code(&value.to_string())),
+        FateKind::Same(name) => format!("Optimised to {}", inline_code(&name.to_string())),
+        FateKind::Rewritten => "Rewritten".to_owned(),
+        FateKind::Inlined => "Inlined".to_owned(),
+        FateKind::Dead => "Removed".to_owned(),
+    };
+    format!("{outcome} ({}).", fate.rule)
+}
+
+fn optimised_statements(optimised: &Optimised, source: &ir::Stm, dialect: Dialect) -> Option<String> {
+    let statements = optimised.statements_from(source.id);
+    let text = statements.iter().map(|stm| ir::print::statement(stm, dialect)).join("\n");
+    (!text.is_empty()).then(|| ir_block(&text))
+}
+
+fn describe_function(db: &Db, file: File, definition: FunctionDef<'_>) -> Option<Vec<String>> {
+    let lowered = db::lowered(db, file);
+    let item = lowered.root().path_to(definition.name()?.range().start()).nth(1)?;
+    let signature = &item.function()?.signature;
+    let (params, returns) = (signature.params.iter().join(", "), signature.returns.iter().join(", "));
+    let mut paragraphs =
+        vec![code_block([format!("fun {} ({params}) : {{{returns}}}", signature.name).as_str()])];
+    match optimised(db, file, item) {
+        Ok(optimised) => paragraphs.extend(optimised.function().map(|function| {
+            format!("Optimised:\n\n{}", ir_block(&ir::print::function(function, lowered.program.dialect)))
+        })),
+        Err(reason) => paragraphs.push(format!("Not optimised: {reason}.")),
+    }
+    Some(paragraphs)
+}
+
+fn describe_builtin(name: &str) -> Option<Vec<String>> {
+    let builtin = Builtin::from_name(name)?;
+    let params = builtin.param_types().iter().join(", ");
+    let signature = format!("fun {name} ({params}) : {{{}}}", builtin.result_type());
+    Some(vec![code_block([signature.as_str()]), "A built-in function.".to_owned()])
+}
+
+/// Provenance is left out, as it would crowd out the code.
+fn ir_block(printed: &str) -> String {
+    let with_next = printed.lines().chain([""]).tuple_windows();
+    let is_provenance =
+        |line: &str, next: &str| line.trim_start().starts_with('"') && next.trim_start().starts_with("let {");
+    code_block(with_next.filter(|(line, next)| !is_provenance(line, next)).map(|(line, _)| line))
+}
+
+#[cfg(test)]
+mod tests {
+    use expect_test::{Expect, expect};
+
+    use crate::fixture;
+
+    fn check(text: &str, expected: Expect) {
+        let (snapshot, file, offset) = fixture::position(text);
+        expected
+            .assert_eq(&snapshot.hover(file, offset).map_or("nothing".to_owned(), |hover| hover.markdown));
+    }
+
+    const FILE: &str = r#"fun f (x_1 : i32) : {i32} = {
+  let {k_2 : i32} = mul32(6i32, 7i32)
+  "a.fut:1:2-3"
+  let {y_3 : i32} = add32(x_1, k_2)
+  in {y_3}
+}"#;
+
+    #[test]
+    fn a_binding_shows_its_type_and_what_became_of_it() {
+        check(&FILE.replace("x_1, k_2", "x_1, $0k_2"), expect![[""]]);
+        check(&FILE.replace("{y_3 :", "{$0y_3 :"), expect![[""]]);
+    }
+
+    #[test]
+    fn a_parameter_shows_its_type() {
+        check("fun f (n_1 : i64, xs_2 : *[n_1] -- rows\n  i32) : {[n_1]i32} = { {$0xs_2} }", expect![[""]]);
+    }
+
+    #[test]
+    fn a_function_shows_its_optimised_form() {
+        check(&FILE.replace("fun f", "fun $0f"), expect![[""]]);
+        check("let {x_1 : f32} = apply $0sqrt32(1f32) : {f32}", expect![[""]]);
+    }
+
+    #[test]
+    fn with_errors_it_shows_the_type_and_says_why() {
+        let text = FILE.replace("{k_2 :", "{$0k_2 :");
+        check(&text.replace("add32(x_1", "add32(true"), expect![[""]]);
+        check(&format!("let {{c_9 : i32}} = true\n{text}"), expect![[""]]);
+    }
+
+    #[test]
+    fn an_error_in_another_function_does_not_stop_the_optimiser() {
+        check(&(FILE.replace("{k_2 :", "{$0k_2 :") + "\nfun g () : {i32} = { {oops} }"), expect![[""]]);
+    }
+
+    #[test]
+    fn an_unbound_name_shows_nothing() {
+        check("fun f () : {i32} = { {$0x_1} }", expect!["nothing"]);
+    }
+}

@@ -1,0 +1,102 @@
+//! What each binding became, shown after its type.
+
+use itertools::Itertools;
+use lower::Located;
+use simplify::{FateKind, Optimised};
+use syntax::ast::{Binder, Statement};
+use syntax::{TextRange, TextSize};
+
+use crate::db::{self, Db, File};
+use crate::names::tag_of;
+use crate::optimiser::optimised;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct InlayHint {
+    pub offset: TextSize,
+    pub label: String,
+    /// The rule of the simplifier that decided it.
+    pub rule: &'static str,
+}
+
+/// Only the functions that `range` touches are optimised.
+pub(crate) fn inlay_hints(db: &Db, file: File, range: TextRange) -> Vec<InlayHint> {
+    let mut hints = Vec::new();
+    for item in db::lowered(db, file).root().children_in(range) {
+        let mut binders = binders_in(item, range).peekable();
+        if binders.peek().is_some()
+            && let Ok(optimised) = optimised(db, file, item)
+        {
+            hints.extend(binders.filter_map(|binder| hint(binder, &optimised)));
+        }
+    }
+    hints
+}
+
+fn binders_in(item: Located<'_>, range: TextRange) -> impl Iterator<Item = Binder<'_>> {
+    let statements = item.descendants_in(range).filter_map(|located| Statement::cast(located.syntax()));
+    statements
+        .flat_map(Statement::binders)
+        .filter(move |it| range.contains_inclusive(it.syntax().range().end()))
+}
+
+fn hint(binder: Binder<'_>, optimised: &Optimised) -> Option<InlayHint> {
+    let fate = optimised.fate(tag_of(binder.name()?)?)?;
+    let label = match &fate.kind {
+        FateKind::Kept | FateKind::Rewritten => return None,
+        FateKind::Constant(value) => format!("= {value}"),
+        FateKind::Same(name) => format!("= {}", name.to_string().split_whitespace().join(" ")),
+        FateKind::Inlined => "inlined".to_owned(),
+        FateKind::Dead => "dead".to_owned(),
+    };
+    Some(InlayHint { offset: binder.syntax().range().end(), label, rule: fate.rule })
+}
+
+#[cfg(test)]
+mod tests {
+    use expect_test::{Expect, expect};
+
+    use super::*;
+    use crate::fixture;
+
+    /// Shows the hints from the cursor to the end.
+    fn check(text: &str, expected: Expect) {
+        let (snapshot, file, offset) = fixture::position(text);
+        let text = snapshot.text(file);
+        let hints = snapshot.inlay_hints(file, TextRange::new(offset, TextSize::of(text)));
+        let marks =
+            hints.into_iter().map(|hint| (TextRange::empty(hint.offset), format!(" «{}»", hint.label)));
+        expected.assert_eq(&fixture::replace(text, marks));
+    }
+
+    #[test]
+    fn hints_show_constants_copies_and_dead_code() {
+        check(
+            "$0let {k_9 : i32} = add32(1i32, 2i32)
+fun f (x_1 : i32) : {i32} = {
+  let {a_2 : i32} = mul32(6i32, 7i32)
+  let {b_3 : i32} = add32(x_1, a_2)
+  let {c_4 : i32} = add32(x_1, a_2)
+  let {d_5 : i32} = mul32(x_1, x_1)
+  let {e_6 : i32} = mul32(b_3, c_4)
+  in {e_6}
+}",
+            expect![[""]],
+        );
+    }
+
+    #[test]
+    fn only_the_range_and_only_sound_functions_have_hints() {
+        check(
+            "fun f () : {i32} = {
+  let {a_2 : i32} = mul32(6i32, 7i32)
+$0  let {b_3 : i32} = add32(a_2, a_2)
+  in {b_3}
+}
+fun g () : {i64} = {
+  let {a_2 : i32} = mul32(6i32, 7i32)
+  in {a_2}
+}",
+            expect![[""]],
+        );
+    }
+}

@@ -1,0 +1,160 @@
+//! What the editor and the command line ask of a file, answered from one incremental database.
+//!
+//! A [`Host`] takes changes, and its [`Snapshot`]s answer on any thread. Each feature is a module that
+//! returns plain data, with positions in bytes. This crate knows nothing of LSP, files or processes.
+
+#![allow(unexpected_cfgs, reason = "salsa's macros name a target that older compilers do not know")]
+
+mod code_lenses;
+mod compile;
+mod db;
+mod diagnostics;
+#[cfg(test)]
+mod fixture;
+mod hover;
+mod inlay_hints;
+mod markdown;
+mod names;
+mod navigation;
+mod optimiser;
+mod rename;
+mod verdict;
+
+use std::panic::AssertUnwindSafe;
+
+use salsa::{Database as _, Setter};
+use syntax::{Node, Parse};
+
+pub use check::Severity;
+pub use ir::{Rep, STACK_SIZE};
+pub use salsa::{CancellationToken, Cancelled};
+pub use simplify::Pass;
+pub use syntax::{MAX_TEXT_LEN, TextRange, TextSize};
+
+pub use crate::code_lenses::{CodeLens, CodeLensKind};
+pub use crate::compile::CompileError;
+pub use crate::db::File;
+pub use crate::diagnostics::Diagnostic;
+pub use crate::hover::Hover;
+pub use crate::inlay_hints::InlayHint;
+pub use crate::navigation::Reference;
+pub use crate::rename::{RenameError, TextEdit};
+
+use crate::db::Database;
+
+/// Owns the files. A change cancels every snapshot and waits until all are dropped, so the thread that
+/// makes it must hold none.
+#[derive(Default)]
+pub struct Host {
+    db: Database,
+    /// Salsa never frees an input, so closed ones are used again.
+    closed: Vec<File>,
+}
+
+/// The files as they were at one moment. Its methods unwind when it is cancelled, so whoever may cancel
+/// it calls them inside [`Snapshot::run`].
+pub struct Snapshot {
+    db: Database,
+}
+
+impl Host {
+    /// `text` is at most [`MAX_TEXT_LEN`] long. Without `rep`, its constructs give the representation.
+    pub fn open(&mut self, text: String, rep: Option<Rep>) -> File {
+        let parse = Parse::new(text);
+        let Some(file) = self.closed.pop() else {
+            return File::new(&self.db, parse, rep, Default::default());
+        };
+        file.set_parse(&mut self.db).to(parse);
+        file.set_declared_rep(&mut self.db).to(rep);
+        file
+    }
+
+    /// Only what differs from the earlier text is analysed again.
+    pub fn set_text(&mut self, file: File, text: String) {
+        let parse = file.parse(&self.db).reparse(text);
+        file.set_parse(&mut self.db).to(parse);
+    }
+
+    pub fn close(&mut self, file: File) {
+        self.set_text(file, String::new());
+        // A query lets go of its result only when it runs again.
+        diagnostics::diagnostics(&self.db, file);
+        optimiser::for_editor(&self.db, file);
+        self.closed.push(file);
+    }
+
+    pub fn text(&self, file: File) -> &str {
+        file.parse(&self.db).text()
+    }
+
+    pub fn snapshot(&self) -> Snapshot {
+        Snapshot { db: self.db.clone() }
+    }
+}
+
+impl Snapshot {
+    /// Runs `work` until it is done, the host changes, or the token is cancelled.
+    pub fn run<T>(self, work: impl FnOnce(&Snapshot) -> T) -> Result<T, Cancelled> {
+        // Salsa resets the token whenever the outermost attachment ends.
+        Cancelled::catch(AssertUnwindSafe(|| {
+            self.db.attach(|db| {
+                db.unwind_if_revision_cancelled();
+                work(&self)
+            })
+        }))
+    }
+
+    pub fn cancellation_token(&self) -> CancellationToken {
+        self.db.cancellation_token()
+    }
+
+    pub fn text(&self, file: File) -> &str {
+        file.parse(&self.db).text()
+    }
+
+    /// Errors, then warnings, then hints, each in the order of the text.
+    pub fn diagnostics(&self, file: File) -> &[Diagnostic] {
+        diagnostics::diagnostics(&self.db, file)
+    }
+
+    pub fn definition(&self, file: File, offset: TextSize) -> Option<TextRange> {
+        navigation::definition(self.root(file), offset)
+    }
+
+    pub fn references(&self, file: File, offset: TextSize) -> Option<Vec<Reference>> {
+        navigation::references(self.root(file), offset)
+    }
+
+    /// The range of the name that a rename at `offset` would change.
+    pub fn prepare_rename(&self, file: File, offset: TextSize) -> Result<TextRange, RenameError> {
+        rename::prepare_rename(self.root(file), offset)
+    }
+
+    pub fn rename(&self, file: File, offset: TextSize, new_name: &str) -> Result<Vec<TextEdit>, RenameError> {
+        rename::rename(self.root(file), offset, new_name)
+    }
+
+    pub fn hover(&self, file: File, offset: TextSize) -> Option<Hover> {
+        hover::hover(&self.db, file, offset)
+    }
+
+    pub fn inlay_hints(&self, file: File, range: TextRange) -> Vec<InlayHint> {
+        inlay_hints::inlay_hints(&self.db, file, range)
+    }
+
+    pub fn code_lenses(&self, file: File) -> Vec<CodeLens> {
+        code_lenses::code_lenses(self.root(file))
+    }
+
+    pub fn optimised_text(&self, file: File, passes: &[Pass]) -> Result<String, CompileError> {
+        compile::optimised_text(&self.db, file, passes)
+    }
+
+    pub fn c_source(&self, file: File, passes: &[Pass]) -> Result<String, CompileError> {
+        compile::c_source(&self.db, file, passes)
+    }
+
+    fn root(&self, file: File) -> Node<'_> {
+        file.parse(&self.db).root()
+    }
+}

@@ -1,0 +1,55 @@
+//! Markdown in which the user's text stays text.
+
+use itertools::Itertools;
+
+const MAX_LINES: usize = 40;
+const MAX_LINE_CHARS: usize = 200;
+
+/// A highlighted block of IR, cut short if it is long.
+pub(crate) fn code_block<'a>(lines: impl IntoIterator<Item = &'a str>) -> String {
+    let mut lines = lines.into_iter();
+    let mut code = lines.by_ref().take(MAX_LINES).map(shorten).join("\n");
+    let omitted = lines.count();
+    if omitted > 0 {
+        code += &format!("\n-- … and {omitted} more lines");
+    }
+    let fence = "`".repeat(longest_backtick_run(&code).max(2) + 1);
+    format!("{fence}futhark-ir\n{code}\n{fence}")
+}
+
+pub(crate) fn inline_code(text: &str) -> String {
+    let text = shorten(&text.split_whitespace().join(" "));
+    let ticks = "`".repeat(longest_backtick_run(&text) + 1);
+    let padding = if text.contains('`') { " " } else { "" };
+    format!("{ticks}{padding}{text}{padding}{ticks}")
+}
+
+fn shorten(line: &str) -> String {
+    match line.char_indices().nth(MAX_LINE_CHARS) {
+        Some((end, _)) => format!("{}…", &line[..end]),
+        None => line.to_owned(),
+    }
+}
+
+fn longest_backtick_run(text: &str) -> usize {
+    text.split(|c| c != '`').map(str::len).max().unwrap_or(0)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn backticks_in_the_text_do_not_end_the_code() {
+        assert_eq!(code_block(["a", "```"]), "````futhark-ir\na\n```\n````");
+        assert_eq!(inline_code("d<{a `f`\n b}>_1"), "`` d<{a `f` b}>_1 ``");
+    }
+
+    #[test]
+    fn long_code_is_cut_short() {
+        let wide = "é".repeat(500);
+        let block = code_block(std::iter::repeat_n(wide.as_str(), 100));
+        assert!(block.ends_with("é…\n-- … and 60 more lines\n```"));
+        assert!(block.lines().all(|line| line.chars().count() <= MAX_LINE_CHARS + 1));
+    }
+}

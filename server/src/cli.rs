@@ -1,0 +1,163 @@
+//! The subcommands, their arguments and their exit statuses.
+
+mod check;
+mod compile;
+mod input;
+mod report;
+
+use std::io::{ErrorKind, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use ide::{Pass, Rep};
+
+use self::report::Format;
+
+/// Checks, optimises and builds the textual core IR of the Futhark compiler
+#[derive(clap::Parser)]
+#[command(name = "futhark-ir", version)]
+pub(crate) enum Command {
+    /// Run the language server on standard input and output
+    Lsp {
+        /// Changes nothing; some editors pass it
+        #[arg(long)]
+        stdio: bool,
+    },
+    /// Report errors and warnings
+    Check {
+        #[arg(long, value_enum, default_value = "human")]
+        format: Format,
+        #[command(flatten)]
+        reading: Reading,
+        /// Dumps, folders of dumps, or `-` for standard input
+        #[arg(required = true, value_name = "PATH")]
+        paths: Vec<PathBuf>,
+    },
+    /// Print the optimised program
+    Opt(Compilation),
+    /// Build a native executable
+    Build {
+        #[command(flatten)]
+        compilation: Compilation,
+        /// Where to write it [default: FILE without its extension]
+        #[arg(short, long, value_name = "EXE")]
+        output: Option<PathBuf>,
+    },
+}
+
+#[derive(Clone, Copy, clap::Args)]
+pub(crate) struct Reading {
+    /// The representation [default: from the extension, or else from the constructs in the file]
+    #[arg(long, value_parser = rep_parser())]
+    rep: Option<Rep>,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Compilation {
+    #[arg(long, value_name = "LIST", value_parser = parse_passes, help = passes_help())]
+    passes: Option<Passes>,
+    #[command(flatten)]
+    reading: Reading,
+    /// A dump, or `-` for standard input
+    file: PathBuf,
+}
+
+#[derive(Clone)]
+struct Passes(Vec<Pass>);
+
+/// From best to worst.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Status {
+    Success = 0,
+    /// The program has an error, or the work failed.
+    Failure = 1,
+    /// The call is wrong, or a file cannot be read.
+    WrongCall = 2,
+}
+
+pub(crate) struct Failure {
+    status: Status,
+    cause: anyhow::Error,
+}
+
+impl Command {
+    pub(crate) fn run(self) -> Status {
+        let result = match self {
+            Command::Lsp { stdio: _ } => match crate::lsp::serve() {
+                Ok(crate::lsp::Ending::AfterShutdown) => Ok(Status::Success),
+                Ok(crate::lsp::Ending::Abrupt) => Ok(Status::Failure),
+                Err(error) => Err(Failure::of_work(error)),
+            },
+            Command::Check { format, reading, paths } => check::run(&paths, reading, format),
+            Command::Opt(compilation) => compile::opt(&compilation),
+            Command::Build { compilation, output } => compile::build(&compilation, output),
+        };
+        result.unwrap_or_else(Failure::report)
+    }
+}
+
+impl Compilation {
+    fn passes(&self) -> &[Pass] {
+        self.passes.as_ref().map_or(Pass::ALL, |passes| &passes.0)
+    }
+}
+
+impl Failure {
+    pub(crate) fn of_work(cause: impl Into<anyhow::Error>) -> Failure {
+        Failure { status: Status::Failure, cause: cause.into() }
+    }
+
+    fn of_call(cause: impl Into<anyhow::Error>) -> Failure {
+        Failure { status: Status::WrongCall, cause: cause.into() }
+    }
+
+    pub(crate) fn report(self) -> Status {
+        print_to_stderr(&format!("error: {:#}\n", self.cause));
+        self.status
+    }
+}
+
+impl From<Status> for ExitCode {
+    fn from(status: Status) -> ExitCode {
+        ExitCode::from(status as u8)
+    }
+}
+
+/// A reader that has seen enough, as `head` does, is no failure.
+fn print(mut stdout: impl Write, text: &str) -> Result<(), Failure> {
+    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+            Err(Failure::of_work(anyhow::Error::new(error).context("cannot write to standard output")))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// If this fails, there is nowhere left to say so.
+fn print_to_stderr(text: &str) {
+    let _ = anstream::stderr().write_all(text.as_bytes());
+}
+
+fn rep_parser() -> impl TypedValueParser<Value = Rep> {
+    PossibleValuesParser::new(Rep::ALL.map(Rep::name)).try_map(|name| Rep::from_name(&name).ok_or("unknown"))
+}
+
+fn parse_passes(list: &str) -> Result<Passes, String> {
+    if list == "none" {
+        return Ok(Passes(Vec::new()));
+    }
+    let pass = |name: &str| {
+        Pass::from_name(name)
+            .ok_or_else(|| format!("`{name}` is not a pass; the passes are {}", pass_names()))
+    };
+    list.split(',').map(pass).collect::<Result<_, _>>().map(Passes)
+}
+
+fn passes_help() -> String {
+    format!("The passes to run, with commas between them, or `none` [default: {}]", pass_names())
+}
+
+fn pass_names() -> String {
+    Pass::ALL.iter().map(|pass| pass.name()).collect::<Vec<&str>>().join(",")
+}

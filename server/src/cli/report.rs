@@ -1,0 +1,85 @@
+//! Diagnostics for a terminal, or for a program.
+
+use annotate_snippets::{Annotation, AnnotationKind, Level, Renderer, Snippet};
+use ide::{Diagnostic, Severity, TextRange};
+
+use super::input::Input;
+use crate::line_index::{LineIndex, Unit};
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub(crate) enum Format {
+    /// Messages with source lines
+    Human,
+    /// One object a line
+    Json,
+}
+
+#[derive(serde::Serialize)]
+struct JsonDiagnostic<'a> {
+    file: &'a str,
+    line: usize,
+    column: usize,
+    severity: &'static str,
+    code: &'static str,
+    message: &'a str,
+}
+
+struct Source<'a> {
+    name: &'a str,
+    text: &'a str,
+    lines: LineIndex,
+}
+
+/// The errors and warnings. The human format has colours, which the stream strips unless it is a terminal.
+pub(super) fn render(input: &Input, format: Format) -> String {
+    let diagnostics = input.snapshot.diagnostics(input.file).iter();
+    let mut shown = diagnostics.filter(|diagnostic| diagnostic.severity != Severity::Hint).peekable();
+    if shown.peek().is_none() {
+        return String::new();
+    }
+    let text = input.snapshot.text(input.file);
+    let source = Source { name: &input.name, text, lines: LineIndex::new(text) };
+    match format {
+        Format::Human => shown.map(|diagnostic| source.human(diagnostic) + "\n\n").collect(),
+        Format::Json => shown.map(|diagnostic| source.json(diagnostic) + "\n").collect(),
+    }
+}
+
+impl<'a> Source<'a> {
+    fn json(&self, diagnostic: &Diagnostic) -> String {
+        let start = self.lines.position(self.text, diagnostic.range.start().into(), Unit::Character);
+        let object = JsonDiagnostic {
+            file: self.name,
+            line: start.line + 1,
+            column: start.column + 1,
+            severity: if diagnostic.is_error() { "error" } else { "warning" },
+            code: diagnostic.code(),
+            message: &diagnostic.message,
+        };
+        serde_json::to_string(&object).expect("strings and numbers serialise")
+    }
+
+    fn human(&self, diagnostic: &'a Diagnostic) -> String {
+        let level = if diagnostic.is_error() { Level::ERROR } else { Level::WARNING };
+        let primary = self.snippet(AnnotationKind::Primary, diagnostic.range, None);
+        let related = diagnostic.related.iter();
+        let related = related.map(|(range, note)| self.snippet(AnnotationKind::Context, *range, Some(note)));
+        let title = level.primary_title(&diagnostic.message).id(diagnostic.code());
+        Renderer::styled().render(&[title.element(primary).elements(related)])
+    }
+
+    /// Only the first line of the range is handed over, as the renderer reads all that it is given.
+    fn snippet(
+        &self,
+        kind: AnnotationKind,
+        range: TextRange,
+        label: Option<&'a str>,
+    ) -> Snippet<'a, Annotation<'a>> {
+        let line = self.lines.position(self.text, range.start().into(), Unit::Utf8).line;
+        let bytes = self.lines.line(self.text, line);
+        let [start, end] =
+            [range.start(), range.end()].map(|at| usize::from(at).min(bytes.end) - bytes.start);
+        let snippet = Snippet::source(&self.text[bytes]).path(self.name).line_start(line + 1);
+        snippet.annotation(kind.span(start..end).label(label))
+    }
+}

@@ -1,0 +1,16 @@
+//! Says why a program is not optimised or built.
+
+use anyhow::anyhow;
+use ide::CompileError;
+
+use crate::line_index::{LineIndex, Unit};
+
+pub(crate) fn explain(error: CompileError, text: &str) -> anyhow::Error {
+    match &error {
+        CompileError::HasErrors(first) | CompileError::Meaningless(first) => {
+            let line = LineIndex::new(text).position(text, first.range.start().into(), Unit::Utf8).line + 1;
+            anyhow!("{error}; on line {line}: {}", first.message)
+        }
+        CompileError::Codegen(_) => error.into(),
+    }
+}

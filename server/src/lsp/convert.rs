@@ -1,0 +1,91 @@
+//! The analysis's plain data as LSP types.
+
+use ide::{CodeLensKind, Severity, TextRange};
+use serde_json::json;
+use tower_lsp::jsonrpc::{self, ErrorCode};
+use tower_lsp::lsp_types::*;
+
+use super::build;
+use super::documents::View;
+
+const SOURCE: &str = "futhark-ir";
+
+/// LSP's code for a request that was well formed and could not be carried out.
+const REQUEST_FAILED: ErrorCode = ErrorCode::ServerError(-32803);
+
+pub(super) fn error(code: ErrorCode, message: String) -> jsonrpc::Error {
+    jsonrpc::Error { code, message: message.into(), data: None }
+}
+
+/// Editors show its message to the user.
+pub(super) fn refusal(reason: impl std::fmt::Display) -> jsonrpc::Error {
+    error(REQUEST_FAILED, format!("{reason:#}"))
+}
+
+pub(super) fn diagnostic(view: &View<'_>, diagnostic: &ide::Diagnostic) -> Diagnostic {
+    let related = diagnostic.related.iter().map(|(range, message)| DiagnosticRelatedInformation {
+        location: location(view, *range),
+        message: message.clone(),
+    });
+    Diagnostic {
+        range: view.range(diagnostic.range),
+        severity: Some(match diagnostic.severity {
+            Severity::Error => DiagnosticSeverity::ERROR,
+            Severity::Warning => DiagnosticSeverity::WARNING,
+            Severity::Hint => DiagnosticSeverity::HINT,
+        }),
+        code: Some(NumberOrString::String(diagnostic.code().to_owned())),
+        source: Some(SOURCE.to_owned()),
+        message: diagnostic.message.clone(),
+        related_information: (!diagnostic.related.is_empty()).then(|| related.collect()),
+        tags: diagnostic.is_unused().then(|| vec![DiagnosticTag::UNNECESSARY]),
+        ..Diagnostic::default()
+    }
+}
+
+pub(super) fn too_large() -> Diagnostic {
+    Diagnostic {
+        severity: Some(DiagnosticSeverity::ERROR),
+        source: Some(SOURCE.to_owned()),
+        message: format!(
+            "this file is larger than {} MiB, so it is not analysed until it is opened again",
+            ide::MAX_TEXT_LEN >> 20
+        ),
+        ..Diagnostic::default()
+    }
+}
+
+pub(super) fn location(view: &View<'_>, range: TextRange) -> Location {
+    Location::new(view.uri.clone(), view.range(range))
+}
+
+pub(super) fn workspace_edit(view: &View<'_>, edits: Vec<ide::TextEdit>) -> WorkspaceEdit {
+    let edits = edits.into_iter().map(|edit| TextEdit::new(view.range(edit.range), edit.new_text));
+    WorkspaceEdit::new([(view.uri.clone(), edits.collect())].into())
+}
+
+pub(super) fn hover(view: &View<'_>, hover: ide::Hover) -> Hover {
+    let contents = MarkupContent { kind: MarkupKind::Markdown, value: hover.markdown };
+    Hover { contents: HoverContents::Markup(contents), range: Some(view.range(hover.range)) }
+}
+
+pub(super) fn inlay_hint(view: &View<'_>, hint: ide::InlayHint) -> InlayHint {
+    InlayHint {
+        position: view.position(hint.offset),
+        label: InlayHintLabel::String(hint.label),
+        kind: None,
+        text_edits: None,
+        tooltip: Some(InlayHintTooltip::String(hint.rule.to_owned())),
+        padding_left: Some(true),
+        padding_right: None,
+        data: None,
+    }
+}
+
+pub(super) fn code_lens(view: &View<'_>, lens: ide::CodeLens) -> CodeLens {
+    let (title, command) = match lens.kind {
+        CodeLensKind::Build => ("Build", build::COMMAND),
+    };
+    let command = Command::new(title.to_owned(), command.to_owned(), Some(vec![json!({ "uri": view.uri })]));
+    CodeLens { range: view.range(lens.range), command: Some(command), data: None }
+}

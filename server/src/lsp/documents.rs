@@ -1,0 +1,145 @@
+//! The open buffers, and views of them for workers.
+
+use std::sync::Arc;
+
+use ide::{File, Host, MAX_TEXT_LEN, Rep, Snapshot, TextRange, TextSize};
+use rustc_hash::FxHashMap;
+use tower_lsp::lsp_types::{Position, Range, TextDocumentContentChangeEvent, Url};
+
+use crate::line_index::{LineColumn, LineIndex, Unit};
+
+#[derive(Default)]
+pub(super) struct Documents {
+    pub(super) unit: Unit,
+    host: Host,
+    open: FxHashMap<Url, Document>,
+}
+
+#[derive(Clone)]
+pub(super) struct Document {
+    file: File,
+    version: i32,
+    lines: Arc<LineIndex>,
+}
+
+/// One version of one buffer.
+pub(super) struct View<'a> {
+    pub(super) analysis: &'a Snapshot,
+    pub(super) file: File,
+    pub(super) uri: &'a Url,
+    pub(super) version: i32,
+    lines: &'a LineIndex,
+    unit: Unit,
+}
+
+/// What it takes to make a [`View`] on another thread. No edit goes through while this exists.
+pub(super) struct Frozen {
+    snapshot: Snapshot,
+    uri: Url,
+    document: Document,
+    unit: Unit,
+}
+
+/// The text is over [`MAX_TEXT_LEN`], so the buffer counts as closed.
+pub(super) struct TooLarge;
+
+impl Documents {
+    pub(super) fn open(&mut self, uri: &Url, version: i32, text: String) -> Result<(), TooLarge> {
+        self.close(uri);
+        if text.len() > MAX_TEXT_LEN {
+            return Err(TooLarge);
+        }
+        let lines = Arc::new(LineIndex::new(&text));
+        let file = self.host.open(text, rep_of(uri));
+        self.open.insert(uri.clone(), Document { file, version, lines });
+        Ok(())
+    }
+
+    /// Changes to a buffer that is not open are ignored.
+    pub(super) fn change(
+        &mut self,
+        uri: &Url,
+        version: i32,
+        changes: Vec<TextDocumentContentChangeEvent>,
+    ) -> Result<(), TooLarge> {
+        let Some(document) = self.open.get_mut(uri) else { return Ok(()) };
+        let old = self.host.text(document.file);
+        let inserted: usize = changes.iter().map(|change| change.text.len()).sum();
+        let mut text = String::with_capacity(old.len() + inserted) + old;
+        let lines = Arc::make_mut(&mut document.lines);
+        for change in changes {
+            let range =
+                change.range.map_or(0..text.len(), |range| byte_range(lines, &text, range, self.unit));
+            lines.edit(&mut text, range, &change.text);
+        }
+        if text.len() > MAX_TEXT_LEN {
+            self.close(uri);
+            return Err(TooLarge);
+        }
+        document.version = version;
+        self.host.set_text(document.file, text);
+        Ok(())
+    }
+
+    pub(super) fn close(&mut self, uri: &Url) {
+        if let Some(document) = self.open.remove(uri) {
+            self.host.close(document.file);
+        }
+    }
+
+    pub(super) fn version(&self, uri: &Url) -> Option<i32> {
+        Some(self.open.get(uri)?.version)
+    }
+
+    pub(super) fn text(&self, uri: &Url) -> Option<&str> {
+        Some(self.host.text(self.open.get(uri)?.file))
+    }
+
+    pub(super) fn freeze(&self, uri: &Url) -> Option<Frozen> {
+        let document = self.open.get(uri)?.clone();
+        Some(Frozen { snapshot: self.host.snapshot(), uri: uri.clone(), document, unit: self.unit })
+    }
+}
+
+impl Frozen {
+    pub(super) fn cancellation_token(&self) -> ide::CancellationToken {
+        self.snapshot.cancellation_token()
+    }
+
+    pub(super) fn run<T>(self, work: impl FnOnce(&View<'_>) -> T) -> Result<T, ide::Cancelled> {
+        let Frozen { snapshot, uri, document: Document { file, version, lines }, unit } = self;
+        snapshot.run(|analysis| work(&View { analysis, file, uri: &uri, version, lines: &lines, unit }))
+    }
+}
+
+impl View<'_> {
+    pub(super) fn offset(&self, position: Position) -> TextSize {
+        self.text_range(Range::new(position, position)).start()
+    }
+
+    pub(super) fn text_range(&self, range: Range) -> TextRange {
+        let bytes = byte_range(self.lines, self.analysis.text(self.file), range, self.unit);
+        TextRange::new(TextSize::new(bytes.start as u32), TextSize::new(bytes.end as u32))
+    }
+
+    pub(super) fn position(&self, offset: TextSize) -> Position {
+        let position = self.lines.position(self.analysis.text(self.file), offset.into(), self.unit);
+        Position::new(position.line as u32, position.column as u32)
+    }
+
+    pub(super) fn range(&self, range: TextRange) -> Range {
+        Range::new(self.position(range.start()), self.position(range.end()))
+    }
+}
+
+pub(super) fn rep_of(uri: &Url) -> Option<Rep> {
+    Rep::from_extension(uri.path().rsplit_once('.')?.1)
+}
+
+/// A range that runs backwards is turned round.
+fn byte_range(lines: &LineIndex, text: &str, range: Range, unit: Unit) -> std::ops::Range<usize> {
+    let [start, end] = [range.start, range.end].map(|Position { line, character }| {
+        lines.offset(text, LineColumn { line: line as usize, column: character as usize }, unit)
+    });
+    start.min(end)..start.max(end)
+}

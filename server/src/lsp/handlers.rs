@@ -1,0 +1,162 @@
+//! One handler for each LSP method. Each applies its edit, or takes its snapshot, before it first waits.
+
+use serde_json::Value;
+use tower_lsp::jsonrpc::{Error, Result};
+use tower_lsp::lsp_types::*;
+use tower_lsp::{Client, LanguageServer};
+
+use super::workspace::Workspace;
+use super::{build, convert};
+use crate::line_index::Unit;
+
+pub(super) struct Server {
+    workspace: Workspace,
+}
+
+impl Server {
+    pub(super) fn new(client: Client) -> Server {
+        Server { workspace: Workspace::new(client) }
+    }
+}
+
+#[tower_lsp::async_trait]
+impl LanguageServer for Server {
+    async fn initialize(&self, params: InitializeParams) -> Result<InitializeResult> {
+        let offered = params.capabilities.general.and_then(|general| general.position_encodings);
+        let (unit, encoding) = if offered.is_some_and(|offered| offered.contains(&PositionEncodingKind::UTF8))
+        {
+            (Unit::Utf8, PositionEncodingKind::UTF8)
+        } else {
+            (Unit::Utf16, PositionEncodingKind::UTF16)
+        };
+        self.workspace.documents().unit = unit;
+        let server_info = ServerInfo {
+            name: env!("CARGO_PKG_NAME").to_owned(),
+            version: Some(env!("CARGO_PKG_VERSION").to_owned()),
+        };
+        Ok(InitializeResult { capabilities: capabilities(encoding), server_info: Some(server_info) })
+    }
+
+    async fn shutdown(&self) -> Result<()> {
+        Ok(())
+    }
+
+    async fn did_open(&self, params: DidOpenTextDocumentParams) {
+        let TextDocumentItem { uri, version, text, .. } = params.text_document;
+        self.workspace.update(uri, |documents, uri| documents.open(uri, version, text));
+    }
+
+    async fn did_change(&self, params: DidChangeTextDocumentParams) {
+        let VersionedTextDocumentIdentifier { uri, version } = params.text_document;
+        if self.workspace.documents().version(&uri).is_some() {
+            self.workspace
+                .update(uri, |documents, uri| documents.change(uri, version, params.content_changes));
+        }
+    }
+
+    async fn did_close(&self, params: DidCloseTextDocumentParams) {
+        self.workspace.update(params.text_document.uri, |documents, uri| {
+            documents.close(uri);
+            Ok(())
+        });
+    }
+
+    async fn goto_definition(&self, params: GotoDefinitionParams) -> Result<Option<GotoDefinitionResponse>> {
+        let TextDocumentPositionParams { text_document, position } = params.text_document_position_params;
+        let answer = self.workspace.ask(&text_document.uri, move |view| {
+            let range = view.analysis.definition(view.file, view.offset(position))?;
+            Some(convert::location(view, range).into())
+        });
+        answer.await
+    }
+
+    async fn references(&self, params: ReferenceParams) -> Result<Option<Vec<Location>>> {
+        let TextDocumentPositionParams { text_document, position } = params.text_document_position;
+        let answer = self.workspace.ask(&text_document.uri, move |view| {
+            let references = view.analysis.references(view.file, view.offset(position))?.into_iter();
+            let wanted = references.filter(|it| params.context.include_declaration || !it.is_definition);
+            Some(wanted.map(|reference| convert::location(view, reference.range)).collect())
+        });
+        answer.await
+    }
+
+    async fn prepare_rename(
+        &self,
+        params: TextDocumentPositionParams,
+    ) -> Result<Option<PrepareRenameResponse>> {
+        let TextDocumentPositionParams { text_document, position } = params;
+        let answer = self.workspace.ask(&text_document.uri, move |view| {
+            match view.analysis.prepare_rename(view.file, view.offset(position)) {
+                Err(ide::RenameError::NothingHere) => None,
+                range => Some(range.map(|range| PrepareRenameResponse::Range(view.range(range)))),
+            }
+        });
+        answer.await?.transpose().map_err(convert::refusal)
+    }
+
+    async fn rename(&self, params: RenameParams) -> Result<Option<WorkspaceEdit>> {
+        let TextDocumentPositionParams { text_document, position } = params.text_document_position;
+        let answer = self.workspace.ask(&text_document.uri, move |view| {
+            let edits = view.analysis.rename(view.file, view.offset(position), &params.new_name);
+            Some(edits.map(|edits| convert::workspace_edit(view, edits)))
+        });
+        answer.await?.transpose().map_err(convert::refusal)
+    }
+
+    async fn hover(&self, params: HoverParams) -> Result<Option<Hover>> {
+        let TextDocumentPositionParams { text_document, position } = params.text_document_position_params;
+        let answer = self.workspace.ask(&text_document.uri, move |view| {
+            Some(convert::hover(view, view.analysis.hover(view.file, view.offset(position))?))
+        });
+        answer.await
+    }
+
+    async fn inlay_hint(&self, params: InlayHintParams) -> Result<Option<Vec<InlayHint>>> {
+        let answer = self.workspace.ask_latest(&params.text_document.uri, move |view| {
+            let hints = view.analysis.inlay_hints(view.file, view.text_range(params.range));
+            hints.into_iter().map(|hint| convert::inlay_hint(view, hint)).collect()
+        });
+        Ok(answer.await)
+    }
+
+    async fn code_lens(&self, params: CodeLensParams) -> Result<Option<Vec<CodeLens>>> {
+        let answer = self.workspace.ask_latest(&params.text_document.uri, |view| {
+            view.analysis
+                .code_lenses(view.file)
+                .into_iter()
+                .map(|lens| convert::code_lens(view, lens))
+                .collect()
+        });
+        Ok(answer.await)
+    }
+
+    async fn execute_command(&self, params: ExecuteCommandParams) -> Result<Option<Value>> {
+        match params.command.as_str() {
+            build::COMMAND => build::run(&self.workspace, params.arguments).await.map(Some),
+            unknown => Err(Error::invalid_params(format!("there is no command `{unknown}`"))),
+        }
+    }
+}
+
+fn capabilities(encoding: PositionEncodingKind) -> ServerCapabilities {
+    let sync = TextDocumentSyncOptions {
+        open_close: Some(true),
+        change: Some(TextDocumentSyncKind::INCREMENTAL),
+        ..TextDocumentSyncOptions::default()
+    };
+    let rename =
+        RenameOptions { prepare_provider: Some(true), work_done_progress_options: Default::default() };
+    let commands = ExecuteCommandOptions { commands: vec![build::COMMAND.to_owned()], ..Default::default() };
+    ServerCapabilities {
+        position_encoding: Some(encoding),
+        text_document_sync: Some(sync.into()),
+        definition_provider: Some(OneOf::Left(true)),
+        references_provider: Some(OneOf::Left(true)),
+        rename_provider: Some(OneOf::Right(rename)),
+        hover_provider: Some(true.into()),
+        inlay_hint_provider: Some(OneOf::Left(true)),
+        code_lens_provider: Some(CodeLensOptions { resolve_provider: Some(false) }),
+        execute_command_provider: Some(commands),
+        ..ServerCapabilities::default()
+    }
+}

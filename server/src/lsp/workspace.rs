@@ -1,0 +1,123 @@
+//! Runs work on the open buffers off the main thread, and keeps their diagnostics published.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use ide::CancellationToken;
+use rustc_hash::FxHashMap;
+use tokio::task::AbortHandle;
+use tower_lsp::Client;
+use tower_lsp::jsonrpc::{self, Error};
+use tower_lsp::lsp_types::{Diagnostic, Url};
+
+use super::convert;
+use super::documents::{Documents, TooLarge, View};
+
+#[derive(Clone)]
+pub(super) struct Workspace {
+    client: Client,
+    documents: Arc<Mutex<Documents>>,
+    /// The task that is to publish the diagnostics of each buffer.
+    publishers: Arc<Mutex<FxHashMap<Url, AbortHandle>>>,
+}
+
+/// Cancelling a request only drops its future. This passes that on to the worker.
+pub(super) struct CancelOnDrop(pub(super) CancellationToken);
+
+impl Workspace {
+    pub(super) fn new(client: Client) -> Workspace {
+        Workspace { client, documents: Arc::default(), publishers: Arc::default() }
+    }
+
+    pub(super) fn documents(&self) -> MutexGuard<'_, Documents> {
+        lock(&self.documents)
+    }
+
+    /// Opens, changes or closes a buffer, and publishes its new diagnostics in place of any on the way.
+    pub(super) fn update(&self, uri: Url, change: impl FnOnce(&mut Documents, &Url) -> Result<(), TooLarge>) {
+        let outcome = change(&mut self.documents(), &uri);
+        let mut publishers = lock(&self.publishers);
+        publishers.retain(|_, publisher| !publisher.is_finished());
+        let publisher = tokio::spawn(self.clone().publish(uri.clone(), outcome)).abort_handle();
+        if let Some(earlier) = publishers.insert(uri, publisher) {
+            earlier.abort();
+        }
+    }
+
+    /// Answers a question about a position, which an edit of the buffer makes meaningless. A buffer that is
+    /// not open has no answer.
+    pub(super) async fn ask<T: Send + 'static>(
+        &self,
+        uri: &Url,
+        work: impl Fn(&View<'_>) -> Option<T> + Clone + Send + 'static,
+    ) -> jsonrpc::Result<Option<T>> {
+        let version = self.documents().version(uri);
+        loop {
+            match self.attempt(uri, work.clone()).await {
+                Ok(answer) => return Ok(answer.flatten()),
+                Err(_) if self.documents().version(uri) != version => return Err(Error::content_modified()),
+                // It was another buffer that changed.
+                Err(_) => {}
+            }
+        }
+    }
+
+    /// Starts again after an edit, and answers for the text as it is then.
+    pub(super) async fn ask_latest<T: Send + 'static>(
+        &self,
+        uri: &Url,
+        work: impl Fn(&View<'_>) -> T + Clone + Send + 'static,
+    ) -> Option<T> {
+        loop {
+            let version = self.documents().version(uri);
+            if let Ok(answer) = self.attempt(uri, work.clone()).await
+                && self.documents().version(uri) == version
+            {
+                return answer;
+            }
+        }
+    }
+
+    async fn attempt<T: Send + 'static>(
+        &self,
+        uri: &Url,
+        work: impl FnOnce(&View<'_>) -> T + Send + 'static,
+    ) -> Result<Option<T>, ide::Cancelled> {
+        let Some(frozen) = self.documents().freeze(uri) else { return Ok(None) };
+        let _guard = CancelOnDrop(frozen.cancellation_token());
+        on_worker(|| frozen.run(work)).await.map(Some)
+    }
+
+    async fn publish(self, uri: Url, outcome: Result<(), TooLarge>) {
+        let (diagnostics, version) = match outcome {
+            Err(TooLarge) => (vec![convert::too_large()], None),
+            Ok(()) => self.ask_latest(&uri, versioned_diagnostics).await.unwrap_or_default(),
+        };
+        self.client.publish_diagnostics(uri, diagnostics, version).await;
+    }
+}
+
+impl Drop for CancelOnDrop {
+    fn drop(&mut self) {
+        self.0.cancel();
+    }
+}
+
+/// A panic on the worker goes on in the caller.
+pub(super) async fn on_worker<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
+    match tokio::task::spawn_blocking(work).await.map_err(tokio::task::JoinError::try_into_panic) {
+        Ok(result) => result,
+        Err(Ok(panic)) => std::panic::resume_unwind(panic),
+        // The runtime is shutting down, and will drop the caller.
+        Err(Err(_)) => std::future::pending().await,
+    }
+}
+
+fn versioned_diagnostics(view: &View<'_>) -> (Vec<Diagnostic>, Option<i32>) {
+    let diagnostics = view.analysis.diagnostics(view.file).iter();
+    (diagnostics.map(|diagnostic| convert::diagnostic(view, diagnostic)).collect(), Some(view.version))
+}
+
+/// A panic in one handler must not lock the others out.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

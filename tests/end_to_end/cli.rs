@@ -1,0 +1,167 @@
+use std::process::Stdio;
+
+use expect_test::expect;
+use serde_json::Value;
+
+use crate::sandbox::{self, Sandbox};
+use crate::{PROGRAM, faulty_program};
+
+fn json_lines(text: &str) -> Vec<Value> {
+    text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+fn with_file(name: &str, text: &str) -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.write(name, text);
+    sandbox
+}
+
+#[test]
+fn check_is_silent_on_a_sound_program_and_on_hints() {
+    let sandbox = with_file("a.fut_soacs", &PROGRAM.replace("in {y_3}", "in {x_1}"));
+    let outcome = sandbox.run("check a.fut_soacs");
+    assert_eq!((outcome.status, outcome.stdout + &outcome.stderr), (0, String::new()));
+}
+
+#[test]
+fn check_shows_the_lines_of_an_error_and_of_its_related_places() {
+    let sandbox = with_file("a.fut_soacs", &PROGRAM.replace("y_3", "k_2"));
+    let outcome = sandbox.run("check a.fut_soacs");
+    assert_eq!(outcome.status, 1);
+    expect![[""]].assert_eq(&outcome.stdout);
+    let coloured = sandbox::run(
+        sandbox.command("check a.fut_soacs").env_remove("NO_COLOR").env("CLICOLOR_FORCE", "1"),
+        "",
+    );
+    assert!(coloured.stdout.contains('\x1b'));
+}
+
+#[test]
+fn a_warning_is_shown_and_is_no_failure() {
+    let outcome = with_file("a.fut_soacs", &format!("name_source {{1}}\n{PROGRAM}"))
+        .run("check --format json a.fut_soacs");
+    assert_eq!((outcome.status, &json_lines(&outcome.stdout)[0]["severity"]), (0, &"warning".into()));
+}
+
+#[test]
+fn json_columns_count_characters_however_the_file_was_saved() {
+    let text = "fun f𝕏 () : {i32} = { {a_1} }\nfun g () : {i32} = {\t{b_2} }\n";
+    let check = |text: &str| with_file("a.fut_seq", text).run("check --format json a.fut_seq").stdout;
+    expect![[""]].assert_eq(&check(text));
+    assert_eq!(check(&format!("\u{feff}{}", text.replace('\n', "\r\n"))), check(text));
+    assert_eq!(check(&text.replace('\n', "\r")), check(text));
+}
+
+#[test]
+fn check_takes_folders_and_goes_on_after_an_unreadable_file() {
+    let sandbox = Sandbox::new();
+    for name in ["d/b.fut_gpu", "d/a/c.fut_seq", "d/notes.txt", "d/source.fut"] {
+        sandbox.write(name, faulty_program());
+    }
+    let outcome =
+        sandbox::run(&mut sandbox.command("check --format json absent.fut_seq d -"), &faulty_program());
+    let files: Vec<Value> = json_lines(&outcome.stdout).iter().map(|it| it["file"].clone()).collect();
+    assert_eq!(files, ["d/a/c.fut_seq", "d/b.fut_gpu", "<stdin>"]);
+    assert_eq!(outcome.status, 2);
+    assert!(outcome.stderr.contains("cannot read absent.fut_seq"));
+}
+
+#[test]
+fn the_representation_comes_from_the_flag_then_the_extension_then_the_text() {
+    let text = "fun f () : {i64} = {\n  let {m_1 : mem} = alloc(8i64)\n  in {0i64}\n}\n";
+    let sandbox = with_file("a.txt", text);
+    sandbox.write("a.fut_seq", text);
+    let statuses = ["a.txt", "a.fut_seq", "--rep seq_mem a.fut_seq", "--rep seq a.txt"]
+        .map(|arguments| sandbox.run(&format!("check {arguments}")).status);
+    assert_eq!(statuses, [0, 1, 0, 1]);
+}
+
+#[test]
+fn wrong_calls_and_unreadable_files_say_why() {
+    let sandbox = with_file("a.fut", "def main = 1");
+    sandbox.write("latin.fut_seq", b"-- \xe6");
+    sandbox.write("empty/notes.txt", "");
+    sandbox.write("plain", PROGRAM);
+    sandbox.write("plain.fut_seq", PROGRAM);
+    std::fs::File::create(sandbox.path("huge.fut_seq"))
+        .unwrap()
+        .set_len(ide::MAX_TEXT_LEN as u64 + 1)
+        .unwrap();
+    for (arguments, reason) in [
+        ("check a.fut", "futhark dev a.fut > a.fut_soacs"),
+        ("check latin.fut_seq", "utf-8"),
+        ("check huge.fut_seq", "larger than 256 MiB"),
+        ("check empty", "holds no file"),
+        ("check --rep cuda plain", "gpu_mem"),
+        ("opt --passes magic plain", "`magic` is not a pass"),
+        ("build -", "needs -o"),
+        ("build plain", "is not replaced"),
+        ("build plain.fut_seq", "is not replaced"),
+        ("build plain -o ./plain", "its own source"),
+    ] {
+        let outcome = sandbox.run(arguments);
+        assert!(outcome.status == 2 && outcome.stderr.contains(reason), "{arguments}: {outcome:?}");
+    }
+    assert_eq!(sandbox.read("plain"), PROGRAM);
+}
+
+#[test]
+fn errors_at_the_very_end_of_a_file_are_shown() {
+    for text in ["fun", "fun f (\r\n", "let {x_1 : i32} = \"é", "fun f () : {i32} = {\n"] {
+        let outcome = with_file("a.fut_seq", text).run("check a.fut_seq");
+        assert!(outcome.status == 1 && outcome.stdout.contains("error[syntax]"), "{outcome:?}");
+    }
+}
+
+#[test]
+fn the_deepest_nesting_does_not_overflow_the_stack() {
+    let depth = 480;
+    let open: String = (1..=depth).map(|tag| format!("let {{x_{tag} : i32}} = if c_0 then {{\n")).collect();
+    let close: String =
+        (1..=depth).rev().map(|tag| format!("}} else {{0i32}} : {{i32}} in {{x_{tag}}}\n")).collect();
+    let sandbox =
+        with_file("a.fut_seq", &format!("fun f (c_0 : bool) : {{i32}} = {{\n{open}{{1i32}}{close}}}"));
+    for arguments in ["check a.fut_seq", "check a.fut_seq a.fut_seq", "opt a.fut_seq"] {
+        assert_eq!(sandbox.run(arguments).status, 0, "{arguments}");
+    }
+}
+
+#[test]
+fn opt_prints_a_program_that_checks() {
+    let sandbox = with_file("a.fut_soacs", PROGRAM);
+    let optimised = sandbox.run("opt a.fut_soacs").stdout;
+    assert!(optimised.contains("add32(x_1, 42i32)"), "{optimised}");
+    assert_eq!(sandbox::run(&mut sandbox.command("check -"), &optimised).status, 0);
+    assert!(sandbox.run("opt --passes none a.fut_soacs").stdout.contains("mul32(6i32, 7i32)"));
+}
+
+#[test]
+fn opt_and_build_refuse_a_program_with_errors() {
+    let sandbox = with_file("a.fut_soacs", &faulty_program());
+    for arguments in ["opt a.fut_soacs", "build a.fut_soacs"] {
+        let outcome = sandbox.run(arguments);
+        assert_eq!((outcome.status, outcome.stdout.as_str()), (1, ""));
+        assert!(outcome.stderr.contains("a.fut_soacs:4:32"), "{outcome:?}");
+    }
+    assert!(!sandbox.path("a").exists());
+}
+
+#[test]
+fn build_writes_beside_its_input_and_replaces_an_earlier_build() {
+    let sandbox = Sandbox::new();
+    for (factor, result) in [("7i32", "43i32"), ("1i32", "7i32")] {
+        sandbox.write("d/a.fut_soacs", PROGRAM.replace("7i32", factor));
+        let outcome = sandbox.run("build d/a.fut_soacs");
+        assert_eq!(outcome.status, 0, "{outcome:?}");
+        assert_eq!(sandbox::output_of(&sandbox.path("d/a"), "1"), result);
+    }
+}
+
+#[test]
+fn a_closed_pipe_is_no_failure() {
+    let sandbox = with_file("a.fut_soacs", PROGRAM);
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let output = sandbox.command("opt a.fut_soacs").stdout(writer).stderr(Stdio::piped()).output().unwrap();
+    assert!(output.status.success() && output.stderr.is_empty(), "{output:?}");
+}

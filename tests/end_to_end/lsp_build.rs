@@ -1,0 +1,68 @@
+use std::path::PathBuf;
+
+use serde_json::{Value, json};
+
+use crate::client::{Client, range};
+use crate::sandbox::output_of;
+use crate::{PROGRAM, faulty_program};
+
+const EXECUTE: &str = "workspace/executeCommand";
+
+fn build(uri: &str) -> Value {
+    json!({ "command": "futhark-ir.build", "arguments": [{ "uri": uri }] })
+}
+
+fn executable(result: &Value) -> PathBuf {
+    result["executable"].as_str().unwrap_or_else(|| panic!("{result}")).into()
+}
+
+#[test]
+fn the_lens_builds_the_buffer_as_it_was_when_it_was_clicked() {
+    let mut client = Client::start();
+    let uri = client.uri("a.fut_soacs");
+    client.sandbox.write("a.fut_soacs", faulty_program());
+    client.open(&uri, PROGRAM);
+    let mut lens =
+        client.result("textDocument/codeLens", json!({ "textDocument": { "uri": uri } }))[0].take();
+    assert_eq!((&lens["range"], &lens["command"]["title"]), (&range(0, 0, 5), &json!("Build")));
+
+    let id = client.send(EXECUTE, lens["command"].take());
+    client.edit(&uri, 2, range(0, 0, 5), "oops");
+    let built = executable(&client.response(&id)["result"]);
+    assert_eq!(built, client.sandbox.path("a"));
+    assert_eq!(output_of(&built, "1"), "43i32");
+}
+
+#[test]
+fn a_buffer_without_a_file_is_built_in_the_cache_folder() {
+    let mut client = Client::start();
+    client.open("untitled:Untitled-1", PROGRAM);
+    let built = executable(&client.result(EXECUTE, build("untitled:Untitled-1")));
+    assert!(built.parent().unwrap().ends_with("futhark-ir/builds"));
+    assert_eq!(output_of(&built, "-42"), "0i32");
+}
+
+#[test]
+fn a_build_that_cannot_be_done_says_why() {
+    let mut client = Client::start_with(json!({}), |command| {
+        command.env("CC", "no-such-compiler");
+    });
+    client.sandbox.write("taken", "my notes");
+    for (name, text, reason) in [
+        ("faulty.fut_soacs", faulty_program().as_str(), "the program has errors; on line 4"),
+        ("taken.fut_soacs", PROGRAM, "is not an executable"),
+        ("sound.fut_soacs", PROGRAM, "no-such-compiler"),
+    ] {
+        let uri = client.uri(name);
+        client.open(&uri, text);
+        let message = client.error_message(EXECUTE, build(&uri));
+        assert!(message.contains(reason), "{message}");
+    }
+    assert_eq!(client.sandbox.read("taken"), "my notes");
+    assert!(client.error_message(EXECUTE, build("untitled:closed")).contains("is not open"));
+    assert!(
+        client
+            .error_message(EXECUTE, json!({ "command": "futhark-ir.build" }))
+            .contains("takes one argument")
+    );
+}

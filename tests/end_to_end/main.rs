@@ -1,0 +1,22 @@
+//! Drives the real binary, as a user's terminal and editor do. One test binary keeps linking quick.
+
+mod cli;
+mod client;
+mod lsp_build;
+mod lsp_features;
+mod lsp_session;
+mod sandbox;
+
+/// Adds 42 to its argument.
+const PROGRAM: &str = r#"entry("main", {x: i32}, i32)
+  entry_main (x_1 : i32) : {i32} = {
+  let {k_2 : i32} = mul32(6i32, 7i32)
+  let {y_3 : i32} = add32(x_1, k_2)
+  in {y_3}
+}
+"#;
+
+/// [`PROGRAM`] with an unbound name on line 4, at character 32.
+fn faulty_program() -> String {
+    PROGRAM.replace("x_1, k_2)", "x_1, k_9)")
+}
