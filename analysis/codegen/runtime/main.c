@@ -1,0 +1,204 @@
+// The command line of an executable.
+
+#include <errno.h>
+#include <getopt.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "values.h"
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "values are read and written as little-endian");
+
+typedef struct {
+  const char *entry, *times;
+  i64 runs;
+  boolean warms_up, binary, silent;
+} options;
+
+static const char usage[] =
+    "Reads the arguments of an entry point from standard input, and prints its results.\n"
+    "\n"
+    "  -e, --entry-point NAME        the entry point to run (default: main)\n"
+    "  -b, --binary-output           print results in the binary format\n"
+    "  -n, --no-print-result         print no results\n"
+    "  -r, --runs COUNT              run COUNT times, after one run to warm up\n"
+    "  -t, --write-runtime-to FILE   write the microseconds that each run took to FILE\n"
+    "      --param NAME=VALUE        set a tuning parameter\n"
+    "  -h, --help                    print this text\n";
+
+void rt_fail(const char *format, ...) {
+  va_list args;
+  va_start(args, format);
+  fputs("Error: ", stderr);
+  vfprintf(stderr, format, args);
+  fputc('\n', stderr);
+  va_end(args);
+  fflush(NULL);
+  // Blocks are still in use, which a leak checker would report if it ran.
+  _Exit(1);
+}
+
+void rt_wrong_size(const char *argument, int dimension, i64 actual, i64 expected) {
+  rt_fail("the argument `%s` has size %lld in dimension %d, but its type needs %lld", argument,
+          (long long)actual, dimension + 1, (long long)expected);
+}
+
+static i64 parse_option_value(const char *option, const char *text) {
+  char *end;
+  errno = 0;
+  i64 value = strtoll(text, &end, 10);
+  if (errno || end == text || *end) rt_fail("%s needs an integer, not `%s`", option, text);
+  return value;
+}
+
+static void set_param(char *assignment) {
+  char *equals = strrchr(assignment, '=');
+  if (!equals) rt_fail("--param needs NAME=VALUE, not `%s`", assignment);
+  *equals = 0;
+  rt_param *param = rt_params;
+  while (param->name && strcmp(param->name, assignment)) param++;
+  if (!param->name) rt_fail("there is no tuning parameter `%s`; --help lists them", assignment);
+  param->value = parse_option_value("--param", equals + 1);
+  param->is_set = 1;
+}
+
+static void list_entries(FILE *file) {
+  fputs("Entry points:\n", file);
+  for (const rt_entry *entry = rt_entries; entry->name; entry++) fprintf(file, "  %s\n", entry->name);
+}
+
+static void print_help(const char *program) {
+  printf("Usage: %s [OPTION]...\n%s\n", program, usage);
+  list_entries(stdout);
+  if (rt_params[0].name) puts("\nTuning parameters:");
+  for (const rt_param *param = rt_params; param->name; param++) printf("  %s\n", param->name);
+}
+
+static options parse_options(int argc, char **argv) {
+  static const struct option long_options[] = {
+      {"entry-point", required_argument, NULL, 'e'},
+      {"binary-output", no_argument, NULL, 'b'},
+      {"no-print-result", no_argument, NULL, 'n'},
+      {"runs", required_argument, NULL, 'r'},
+      {"write-runtime-to", required_argument, NULL, 't'},
+      {"param", required_argument, NULL, 'p'},
+      {"help", no_argument, NULL, 'h'},
+      {0},
+  };
+  options chosen = {.entry = "main", .runs = 1};
+  for (int option; (option = getopt_long(argc, argv, "e:bnr:t:h", long_options, NULL)) != -1;) {
+    switch (option) {
+      case 'e': chosen.entry = optarg; break;
+      case 'b': chosen.binary = 1; break;
+      case 'n': chosen.silent = 1; break;
+      case 'r': chosen.runs = parse_option_value("-r", optarg), chosen.warms_up = 1; break;
+      case 't': chosen.times = optarg; break;
+      case 'p': set_param(optarg); break;
+      case 'h': print_help(argv[0]), exit(0);
+      default: rt_fail("--help lists the options");
+    }
+  }
+  if (chosen.runs < 1) rt_fail("-r needs at least 1 run");
+  if (optind < argc) rt_fail("unexpected `%s`: arguments are read from standard input", argv[optind]);
+  return chosen;
+}
+
+static const rt_entry *find_entry(const char *name) {
+  for (const rt_entry *entry = rt_entries; entry->name; entry++)
+    if (!strcmp(entry->name, name)) return entry;
+  list_entries(stderr);
+  rt_fail("there is no entry point `%s`; choose one with -e", name);
+}
+
+static void *zeroed(i64 count, i64 size) {
+  return memset(rt_alloc(count, size), 0, count * size);
+}
+
+static rt_value *new_values(const rt_port *ports) {
+  int count = 0;
+  while (ports[count].name) count++;
+  rt_value *values = zeroed(count, sizeof(rt_value));
+  for (int index = 0; index < count; index++) values[index].shape = zeroed(ports[index].rank, sizeof(i64));
+  return values;
+}
+
+static void free_values(const rt_port *ports, rt_value *values) {
+  for (int index = 0; ports[index].name; index++) {
+    rt_release(values[index].block);
+    rt_release(values[index].shape);
+  }
+  rt_release(values);
+}
+
+static rt_value *read_inputs(const rt_entry *entry) {
+  rt_value *inputs = new_values(entry->inputs);
+  for (int index = 0; entry->inputs[index].name; index++) rt_read(&entry->inputs[index], &inputs[index]);
+  // Someone at a terminal should not have to end the input.
+  if (!isatty(STDIN_FILENO) && !rt_input_has_ended())
+    rt_fail("the input goes on after the last argument of `%s`", entry->name);
+  return inputs;
+}
+
+// Inputs for a run that is not the last, with a copy of each array that the run will consume.
+static rt_value *lend(const rt_port *ports, const rt_value *inputs) {
+  rt_value *lent = new_values(ports);
+  for (int index = 0; ports[index].name; index++) {
+    const rt_port *port = &ports[index];
+    const rt_value *from = &inputs[index];
+    rt_value *to = &lent[index];
+    memcpy(to->shape, from->shape, port->rank * sizeof(i64));
+    to->scalar = from->scalar;
+    if (port->consumed) {
+      i64 bytes = rt_count(port->rank, from->shape) * rt_types[port->type].size;
+      to->data = to->block = memcpy(rt_alloc(bytes, 1), from->data, bytes);
+    } else {
+      rt_retain(to->data = to->block = from->block);
+    }
+  }
+  return lent;
+}
+
+// Takes over the inputs, and returns the outputs.
+static rt_value *run(const rt_entry *entry, rt_value *inputs, FILE *times) {
+  rt_value *outputs = new_values(entry->outputs);
+  struct timespec start, end;
+  clock_gettime(CLOCK_MONOTONIC, &start);
+  entry->run(inputs, outputs);
+  clock_gettime(CLOCK_MONOTONIC, &end);
+  if (times) fprintf(times, "%lld\n", ((end.tv_sec - start.tv_sec) * 1000000000LL + end.tv_nsec - start.tv_nsec) / 1000);
+  free_values(entry->inputs, inputs);
+  return outputs;
+}
+
+static void print_outputs(const rt_port *ports, const rt_value *outputs, boolean binary) {
+  for (const rt_port *port = ports; port->name; port++) {
+    const rt_value *value = &outputs[port - ports];
+    const void *data = port->rank == 0 ? &value->scalar : value->data;
+    (binary ? rt_write_binary : rt_write_text)(stdout, port->type, port->rank, value->shape, data);
+    if (!binary) putchar('\n');
+  }
+  if (fflush(stdout) || ferror(stdout)) rt_fail("cannot write the results: %s", strerror(errno));
+}
+
+int main(int argc, char **argv) {
+  options chosen = parse_options(argc, argv);
+  const rt_entry *entry = find_entry(chosen.entry);
+  FILE *times = chosen.times ? fopen(chosen.times, "w") : NULL;
+  if (chosen.times && !times) rt_fail("cannot write to %s: %s", chosen.times, strerror(errno));
+  rt_value *inputs = read_inputs(entry);
+  rt_compute_constants();
+
+  if (chosen.warms_up) free_values(entry->outputs, run(entry, lend(entry->inputs, inputs), NULL));
+  for (i64 done = 1; done < chosen.runs; done++)
+    free_values(entry->outputs, run(entry, lend(entry->inputs, inputs), times));
+  rt_value *outputs = run(entry, inputs, times);
+
+  if (times && fclose(times)) rt_fail("cannot write to %s: %s", chosen.times, strerror(errno));
+  if (!chosen.silent) print_outputs(entry->outputs, outputs, chosen.binary);
+  free_values(entry->outputs, outputs);
+  rt_release_constants();
+  return 0;
+}

@@ -1,0 +1,223 @@
+// Reads values in Futhark's text and binary formats.
+
+#include <ctype.h>
+#include <errno.h>
+#include <math.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "values.h"
+
+enum { LONGEST_WORD = 2048 };
+
+typedef struct {
+  const rt_port *port;
+  rt_value *value;
+  i64 count;
+} reader;
+
+__attribute__((noreturn, format(printf, 2, 3))) static void reject(const reader *r, const char *format, ...) {
+  char reason[256], brackets[2 * RT_MAX_RANK + 1] = "";
+  va_list args;
+  va_start(args, format);
+  vsnprintf(reason, sizeof reason, format, args);
+  va_end(args);
+  for (int dimension = 0; dimension < r->port->rank && dimension < RT_MAX_RANK; dimension++)
+    strcat(brackets, "[]");
+  rt_fail("cannot read the argument `%s` of type %s%s: %s", r->port->name, brackets,
+          rt_types[r->port->type].name, reason);
+}
+
+// The next byte that is not white space, a comment or a byte-order mark. It stays unread.
+// Telling a comment from a minus sign takes two bytes, and `ungetc` only promises to hold one.
+static boolean holds_minus;
+
+static int peek(void) {
+  while (!holds_minus) {
+    int c = getchar_unlocked();
+    if (c == '-') {
+      c = getchar_unlocked();
+      holds_minus = c != '-';
+      if (holds_minus) ungetc(c, stdin);
+      while (!holds_minus && c != '\n' && c != EOF) c = getchar_unlocked();
+    } else if (c == 0xef) {
+      if (getchar_unlocked() != 0xbb || getchar_unlocked() != 0xbf) rt_fail("the input has a stray byte 0xef");
+    } else if (!isspace(c)) {
+      return ungetc(c, stdin);
+    }
+  }
+  return '-';
+}
+
+static boolean accept(char wanted) {
+  return peek() == wanted && getchar_unlocked() == wanted;
+}
+
+__attribute__((noreturn)) static void reject_next(const reader *r, const char *wanted) {
+  int c = peek();
+  if (c == EOF) reject(r, "expected %s, but the input has ended", wanted);
+  reject(r, isprint(c) ? "expected %s, but found `%c`" : "expected %s, but found the byte 0x%02x", wanted, c);
+}
+
+static void expect(const reader *r, char wanted) {
+  if (!accept(wanted)) reject_next(r, (char[]){'`', wanted, '`', 0});
+}
+
+// Reads a number or a name, without its underscores.
+static void read_word(const reader *r, const char *wanted, char word[LONGEST_WORD]) {
+  int length = 0, c;
+  if (peek() == '-') word[length++] = '-';
+  holds_minus = 0;
+  for (;;) {
+    c = getchar_unlocked();
+    boolean may_be_sign = length == 0 || strchr("eEpP", word[length - 1]);
+    if (c == '_' && length > 0) continue;
+    if (!isalnum(c) && c != '.' && !(may_be_sign && (c == '+' || c == '-'))) break;
+    if (length == LONGEST_WORD - 1) reject(r, "a number is longer than %d characters", length);
+    word[length++] = c;
+  }
+  ungetc(c, stdin);
+  word[length] = 0;
+  if (length == 0) reject_next(r, wanted);
+}
+
+static boolean is_suffix(const char *text, rt_type type) {
+  return !*text || !strcmp(text, rt_types[type].name);
+}
+
+// Accepts whatever fits in the type's bits, signed or not, such as `0xff` for an `i8`.
+static boolean parse_integer(const char *word, rt_type type, rt_scalar *scalar) {
+  boolean negative = *word == '-';
+  const char *digits = word + (negative || *word == '+');
+  int base = digits[0] != '0' ? 10 : tolower(digits[1]) == 'x' ? 16 : tolower(digits[1]) == 'b' ? 2 : 10;
+  if (base != 10) digits += 2;
+  if (!isxdigit(*digits)) return 0;
+  char *end;
+  errno = 0;
+  u64 magnitude = strtoull(digits, &end, base), greatest = (u64)-1 >> (64 - 8 * rt_types[type].size);
+  // The low bytes come first, so this sets the narrower members too.
+  scalar->i64 = negative ? -magnitude : magnitude;
+  return end != digits && !errno && magnitude <= (negative ? greatest / 2 + 1 : greatest) && is_suffix(end, type);
+}
+
+static boolean parse_float(const char *word, rt_type type, rt_scalar *scalar) {
+  const char *digits = word + (*word == '-' || *word == '+');
+  char *end = "";
+  f64 value;
+  if (isdigit(*digits) || *digits == '.') {
+    value = type == RT_F32 ? strtof(word, &end) : strtod(word, &end);
+  } else {
+    if (strncmp(digits, rt_types[type].name, 3)) return 0;
+    if (!strcmp(digits + 3, ".nan")) value = NAN;
+    else if (!strcmp(digits + 3, ".inf")) value = *word == '-' ? -INFINITY : INFINITY;
+    else return 0;
+  }
+  if (type == RT_F16) scalar->f16 = rt_to_half(value);
+  else if (type == RT_F32) scalar->f32 = value;
+  else scalar->f64 = value;
+  return is_suffix(end, type);
+}
+
+static rt_scalar read_scalar(const reader *r) {
+  rt_type type = r->port->type;
+  rt_scalar scalar = {.i64 = 0};
+  char word[LONGEST_WORD];
+  if (type == RT_UNIT) {
+    expect(r, '(');
+    expect(r, ')');
+    return scalar;
+  }
+  read_word(r, "a scalar", word);
+  if (type == RT_BOOL) scalar.boolean = !strcmp(word, "true");
+  boolean valid = type == RT_BOOL  ? scalar.boolean || !strcmp(word, "false")
+                  : type >= RT_F16 ? parse_float(word, type, &scalar)
+                                   : parse_integer(word, type, &scalar);
+  if (!valid) reject(r, "`%.80s` is not a value of type %s", word, rt_types[type].name);
+  return scalar;
+}
+
+static void read_rows(reader *r, int dimension) {
+  rt_value *value = r->value;
+  if (dimension == r->port->rank) {
+    int size = rt_types[r->port->type].size;
+    rt_scalar element = read_scalar(r);
+    value->block = rt_grow(value->block, r->count + 1, size);
+    memcpy((char *)value->block + r->count++ * size, &element, size);
+    return;
+  }
+  expect(r, '[');
+  if (peek() == ']') reject(r, "an empty array is written with its shape, as in `empty([0]i32)`");
+  i64 length = 0;
+  do {
+    read_rows(r, dimension + 1);
+    length++;
+  } while (accept(',') && peek() != ']');
+  if (!accept(']')) reject_next(r, "`,` or `]`");
+  if (value->shape[dimension] != 0 && value->shape[dimension] != length)
+    reject(r, "its rows have different lengths, %lld and %lld", (long long)value->shape[dimension], (long long)length);
+  value->shape[dimension] = length;
+}
+
+static void read_empty(const reader *r) {
+  char word[LONGEST_WORD];
+  read_word(r, "`[` or `empty`", word);
+  if (strcmp(word, "empty")) reject(r, "expected `[` or `empty`, but found `%.80s`", word);
+  expect(r, '(');
+  for (int dimension = 0; dimension < r->port->rank; dimension++) {
+    rt_scalar size;
+    expect(r, '[');
+    read_word(r, "a size", word);
+    if (!parse_integer(word, RT_I64, &size) || size.i64 < 0) reject(r, "`%.80s` is not a size", word);
+    r->value->shape[dimension] = size.i64;
+    expect(r, ']');
+  }
+  read_word(r, "the type of the elements", word);
+  if (strcmp(word, rt_types[r->port->type].name)) reject(r, "its elements have type %.80s", word);
+  expect(r, ')');
+  if (rt_count(r->port->rank, r->value->shape) != 0) reject(r, "`empty` needs a dimension of size 0");
+}
+
+static void read_bytes(const reader *r, void *bytes, i64 count) {
+  if (fread(bytes, 1, count, stdin) != (size_t)count) reject(r, "the binary value is cut short");
+}
+
+static void read_binary(const reader *r) {
+  rt_value *value = r->value;
+  int rank = r->port->rank, size = rt_types[r->port->type].size;
+  u8 version_and_rank[2];
+  char type[5] = "";
+  read_bytes(r, version_and_rank, 2);
+  if (version_and_rank[0] != RT_BINARY_VERSION)
+    reject(r, "the binary format has version %d, not %d", version_and_rank[0], RT_BINARY_VERSION);
+  read_bytes(r, type, 4);
+  const char *name = type + strspn(type, " ");
+  if (version_and_rank[1] != rank || strcmp(name, rt_types[r->port->type].name))
+    reject(r, "the binary value has rank %d and elements of type %s", version_and_rank[1], name);
+  read_bytes(r, value->shape, rank * sizeof(i64));
+  for (int dimension = 0; dimension < rank; dimension++)
+    if (value->shape[dimension] < 0) reject(r, "the binary value has a negative size");
+  i64 count = rt_count(rank, value->shape);
+  u8 *bytes = rank == 0 ? (void *)&value->scalar : (value->block = rt_alloc(count, size));
+  read_bytes(r, bytes, count * size);
+  if (r->port->type == RT_BOOL)
+    for (i64 index = 0; index < count; index++) bytes[index] = bytes[index] != 0;
+}
+
+void rt_read(const rt_port *port, rt_value *value) {
+  reader r = {port, value, 0};
+  if (accept('b')) {
+    read_binary(&r);
+  } else if (port->rank == 0) {
+    value->scalar = read_scalar(&r);
+  } else {
+    value->block = rt_alloc(0, 1);
+    if (peek() == '[') read_rows(&r, 0);
+    else read_empty(&r);
+  }
+  value->data = value->block;
+}
+
+boolean rt_input_has_ended(void) {
+  return peek() == EOF;
+}

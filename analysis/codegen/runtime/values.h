@@ -1,0 +1,28 @@
+// What the parts of the runtime share.
+#pragma once
+
+#include <stdio.h>
+
+#include "runtime.h"
+
+enum { RT_BINARY_VERSION = 2, RT_MAX_RANK = 255 };
+
+static const struct {
+  const char *name;
+  int size;
+} rt_types[] = {{"i8", 1},  {"i16", 2}, {"i32", 4}, {"i64", 8}, {"u8", 1},   {"u16", 2}, {"u32", 4},
+                {"u64", 8}, {"f16", 2}, {"f32", 4}, {"f64", 8}, {"bool", 1}, {"unit", 1}};
+
+static inline i64 rt_count(int rank, const i64 *shape) {
+  i64 count = 1;
+  for (int dimension = 0; dimension < rank; dimension++) count = rt_times(count, shape[dimension]);
+  return count;
+}
+
+// Reads a value from standard input, as text or binary. `value->shape` has room for the port's rank.
+void rt_read(const rt_port *port, rt_value *value);
+// Whether standard input has only white space and comments left.
+boolean rt_input_has_ended(void);
+
+void rt_write_text(FILE *file, rt_type type, int rank, const i64 *shape, const void *data);
+void rt_write_binary(FILE *file, rt_type type, int rank, const i64 *shape, const void *data);

@@ -1,0 +1,219 @@
+//! Statements, and the expressions that have no nested body.
+
+use ir::{Assert, Binding, DimIndex, Exp, FlatSlice, MessagePart, Name, Operand, PrimType, Slice, Stm};
+use itertools::Itertools;
+
+use super::entry::runtime_type;
+use super::{Emitter, Value};
+use crate::c::{self, Atom};
+use crate::index::Index;
+use crate::prim;
+use crate::view::{Cut, Home, Source, View};
+
+impl Emitter<'_> {
+    /// Gives the values of the pattern.
+    pub(super) fn statement(&mut self, stm: &Stm) -> Vec<Value> {
+        let pattern = &stm.pattern[..];
+        let name = || pattern[0].name;
+        let value = match &stm.exp {
+            Exp::Apply(apply) => return self.call(apply, pattern),
+            Exp::Match(match_) => return self.match_(match_, pattern),
+            Exp::Loop(loop_) => return self.loop_(loop_, pattern),
+            Exp::WithAcc(with_acc) => return self.with_acc(with_acc),
+            Exp::Op(op) => return self.op(op, pattern),
+            Exp::Missing => unreachable!("a well-typed program is complete"),
+            Exp::Operand(x) | Exp::Opaque(x) => self.value(*x),
+            Exp::Un(op, x) => self.define(name(), op.ty, prim::unary(*op, &self.atom(*x))),
+            Exp::Bin(op, x, y) => {
+                self.define(name(), op.result_type(), prim::binary(*op, &self.atom(*x), &self.atom(*y)))
+            }
+            Exp::Conv(op, x) => self.define(name(), op.to, prim::convert(*op, &self.atom(*x))),
+            Exp::Trace(label, x) => self.trace(label, self.value(*x)),
+            Exp::Assert(assert) => self.assert(assert),
+            Exp::UserParam(param, default) => {
+                let (param, default) = (self.tuning.param(*param, 0), self.atom(*default));
+                self.define(name(), PrimType::I64, format_args!("{param}.is_set ? {param}.value : {default}"))
+            }
+            Exp::Array { elements, .. } => Value::Array(self.array(&pattern[0], elements)),
+            Exp::Iota { count, start, step, ty } => {
+                let source = Source::Iota { start: self.atom(*start), step: self.atom(*step) };
+                Value::Array(self.fresh(name(), View::row_major(*ty, source, vec![self.index(*count)])))
+            }
+            Exp::Replicate(shape, value) => match self.value(*value) {
+                value @ (Value::Acc(_) | Value::Mem) => value,
+                value @ Value::Scalar(_) if shape.is_empty() => value,
+                value => Value::Array(self.fresh(name(), value.to_view().replicate(&self.indices(shape)))),
+            },
+            Exp::Manifest(array, _) => Value::Array(self.fresh(name(), self.view(*array))),
+            Exp::Scratch(element, shape) if shape.is_empty() => {
+                Value::Scalar(Atom::Const(ir::Scalar::zero(*element)))
+            }
+            Exp::Scratch(..) => Value::Array(self.allocate_binding(&pattern[0])),
+            Exp::Index(array, slice) => self.load(name(), self.slice(&self.view(*array), slice)),
+            Exp::FlatIndex(array, slice) => self.load(name(), self.flat_slice(&self.view(*array), slice)),
+            Exp::Update { array, slice, value, safe } => {
+                let array = self.writable(self.view(*array));
+                if *safe {
+                    self.write_in_bounds(&array, slice, *value);
+                } else {
+                    self.copy(&self.slice(&array, slice), &self.view(*value));
+                }
+                Value::Array(array)
+            }
+            Exp::FlatUpdate { array, slice, value } => {
+                let array = self.writable(self.view(*array));
+                self.copy(&self.flat_slice(&array, slice), &self.view(*value));
+                Value::Array(array)
+            }
+            Exp::Reshape(array, reshape) => {
+                let view = self.view(*array);
+                let view = if reshape.is_coercion() || view.is_row_major() {
+                    view
+                } else {
+                    self.temporary_copy(&view)
+                };
+                self.load(name(), view.reshape(self.indices(&reshape.shape)))
+            }
+            Exp::Rearrange(array, permutation) => {
+                self.load(name(), self.view(*array).rearrange(&permutation.order))
+            }
+            Exp::Concat { dimension, arrays, .. } => {
+                Value::Array(self.concat(&pattern[0], *dimension, arrays))
+            }
+            Exp::UpdateAcc { acc, indices, values, safe } => self.update_acc(*acc, indices, values, *safe),
+        };
+        vec![value]
+    }
+
+    /// Writes to a slice, unless some of it is outside the array.
+    pub(super) fn write_in_bounds(&mut self, array: &View, slice: &Slice, value: Operand) {
+        let (mut ends, mut sizes) = (Vec::new(), Vec::new());
+        for (dim, size) in slice.dims.iter().zip(&array.shape) {
+            match self.cut(dim) {
+                Cut::Fix(index) => ends.push(index),
+                Cut::Range { start, count, stride } => {
+                    ends.extend([start.clone(), start + &(count + (-1).into()) * &stride])
+                }
+            }
+            sizes.resize(ends.len(), size.clone());
+        }
+        self.if_in_bounds(&ends, &sizes, |this| this.copy(&this.slice(array, slice), &this.view(value)));
+    }
+
+    pub(super) fn if_in_bounds(
+        &mut self,
+        indices: &[Index],
+        shape: &[Index],
+        inside: impl FnOnce(&mut Self),
+    ) {
+        if indices.is_empty() {
+            return inside(self);
+        }
+        let tests = indices
+            .iter()
+            .zip(shape)
+            .map(|(index, size)| format!("(u64){} < (u64){}", index.grouped(), size.grouped()));
+        self.block(format_args!("if ({})", tests.format(" && ")), inside);
+    }
+
+    /// An array that aliases nothing. One that needs no memory gets none until it is written to.
+    fn fresh(&mut self, name: Name, view: View) -> View {
+        let stays_a_view = match view.home() {
+            None => !self.destinations.contains_key(&name.tag),
+            Some(Home::Static) => !self.is_consumed(name),
+            Some(Home::Stack | Home::Heap | Home::Shared) => false,
+        };
+        if stays_a_view { view } else { self.copy_for(name, &view) }
+    }
+
+    fn array(&mut self, binding: &Binding, elements: &[Operand]) -> View {
+        let constant = |&element: &Operand| match self.value(element) {
+            Value::Scalar(atom @ Atom::Const(_)) => Some(atom),
+            _ => None,
+        };
+        if let Some(constants @ [first, ..]) =
+            elements.iter().map(constant).collect::<Option<Vec<Atom>>>().as_deref()
+        {
+            let literal = self.literal(binding.name, first.ty(), constants);
+            return self.fresh(binding.name, literal);
+        }
+        let array = self.allocate_binding(binding);
+        for (&element, index) in elements.iter().zip(0..) {
+            self.copy(&array.at(&[index.into()]), &self.view(element));
+        }
+        array
+    }
+
+    fn concat(&mut self, binding: &Binding, dimension: usize, arrays: &[Name]) -> View {
+        let joined = self.allocate_binding(binding);
+        let mut start = Index::from(0);
+        for &array in arrays {
+            let part = self.view(array);
+            let whole = part.shape[..dimension].iter().map(|size| Cut::range(0.into(), size.clone()));
+            let count = part.shape[dimension].clone();
+            self.copy(&joined.slice(whole.chain([Cut::range(start.clone(), count.clone())])), &part);
+            start = start + count;
+        }
+        joined
+    }
+
+    fn cut(&self, dim: &DimIndex) -> Cut {
+        match *dim {
+            DimIndex::Fix(index) => Cut::Fix(self.index(index)),
+            DimIndex::Range { start, count, stride } => {
+                Cut::Range { start: self.index(start), count: self.index(count), stride: self.index(stride) }
+            }
+        }
+    }
+
+    fn slice(&self, array: &View, slice: &Slice) -> View {
+        array.slice(slice.dims.iter().map(|dim| self.cut(dim)))
+    }
+
+    fn flat_slice(&self, array: &View, slice: &FlatSlice) -> View {
+        array.flat_slice(
+            self.index(slice.offset),
+            slice.dims.iter().map(|dim| dim.map(|operand| self.index(operand))),
+        )
+    }
+
+    fn assert(&mut self, assert: &Assert) -> Value {
+        let (mut format, mut args) = (String::new(), String::new());
+        for part in &assert.message {
+            match part {
+                MessagePart::Text(text) => format += &text.replace('%', "%%").replace('\0', "\\0"),
+                MessagePart::Value(_, PrimType::Unit) => format += "()",
+                MessagePart::Value(value, ty) => {
+                    let value = prim::widened(&self.atom(*value));
+                    let (conversion, arg) = match ty {
+                        PrimType::Bool => ("%s", format!(", {value} ? \"true\" : \"false\"")),
+                        _ if ty.is_float() => ("%f", format!(", {value}")),
+                        _ => ("%lld", format!(", (long long){value}")),
+                    };
+                    format += conversion;
+                    args += &arg;
+                }
+            }
+        }
+        self.code.line(format_args!(
+            "if (!{}) rt_fail({}{args});",
+            self.atom(assert.condition),
+            c::string(&format)
+        ));
+        Value::UNIT
+    }
+
+    fn trace(&mut self, label: &str, value: Value) -> Value {
+        if matches!(value, Value::Scalar(_) | Value::Array(_)) {
+            let view = self.direct(value.to_view());
+            let shape = if view.shape.is_empty() {
+                "0".to_owned()
+            } else {
+                format!("(i64[]){{{}}}", view.shape.iter().format(", "))
+            };
+            let (label, ty, rank) = (c::string(label), runtime_type(view.element.name()), view.shape.len());
+            self.code.line(format_args!("rt_trace({label}, {ty}, {rank}, {shape}, {});", view.address()));
+        }
+        value
+    }
+}

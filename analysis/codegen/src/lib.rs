@@ -1,0 +1,67 @@
+//! From the core IR to C, for all seven representations.
+//!
+//! An array is a view that exists at compile time (`view`), so most operations on its shape emit
+//! nothing. `emit` walks the program once and writes C that includes `runtime.h` and is linked with the
+//! rest of [`RUNTIME`]. Memory annotations are ignored: a program is built by its values.
+
+mod c;
+mod emit;
+mod in_place;
+mod index;
+mod prim;
+mod reachable;
+mod tuning;
+mod view;
+
+use ir::{HeaderMismatch, Program, Symbol, Text};
+
+/// Choices about the code to generate.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Options {}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Error {
+    #[error("the program has no entry point, so there is nothing to run")]
+    NoEntryPoint,
+    #[error("the header of the entry point \"{entry}\" does not fit its function: {mismatch}")]
+    Header { entry: Text, mismatch: HeaderMismatch },
+    #[error("`{keyword}` cannot be built: run `futhark dev -s` first, which replaces it with plain code")]
+    Derivative { keyword: &'static str },
+    #[error("`{function}` cannot be built, since it is recursive and takes an accumulator")]
+    RecursiveAccumulator { function: Symbol },
+}
+
+#[derive(Clone, Copy, Debug, Hash)]
+pub struct SourceFile {
+    pub name: &'static str,
+    pub text: &'static str,
+}
+
+macro_rules! runtime_files {
+    ($($name:literal),*) => {
+        &[$(SourceFile { name: $name, text: include_str!(concat!("../runtime/", $name)) }),*]
+    };
+}
+
+/// The files of the runtime. They belong in one folder, which generated code has on its include path.
+pub const RUNTIME: &[SourceFile] =
+    runtime_files!["runtime.c", "runtime.h", "values.h", "half.c", "main.c", "memory.c", "read.c", "write.c"];
+
+/// The one file of [`RUNTIME`] to compile. It includes the others.
+pub const RUNTIME_ROOT: &str = RUNTIME[0].name;
+
+/// The C for a well-typed program. This recurses, and needs a stack of [`ir::STACK_SIZE`].
+pub fn generate(program: &Program, _options: &Options) -> Result<String, Error> {
+    let mut entries = Vec::new();
+    for (entry, function) in program.entry_points() {
+        let interface = entry
+            .interface(function, program)
+            .map_err(|mismatch| Error::Header { entry: entry.name.clone(), mismatch })?;
+        entries.push(emit::Entry { name: &entry.name, function, interface });
+    }
+    if entries.is_empty() {
+        return Err(Error::NoEntryPoint);
+    }
+    Ok(emit::program(program, &reachable::functions(program)?, &entries))
+}
