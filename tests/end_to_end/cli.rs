@@ -28,7 +28,20 @@ fn check_shows_the_lines_of_an_error_and_of_its_related_places() {
     let sandbox = with_file("a.fut_soacs", &PROGRAM.replace("y_3", "k_2"));
     let outcome = sandbox.run("check a.fut_soacs");
     assert_eq!(outcome.status, 1);
-    expect![[""]].assert_eq(&outcome.stdout);
+    expect![[r#"
+        error[bound-twice]: tag 2 is bound twice: `k_2` has it already
+         --> a.fut_soacs:4:8
+          |
+        4 |   let {k_2 : i32} = add32(x_1, k_2)
+          |        ^^^
+          |
+         ::: a.fut_soacs:3:8
+          |
+        3 |   let {k_2 : i32} = mul32(6i32, 7i32)
+          |        --- first bound here
+
+    "#]]
+    .assert_eq(&outcome.stdout);
     let coloured = sandbox::run(
         sandbox.command("check a.fut_soacs").env_remove("NO_COLOR").env("CLICOLOR_FORCE", "1"),
         "",
@@ -47,7 +60,10 @@ fn a_warning_is_shown_and_is_no_failure() {
 fn json_columns_count_characters_however_the_file_was_saved() {
     let text = "fun f𝕏 () : {i32} = { {a_1} }\nfun g () : {i32} = {\t{b_2} }\n";
     let check = |text: &str| with_file("a.fut_seq", text).run("check --format json a.fut_seq").stdout;
-    expect![[""]].assert_eq(&check(text));
+    expect![[r#"
+        {"file":"a.fut_seq","line":1,"column":24,"severity":"error","code":"unknown-variable","message":"`a_1` is not in scope"}
+        {"file":"a.fut_seq","line":2,"column":23,"severity":"error","code":"unknown-variable","message":"`b_2` is not in scope"}
+    "#]].assert_eq(&check(text));
     assert_eq!(check(&format!("\u{feff}{}", text.replace('\n', "\r\n"))), check(text));
     assert_eq!(check(&text.replace('\n', "\r")), check(text));
 }

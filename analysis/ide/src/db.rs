@@ -83,6 +83,7 @@ mod tests {
     use crate::Host;
 
     const TEXT: &str = "\
+name_source {9}
 let {k_1 : i32} = 1i32
 fun f (x_2 : i32) : {i32} = {
   let {y_3 : i32} = add32(x_2, k_1)

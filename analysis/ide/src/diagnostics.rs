@@ -103,7 +103,13 @@ fun g (x_1 : i32) : {i32} = {
   let {idle_2 : i32} = add32(x_1, x_1)
   in {x_1}
 }",
-            expect![[""]],
+            expect![[r#"
+                Error 3:nowhere_9
+                Error 4:x_1
+                Error 5:add33
+                Hint 2:idle_2
+                Hint 9:idle_2
+            "#]],
         );
     }
 
@@ -115,7 +121,9 @@ fun f () : {i32} = {
   let {k_1 : i32} = 2i32
   in {k_1}
 }",
-            expect![[""]],
+            expect![[r#"
+                Error 3:k_1 see 1:k_1
+            "#]],
         );
     }
 

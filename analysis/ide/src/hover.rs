@@ -127,31 +127,108 @@ mod tests {
 
     #[test]
     fn a_binding_shows_its_type_and_what_became_of_it() {
-        check(&FILE.replace("x_1, k_2", "x_1, $0k_2"), expect![[""]]);
-        check(&FILE.replace("{y_3 :", "{$0y_3 :"), expect![[""]]);
+        check(
+            &FILE.replace("x_1, k_2", "x_1, $0k_2"),
+            expect![[r#"
+            ```futhark-ir
+            k_2 : i32
+            ```
+
+            Optimised to `42i32` (constant folding)."#]],
+        );
+        check(
+            &FILE.replace("{y_3 :", "{$0y_3 :"),
+            expect![[r#"
+            ```futhark-ir
+            y_3 : i32
+            ```
+
+            The optimiser keeps it.
+
+            ```futhark-ir
+            let {y_3 : i32} =
+              add32(x_1, 42i32)
+            ```"#]],
+        );
     }
 
     #[test]
     fn a_parameter_shows_its_type() {
-        check("fun f (n_1 : i64, xs_2 : *[n_1] -- rows\n  i32) : {[n_1]i32} = { {$0xs_2} }", expect![[""]]);
+        check(
+            "fun f (n_1 : i64, xs_2 : *[n_1] -- rows\n  i32) : {[n_1]i32} = { {$0xs_2} }",
+            expect![[r#"
+            ```futhark-ir
+            xs_2 : *[n_1] i32
+            ```"#]],
+        );
     }
 
     #[test]
     fn a_function_shows_its_optimised_form() {
-        check(&FILE.replace("fun f", "fun $0f"), expect![[""]]);
-        check("let {x_1 : f32} = apply $0sqrt32(1f32) : {f32}", expect![[""]]);
+        check(
+            &FILE.replace("fun f", "fun $0f"),
+            expect![[r#"
+            ```futhark-ir
+            fun f (x_1 : i32) : {i32}
+            ```
+
+            Optimised:
+
+            ```futhark-ir
+            fun
+              f (x_1 : i32)
+              : {i32} = {
+              let {y_3 : i32} =
+                add32(x_1, 42i32)
+              in {y_3}
+            }
+            ```"#]],
+        );
+        check(
+            "let {x_1 : f32} = apply $0sqrt32(1f32) : {f32}",
+            expect![[r#"
+            ```futhark-ir
+            fun sqrt32 (f32) : {f32}
+            ```
+
+            A built-in function."#]],
+        );
     }
 
     #[test]
     fn with_errors_it_shows_the_type_and_says_why() {
         let text = FILE.replace("{k_2 :", "{$0k_2 :");
-        check(&text.replace("add32(x_1", "add32(true"), expect![[""]]);
-        check(&format!("let {{c_9 : i32}} = true\n{text}"), expect![[""]]);
+        check(
+            &text.replace("add32(x_1", "add32(true"),
+            expect![[r#"
+            ```futhark-ir
+            k_2 : i32
+            ```
+
+            Not optimised: this function has errors."#]],
+        );
+        check(
+            &format!("let {{c_9 : i32}} = true\n{text}"),
+            expect![[r#"
+            ```futhark-ir
+            k_2 : i32
+            ```
+
+            Not optimised: the top level of the file has errors or unbound names."#]],
+        );
     }
 
     #[test]
     fn an_error_in_another_function_does_not_stop_the_optimiser() {
-        check(&(FILE.replace("{k_2 :", "{$0k_2 :") + "\nfun g () : {i32} = { {oops} }"), expect![[""]]);
+        check(
+            &(FILE.replace("{k_2 :", "{$0k_2 :") + "\nfun g () : {i32} = { {oops} }"),
+            expect![[r#"
+            ```futhark-ir
+            k_2 : i32
+            ```
+
+            Optimised to `42i32` (constant folding)."#]],
+        );
     }
 
     #[test]

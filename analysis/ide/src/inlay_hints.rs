@@ -80,7 +80,16 @@ fun f (x_1 : i32) : {i32} = {
   let {e_6 : i32} = mul32(b_3, c_4)
   in {e_6}
 }",
-            expect![[""]],
+            expect![[r#"
+                let {k_9 : i32 «= 3i32»} = add32(1i32, 2i32)
+                fun f (x_1 : i32) : {i32} = {
+                  let {a_2 : i32 «= 42i32»} = mul32(6i32, 7i32)
+                  let {b_3 : i32} = add32(x_1, a_2)
+                  let {c_4 : i32 «= b_3»} = add32(x_1, a_2)
+                  let {d_5 : i32 «dead»} = mul32(x_1, x_1)
+                  let {e_6 : i32} = mul32(b_3, c_4)
+                  in {e_6}
+                }"#]],
         );
     }
 
@@ -96,7 +105,16 @@ fun g () : {i64} = {
   let {a_2 : i32} = mul32(6i32, 7i32)
   in {a_2}
 }",
-            expect![[""]],
+            expect![[r#"
+                fun f () : {i32} = {
+                  let {a_2 : i32} = mul32(6i32, 7i32)
+                  let {b_3 : i32 «= 84i32»} = add32(a_2, a_2)
+                  in {b_3}
+                }
+                fun g () : {i64} = {
+                  let {a_2 : i32} = mul32(6i32, 7i32)
+                  in {a_2}
+                }"#]],
         );
     }
 }

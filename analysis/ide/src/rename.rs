@@ -152,13 +152,35 @@ fun g (x_4 : i32) : {i32} = { let {z_6 : i32} = apply f(x_4, k_1) : {i32} in {z_
 
     #[test]
     fn a_name_without_a_tag_keeps_the_old_one() {
-        check(&on("x_4"), "total", expect![[""]]);
+        check(
+            &on("x_4"),
+            "total",
+            expect![[r#"
+            name_source {10}
+            let {k_1 : i32} = loop {a_2 : i32} = {0i32} for i_3:i32 < 9i32 do { {a_2} }
+            fun f (total_4 : i32, y_5 : i32) : {i32} = { {total_4} } -- x_4
+            fun g (x_4 : i32) : {i32} = { let {z_6 : i32} = apply f(x_4, k_1) : {i32} in {z_6} }"#]],
+        );
     }
 
     #[test]
     fn a_new_tag_raises_the_name_source_only_if_it_must() {
-        check(&on("k_1"), "k_10", expect![[""]]);
-        check("name_source {10}\nlet {$0k_1 : i32} = 1i32", "k_9", expect![[""]]);
+        check(
+            &on("k_1"),
+            "k_10",
+            expect![[r#"
+            name_source {11}
+            let {k_10 : i32} = loop {a_2 : i32} = {0i32} for i_3:i32 < 9i32 do { {a_2} }
+            fun f (x_4 : i32, y_5 : i32) : {i32} = { {x_4} } -- x_4
+            fun g (x_4 : i32) : {i32} = { let {z_6 : i32} = apply f(x_4, k_10) : {i32} in {z_6} }"#]],
+        );
+        check(
+            "name_source {10}\nlet {$0k_1 : i32} = 1i32",
+            "k_9",
+            expect![[r#"
+            name_source {10}
+            let {k_9 : i32} = 1i32"#]],
+        );
     }
 
     #[test]
@@ -204,11 +226,29 @@ fun g (x_4 : i32) : {i32} = { let {z_6 : i32} = apply f(x_4, k_1) : {i32} in {z_
 
     #[test]
     fn a_function_is_renamed_with_its_calls() {
-        check(&on("f ("), "first", expect![[""]]);
+        check(
+            &on("f ("),
+            "first",
+            expect![[r#"
+            name_source {10}
+            let {k_1 : i32} = loop {a_2 : i32} = {0i32} for i_3:i32 < 9i32 do { {a_2} }
+            fun first (x_4 : i32, y_5 : i32) : {i32} = { {x_4} } -- x_4
+            fun g (x_4 : i32) : {i32} = { let {z_6 : i32} = apply first(x_4, k_1) : {i32} in {z_6} }"#]],
+        );
         check(&on("f ("), "g", expect!["refused: there is already a function called `g`"]);
         check(&on("f ("), "sqrt32", expect!["refused: `sqrt32` is a built-in function"]);
-        check(&on("f ("), "let", expect![[""]]);
-        check(&on("f ("), "<unsafe>", expect![[""]]);
+        check(
+            &on("f ("),
+            "let",
+            expect!["refused: `let` cannot be the name of a function: it would not be read as one name"],
+        );
+        check(
+            &on("f ("),
+            "<unsafe>",
+            expect![
+                "refused: `<unsafe>` cannot be the name of a function: after `apply` it would be read as a mark"
+            ],
+        );
     }
 
     #[test]

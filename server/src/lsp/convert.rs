@@ -1,5 +1,7 @@
 //! The analysis's plain data as LSP types.
 
+use std::any::Any;
+
 use ide::{CodeLensKind, Severity, TextRange};
 use serde_json::json;
 use tower_lsp::jsonrpc::{self, ErrorCode};
@@ -20,6 +22,11 @@ pub(super) fn error(code: ErrorCode, message: String) -> jsonrpc::Error {
 /// Editors show its message to the user.
 pub(super) fn refusal(reason: impl std::fmt::Display) -> jsonrpc::Error {
     error(REQUEST_FAILED, format!("{reason:#}"))
+}
+
+pub(super) fn bug_message(panic: &dyn Any) -> String {
+    let cause = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
+    format!("futhark-ir has a bug: {}", cause.unwrap_or("it panicked"))
 }
 
 pub(super) fn diagnostic(view: &View<'_>, diagnostic: &ide::Diagnostic) -> Diagnostic {
@@ -43,16 +50,10 @@ pub(super) fn diagnostic(view: &View<'_>, diagnostic: &ide::Diagnostic) -> Diagn
     }
 }
 
-pub(super) fn too_large() -> Diagnostic {
-    Diagnostic {
-        severity: Some(DiagnosticSeverity::ERROR),
-        source: Some(SOURCE.to_owned()),
-        message: format!(
-            "this file is larger than {} MiB, so it is not analysed until it is opened again",
-            ide::MAX_TEXT_LEN >> 20
-        ),
-        ..Diagnostic::default()
-    }
+/// Stands at the start of a buffer that could not be analysed.
+pub(super) fn failure_diagnostic(message: String) -> Diagnostic {
+    let source = Some(SOURCE.to_owned());
+    Diagnostic { severity: Some(DiagnosticSeverity::ERROR), source, message, ..Diagnostic::default() }
 }
 
 pub(super) fn location(view: &View<'_>, range: TextRange) -> Location {

@@ -40,7 +40,9 @@ pub(super) struct Frozen {
     unit: Unit,
 }
 
-/// The text is over [`MAX_TEXT_LEN`], so the buffer counts as closed.
+/// The buffer counts as closed from then on.
+#[derive(Debug, thiserror::Error)]
+#[error("this file is larger than {} MiB, so it is not analysed until it is opened again", MAX_TEXT_LEN >> 20)]
 pub(super) struct TooLarge;
 
 impl Documents {

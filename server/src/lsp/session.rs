@@ -8,7 +8,7 @@ use std::panic::AssertUnwindSafe;
 use anyhow::Context;
 use futures::{FutureExt, SinkExt, StreamExt};
 use tokio::sync::mpsc;
-use tower_lsp::jsonrpc::{ErrorCode, Request, Response};
+use tower_lsp::jsonrpc::{Error, ErrorCode, Request, Response};
 use tower_lsp::{ClientSocket, ExitedError};
 use tower_service::Service;
 
@@ -59,13 +59,14 @@ where
     S: Service<Request, Response = Option<Response>>,
 {
     let id = request.id().cloned();
-    AssertUnwindSafe(service.call(request)).catch_unwind().map(|outcome| match outcome {
-        Ok(response) => response.ok().flatten(),
-        Err(panic) => {
-            let cause = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
-            let message = format!("futhark-ir has a bug: {}", cause.unwrap_or("it panicked"));
-            Some(Response::from_error(id?, convert::error(ErrorCode::InternalError, message)))
-        }
+    AssertUnwindSafe(service.call(request)).catch_unwind().map(|outcome| {
+        let error = match outcome {
+            Ok(Ok(Some(response))) => return Some(response),
+            // The service leaves an unknown `$/` request unanswered, as if it were a notification.
+            Ok(_) => Error::method_not_found(),
+            Err(panic) => convert::error(ErrorCode::InternalError, convert::bug_message(&*panic)),
+        };
+        Some(Response::from_error(id?, error))
     })
 }
 

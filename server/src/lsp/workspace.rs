@@ -1,7 +1,9 @@
 //! Runs work on the open buffers off the main thread, and keeps their diagnostics published.
 
+use std::panic::AssertUnwindSafe;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use futures::FutureExt;
 use ide::CancellationToken;
 use rustc_hash::FxHashMap;
 use tokio::task::AbortHandle;
@@ -88,9 +90,16 @@ impl Workspace {
     }
 
     async fn publish(self, uri: Url, outcome: Result<(), TooLarge>) {
-        let (diagnostics, version) = match outcome {
-            Err(TooLarge) => (vec![convert::too_large()], None),
-            Ok(()) => self.ask_latest(&uri, versioned_diagnostics).await.unwrap_or_default(),
+        let analysed = match outcome {
+            Ok(()) => {
+                let answer = AssertUnwindSafe(self.ask_latest(&uri, versioned_diagnostics)).catch_unwind();
+                answer.await.map_err(|panic| convert::bug_message(&*panic))
+            }
+            Err(too_large) => Err(too_large.to_string()),
+        };
+        let (diagnostics, version) = match analysed {
+            Ok(answer) => answer.unwrap_or_default(),
+            Err(reason) => (vec![convert::failure_diagnostic(reason)], self.documents().version(&uri)),
         };
         self.client.publish_diagnostics(uri, diagnostics, version).await;
     }
