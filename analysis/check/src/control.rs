@@ -224,8 +224,17 @@ impl<'a> Checker<'a> {
         let depth = self.scope.depth();
         self.behind_barrier("loop", |this| {
             let vars = this.bind_declarations(params);
+            // A parameter that its initial value does not fit may be the one that is wrong.
+            for ((&var, param), init) in vars.iter().zip(params).zip(inits).filter(|_| !inits_fit) {
+                this.scope[var].trusted &= this.type_of(init).agrees_with(&param.ty);
+            }
             match form {
-                LoopForm::For { index, .. } => _ = this.bind(index, Role::SharedParam),
+                LoopForm::For { index, bound } => {
+                    let var = this.bind(index, Role::SharedParam);
+                    this.scope[var].trusted &=
+                        this.globals.lenient || this.type_of(bound).agrees_with(&index.ty);
+                    this.scope[var].trusted &= index.ty.as_prim().is_some_and(PrimType::is_int);
+                }
                 LoopForm::While(condition) => this.while_condition(condition, params),
             }
             let mut returns = loop_result_types(params);

@@ -15,7 +15,8 @@ pub struct FunctionReport {
 }
 
 pub fn check_function(function: &Function, globals: &Globals) -> FunctionReport {
-    let mut checker = Checker::new(globals, Owner::new(function.id, function.broken), Scope::of_function());
+    let mut checker =
+        Checker::new(globals, Owner::new(function.id, function.broken), Scope::of_function(function));
     checker.behind_barrier("function", |checker| checker.function(function));
     FunctionReport { highest_tag: checker.scope.highest_tag(), diagnostics: checker.finish() }
 }

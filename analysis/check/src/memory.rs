@@ -126,7 +126,7 @@ impl Checker<'_> {
     pub(crate) fn expect_direct(&mut self, value: &Operand) {
         let ty = self.type_of(value);
         if let Some(Memory { index, .. }) = ty.memory()
-            && (index.offset != constant(0) || !is_row_major(index, constant(1)))
+            && (index.offset != IndexExp::constant(0) || !is_row_major(index, IndexExp::constant(1)))
         {
             let message = format!(
                 "`{value}` cannot be returned, as it does not fill its block from offset 0 in row-major order"
@@ -144,7 +144,7 @@ impl Checker<'_> {
             reshape.shape.iter().all(|new| old.next_if_eq(&new).is_some() || *new == Operand::i64(1));
         let is_contiguous = || {
             index.strides.last().is_some_and(|last| is_row_major(index, last.clone()))
-                && !index.strides.contains(&constant(0))
+                && !index.strides.contains(&IndexExp::constant(0))
         };
         if !(reshape.is_coercion() || (only_adds_ones && old.next().is_none()) || is_contiguous()) {
             let message = format!(
@@ -181,25 +181,11 @@ impl Checker<'_> {
     }
 }
 
-fn constant(value: i64) -> IndexExp {
-    IndexExp::Leaf(Operand::i64(value))
-}
-
 /// Whether each stride is the next stride times the next size, written just as the compiler would.
 fn is_row_major(index: &IndexFunction, mut expected: IndexExp) -> bool {
     index.strides.iter().zip(&index.shape).rev().all(|(stride, size)| {
         let matches = *stride == expected;
-        expected = product(stride, size);
+        expected = IndexExp::binary(BinKind::MulNw.at(PrimType::I64), stride.clone(), size.clone());
         matches
     })
-}
-
-fn product(x: &IndexExp, y: &IndexExp) -> IndexExp {
-    let value = |exp: &IndexExp| if let IndexExp::Leaf(leaf) = exp { leaf.as_int() } else { None };
-    match (value(x), value(y)) {
-        (Some(x), Some(y)) => constant(x.wrapping_mul(y)),
-        (Some(1), _) | (_, Some(0)) => y.clone(),
-        (_, Some(1)) | (Some(0), _) => x.clone(),
-        _ => IndexExp::Bin(BinKind::MulNw.at(PrimType::I64), Box::new([x.clone(), y.clone()]), Part::WHOLE),
-    }
 }

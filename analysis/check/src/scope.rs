@@ -46,6 +46,8 @@ pub(crate) struct Scope<'a> {
     stack: Vec<VarId>,
     depth: u32,
     sees_constants: bool,
+    /// Whether a syntax error may have swallowed parameters, so that any name could be one.
+    lost_params: bool,
     /// Uses of names that were not bound yet, each with the index of its diagnostic.
     unbound: Vec<(Name, usize)>,
     free: ir::TagSet,
@@ -62,8 +64,9 @@ impl Var<'_> {
 }
 
 impl<'a> Scope<'a> {
-    pub(crate) fn of_function() -> Scope<'a> {
-        Scope { sees_constants: true, ..Scope::default() }
+    pub(crate) fn of_function(function: &ir::Function) -> Scope<'a> {
+        let lost_params = function.broken && function.signature.returns.is_empty();
+        Scope { sees_constants: true, lost_params, ..Scope::default() }
     }
 
     pub(crate) fn depth(&self) -> u32 {
@@ -197,6 +200,9 @@ impl<'a> Checker<'a> {
     }
 
     fn unbound(&mut self, severity: Severity, name: Name) {
+        if self.scope.lost_params {
+            return;
+        }
         if self.globals.is_fragment && !self.scope.by_tag.contains_key(&name.tag) {
             if self.scope.free.insert(name.tag) {
                 self.say(

@@ -116,7 +116,7 @@ impl<'a> Checker<'a> {
             return body.values().for_each(|value| drop(self.operand(&value)));
         }
         for (BodyResult { value, .. }, declared) in body.results.iter().zip(expected) {
-            let ty = self.instantiate(declared, &body.results);
+            let ty = self.instantiate(declared, expected, &body.results);
             if self.operand(value).agrees_with(&ty) {
                 declared
                     .memory()
@@ -131,7 +131,7 @@ impl<'a> Checker<'a> {
     }
 
     /// The type with each `?i` replaced by result `i`.
-    fn instantiate(&mut self, declared: &Type, results: &[BodyResult]) -> Type {
+    fn instantiate(&mut self, declared: &Type, all_declared: &[Type], results: &[BodyResult]) -> Type {
         if !declared.shape().iter().any(|size| matches!(size, Operand::Ext(..))) {
             return declared.clone();
         }
@@ -141,6 +141,8 @@ impl<'a> Checker<'a> {
                 Some(value) if self.type_of(&value).agrees_with(&Type::I64) => {
                     return if self.is_unbound(&value) { Operand::Missing } else { value };
                 }
+                // That result gets its own error.
+                Some(_) if all_declared[index as usize].agrees_with(&Type::I64) => return Operand::Missing,
                 Some(value) => {
                     format!("result {index} is `{value}` of type `{}`", self.type_of(&value).plain())
                 }

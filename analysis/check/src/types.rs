@@ -63,11 +63,13 @@ impl<'a> Checker<'a> {
         match &ty.kind {
             TypeKind::Prim(_) | TypeKind::Missing => {}
             TypeKind::Array(array) => {
-                for size in array.shape.iter().filter(|size| !matches!(size, Operand::Ext(..))) {
-                    // The compiler only looks these up. Most wrong ones fail a later comparison.
-                    self.expect_or(Severity::Warning, size, &Type::I64);
+                let sizes = array.shape.iter().filter(|size| !matches!(size, Operand::Ext(..)));
+                // The compiler only looks these up. Most wrong ones fail a later comparison.
+                if self
+                    .passes(|this| sizes.for_each(|size| this.expect_or(Severity::Warning, size, &Type::I64)))
+                {
+                    self.memory_annotation(ty, position);
                 }
-                self.memory_annotation(ty, position);
             }
             TypeKind::Acc(acc) => {
                 self.expect(&acc.cert.into(), &Type::UNIT);

@@ -151,6 +151,26 @@ impl Builder {
         }
     }
 
+    /// Binds `pattern` to the results of a body whose statements have been emitted.
+    ///
+    /// A size that the pattern binds is another name for a size of the results, so an array with such
+    /// a size is coerced.
+    pub fn bind_results(&mut self, pattern: &[Binding], results: Vec<BodyResult>, certs: &[Name]) {
+        let own: TagSet = pattern.iter().map(|binding| binding.name.tag).collect();
+        let is_own = |size: &Operand| size.as_var().is_some_and(|name| own.contains(&name.tag));
+        let (scalars, others): (Vec<_>, Vec<_>) =
+            pattern.iter().zip(results).partition(|(binding, _)| binding.ty.is_prim());
+        for (binding, result) in scalars.into_iter().chain(others) {
+            let exp = match result.value {
+                Operand::Var(array) if binding.ty.shape().iter().any(is_own) => {
+                    self.reshape(array, binding.ty.shape().to_vec(), true)
+                }
+                value => Exp::Operand(value),
+            };
+            self.emit(Stm { certs: [certs, &result.certs].concat(), ..self.stm(vec![binding.clone()], exp) });
+        }
+    }
+
     /// Binds a scalar whose type is known, which cannot fail.
     pub fn scalar(&mut self, base: impl Into<Symbol>, ty: PrimType, exp: Exp) -> Operand {
         let binding = self.binding(base, Type::prim(ty));

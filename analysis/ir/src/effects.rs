@@ -29,6 +29,43 @@ impl Consumption {
         self.0.insert(name.tag);
     }
 
+    /// Adds the variables of `body` that alias a consumed one, and so are dead once that happens.
+    pub fn with_aliases(mut self, body: &Body) -> Consumption {
+        if !self.0.is_empty() {
+            self.spread(body);
+        }
+        self
+    }
+
+    fn spread(&mut self, body: &Body) {
+        for stm in &body.stms {
+            for_each_body(&stm.exp, |_, body| self.spread(body));
+            if stm.pattern.iter().all(|binding| binding.ty.is_prim()) {
+                continue;
+            }
+            let dies = |value: Operand| value.as_var().is_some_and(|name| self.contains(name));
+            let all_die = aliased_operands(&stm.exp).into_iter().any(|name| self.contains(name))
+                || match &stm.exp {
+                    Exp::Loop(loop_) => loop_
+                        .body
+                        .values()
+                        .zip(&loop_.params)
+                        .any(|(value, param)| !param.ty.unique && dies(value)),
+                    Exp::WithAcc(with_acc) => {
+                        with_acc.lambda.body.values().skip(with_acc.inputs.len()).any(dies)
+                    }
+                    Exp::Apply(_) => stm.pattern.iter().any(|binding| self.contains(binding.name)),
+                    _ => false,
+                };
+            let in_a_branch = |index: usize| matches!(&stm.exp, Exp::Match(match_) if match_.bodies().any(|body| dies(body.results[index].value)));
+            let dying: Vec<Tag> = (0..stm.pattern.len())
+                .filter(|&index| all_die || in_a_branch(index))
+                .map(|index| stm.pattern[index].name.tag)
+                .collect();
+            self.0.extend(dying);
+        }
+    }
+
     /// Goes backwards, so that a variable's fate is known before the statement that binds it.
     fn body(&mut self, body: &Body, consumed: impl Fn(usize) -> bool) {
         for (index, result) in body.results.iter().enumerate() {

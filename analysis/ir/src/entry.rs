@@ -81,7 +81,7 @@ pub struct Variant {
 
 /// The values that an entry point reads and writes, in order. Records, tuples and sums are flattened.
 /// Of the function's other parameters, a size is that of an array which mentions it, and a memory
-/// block is that of its array.
+/// block is that of its array. A `unit`, which stands for `()`, is neither read nor written.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Interface {
     pub inputs: Vec<InterfaceValue>,
@@ -108,6 +108,7 @@ pub struct HeaderMismatch {
 }
 
 impl ValueType {
+    const UNIT: ValueType = ValueType { element: PrimType::Unit, unsigned: false, rank: 0 };
     pub fn element_name(self) -> String {
         if self.unsigned { self.element.name().replacen('i', "u", 1) } else { self.element.name().to_owned() }
     }
@@ -142,7 +143,7 @@ impl EntryPoint {
         let results: Vec<&Type> = signature.returns.iter().map(|result| &result.ty).collect();
         let inputs = self.params.iter().map(|param| (param.name.to_string(), &param.ty));
         let outputs = self.results.iter().enumerate().map(|(index, ty)| (index.to_string(), ty));
-        let interface = Interface {
+        let mut interface = Interface {
             inputs: self.assign(inputs, &params, "parameter", types)?,
             outputs: self.assign(outputs, &results, "result", types)?,
         };
@@ -160,7 +161,12 @@ impl EntryPoint {
                 ),
                 part: param.name.part,
             }),
-            None => Ok(interface),
+            None => {
+                let is_something = |value: &InterfaceValue| value.ty != ValueType::UNIT;
+                interface.inputs.retain(is_something);
+                interface.outputs.retain(is_something);
+                Ok(interface)
+            }
         }
     }
 
@@ -236,6 +242,9 @@ impl Flattener<'_> {
         };
         let earlier = &types[..position];
         match &types[position].ty {
+            OpaqueType::Record(fields) if fields.is_empty() => {
+                self.flatten(path, &EntryType { kind: EntryTypeKind::Value(ValueType::UNIT), ..*ty }, earlier)
+            }
             OpaqueType::Record(fields) | OpaqueType::RecordArray { fields, .. } => fields
                 .iter()
                 .try_for_each(|field| self.flatten(format!("{path}.{}", field.name), &field.ty, earlier)),

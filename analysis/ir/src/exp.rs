@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use crate::{
-    BinOp, Binding, Body, ConvOp, Lambda, Name, Op, Operand, Part, PrimType, ReturnType, Scalar, Symbol,
-    Type, UnOp,
+    BinOp, Binding, Body, ConvOp, Lambda, Name, Op, Operand, Part, PrimType, ReturnType, Scalar, Soac,
+    Symbol, Type, UnOp,
 };
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -238,6 +238,22 @@ pub struct AccInput {
 impl Exp {
     pub fn copy(array: Name) -> Exp {
         Exp::Replicate(Vec::new(), array.into())
+    }
+
+    pub fn has_bodies(&self) -> bool {
+        match self {
+            Exp::Op(op) => !matches!(**op, Op::Size(_) | Op::Alloc { .. } | Op::EnsureDirect(_)),
+            exp => matches!(exp, Exp::Match(_) | Exp::Loop(_) | Exp::WithAcc(_)),
+        }
+    }
+
+    pub fn as_soac(&self) -> Option<&Soac> {
+        if let Op::Soac(soac) = self.as_op()? { Some(soac) } else { None }
+    }
+
+    pub fn as_soac_mut(&mut self) -> Option<&mut Soac> {
+        let Exp::Op(op) = self else { return None };
+        if let Op::Soac(soac) = &mut **op { Some(soac) } else { None }
     }
 
     pub fn as_op(&self) -> Option<&Op> {

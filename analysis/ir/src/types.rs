@@ -210,6 +210,32 @@ pub fn shapes_agree(a: &[Operand], b: &[Operand]) -> bool {
 }
 
 impl IndexExp {
+    pub fn constant(value: i64) -> IndexExp {
+        IndexExp::Leaf(Operand::i64(value))
+    }
+
+    /// The operation, with constants folded as the compiler folds them. That matters, since it tells
+    /// row-major strides by how they are written.
+    pub fn binary(op: BinOp, x: IndexExp, y: IndexExp) -> IndexExp {
+        use crate::prim::BinKind::*;
+        let value = |exp: &IndexExp| if let IndexExp::Leaf(leaf) = exp { leaf.as_const() } else { None };
+        if let Some(folded) = value(&x).zip(value(&y)).and_then(|(x, y)| op.fold(x, y)) {
+            return IndexExp::Leaf(folded.into());
+        }
+        match (op.kind, value(&x).map(|x| x.bits()), value(&y).map(|y| y.bits())) {
+            (Mul | MulNw, Some(1), _) | (Mul | MulNw, _, Some(0)) | (Add | AddNw, Some(0), _) => y,
+            (Mul | MulNw, _, Some(1)) | (Mul | MulNw, Some(0), _) | (Add | AddNw, _, Some(0)) => x,
+            _ => IndexExp::Bin(op, Box::new([x, y]), Part::WHOLE),
+        }
+    }
+
+    /// The expression with [`IndexExp::binary`] applied throughout.
+    pub fn folded(&self) -> IndexExp {
+        match self {
+            IndexExp::Bin(op, both, _) => IndexExp::binary(*op, both[0].folded(), both[1].folded()),
+            IndexExp::Leaf(_) | IndexExp::Un(..) | IndexExp::Conv(..) => self.clone(),
+        }
+    }
     pub fn part(&self) -> Part {
         match self {
             IndexExp::Leaf(operand) => operand.part(),

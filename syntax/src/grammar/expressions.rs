@@ -54,7 +54,11 @@ fn operation(word: &str) -> Option<(SyntaxKind, Rule)> {
 /// `add32(x_1, y_2)`, `neg_i32 x_1`, `sext i32 x_1 to i64`
 fn scalar_operation(p: &mut Parser) {
     let next = p.nth(1);
-    if next == LParen && p.nth(2) != RParen {
+    let has_list_argument =
+        || matches!(p.nth(2), LBrace | LBracket) || (p.nth(3) == Comma && p.nth(4) == LBrace);
+    if next == LParen && has_list_argument() {
+        missing(p, "the name of an operation");
+    } else if next == LParen && p.nth(2) != RParen {
         p.node(BinOpExp, |p| call(p, &[operand, operand]));
     } else if matches!(next, Var | Literal | LParen) {
         p.node(UnOpExp, |p| {

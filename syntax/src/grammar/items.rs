@@ -41,8 +41,7 @@ pub(crate) fn file(p: &mut Parser) {
 }
 
 pub(super) fn at_function(p: &Parser) -> bool {
-    matches!(p.kind(), FunKw | EntryKw)
-        || (p.at(Hash) && p.nth(1) == LBracket && p.indent().unwrap_or(0) == 0)
+    matches!(p.kind(), FunKw | EntryKw) || (p.at(Hash) && p.nth(1) == LBracket)
 }
 
 fn stray_text(p: &mut Parser) {
@@ -50,7 +49,7 @@ fn stray_text(p: &mut Parser) {
         let hint =
             if matches!(p.kind(), LetKw | Provenance) { ": constants come before all functions" } else { "" };
         p.error(format!("expected `fun` or `entry`{hint}"));
-        while !p.at(Eof) && !at_function(p) {
+        while !matches!(p.kind(), FunKw | EntryKw | Eof) {
             p.bump();
         }
     });
@@ -100,7 +99,7 @@ fn type_definition(p: &mut Parser) {
             if form == "sum" {
                 list(p, SQUARE, entry_type);
             }
-            while !p.at(RBrace) && !p.at(Eof) && !(p.at_word("type") && p.nth(1) == Str) {
+            while !(p.at(RBrace) || p.at(Eof) || (p.at_word("type") && p.nth(1) == Str)) {
                 let before = p.position();
                 if at_statement_boundary(p) && p.nth(1) != Colon {
                     break;
@@ -174,6 +173,9 @@ fn function(p: &mut Parser) {
         } else if !eat(p, FunKw) {
             missing(p, "`fun` or `entry`");
         }
+        if p.is_broken() {
+            skip_until(p, |p| matches!(p.kind(), Word | Var) && p.nth(1) == LParen);
+        }
         if p.indent().is_some()
             && matches!(p.kind(), FunKw | EntryKw | Literal)
             && p.nth(1) == LParen
@@ -186,15 +188,25 @@ fn function(p: &mut Parser) {
         list(p, PARENS, binding);
         expect(p, Colon);
         return_types(p);
-        symbol(p, "=");
-        // After an error in the header, the statements are still worth reading.
-        while !p.at(LBrace) && !at_statement_boundary(p) {
-            p.expected("`{`");
-            p.node(Error, Parser::bump);
+        if !p.text().starts_with('=') && !p.at(LBrace) {
+            p.expected("`=`");
         }
+        if p.is_broken() {
+            skip_until(p, |p| p.text() == "=");
+        }
+        symbol(p, "=");
         block(p);
         if p.is_broken() {
             statements::skip_rest_of_function(p);
+        }
+    });
+}
+
+/// After an error in the header of a function, the rest of it is still worth reading.
+fn skip_until(p: &mut Parser, found: fn(&Parser) -> bool) {
+    p.node(Error, |p| {
+        while !found(p) && !at_statement_boundary(p) {
+            p.bump();
         }
     });
 }

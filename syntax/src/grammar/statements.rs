@@ -34,17 +34,20 @@ fn at_pattern(p: &Parser) -> bool {
 
 /// Skips what stands in place of `let`. Returns whether a pattern follows.
 fn skip_to_pattern(p: &mut Parser) -> bool {
-    p.error(
-        if p.text() == "\"" { "this string is not closed on its line" } else { "expected `let`" }.to_owned(),
-    );
-    if !at_pattern(p) {
-        p.node(Error, |p| {
-            p.bump();
-            while !at_pattern(p) && !at_end_of_statement(p) {
-                p.bump();
-            }
-        });
+    let start = p.position();
+    if p.at(Str) && (p.nth(1) == Provenance || p.nth(1) == InKw || p.nth(1) == ReturnKw) {
+        p.error("expected `let` after this string".to_owned());
+    } else if p.at(Str) {
+        p.node(Error, Parser::bump);
+        p.expected("`let`");
+    } else {
+        p.expected("`let`");
     }
+    p.node(Error, |p| {
+        while !at_pattern(p) && (p.position() == start || !at_end_of_statement(p)) {
+            p.bump();
+        }
+    });
     at_pattern(p)
 }
 
@@ -54,6 +57,7 @@ fn at_end_of_statement(p: &Parser) -> bool {
         |indent: usize| indent < p.owner_indent() || (indent == p.owner_indent() && p.at(LBrace));
     at_statement_boundary(p)
         || p.indent().is_some_and(starts_line)
+        || (p.at(Str) && p.indent() == Some(p.owner_indent()))
         || (p.at_top_level() && (at_function(p) || p.at_word("types")))
 }
 
@@ -78,8 +82,12 @@ fn skip_rest_of_statement(p: &mut Parser) {
 /// Skips to the next function, parsing the statements on the way.
 pub(super) fn skip_rest_of_function(p: &mut Parser) {
     p.node(Error, |p| {
-        while !p.at(Eof) && !at_function(p) {
-            if at_statement_boundary(p) { body_with(p, any_results) } else { p.bump() }
+        loop {
+            match p.kind() {
+                FunKw | EntryKw | Eof => break,
+                LetKw | Provenance => p.nested(Body, statement),
+                _ => p.bump(),
+            }
         }
     });
 }
@@ -172,6 +180,7 @@ fn at_statement(p: &mut Parser, body_indent: Option<usize>) -> bool {
         LetKw | Provenance => !p.at_fence(),
         InKw | ReturnKw | FunKw | EntryKw | Eof => false,
         LBrace => at_pattern(p),
+        Var | Literal if matches!(p.nth(1), Comma | RBrace) => false,
         _ if p.indent().is_some_and(|indent| indent <= p.owner_indent() && p.owner_indent() > 0) => false,
         Word | Var | Str | Unknown | Int | Literal => {
             !matches!(p.text(), "else" | "case" | "default" | "nilFn")
@@ -192,7 +201,7 @@ fn results_after(p: &mut Parser, keyword: SyntaxKind, expected: &str, rule: Rule
     }
     if at_keyword {
         any_results(p);
-    } else if p.at(LBrace) {
+    } else if p.at(LBrace) || (matches!(p.kind(), Var | Literal) && keyword == InKw) {
         rule(p);
     }
 }

@@ -1,0 +1,45 @@
+//! What the passes share while they work on one function, or on the constants.
+
+use std::sync::Arc;
+
+use ir::{Builder, Name, Signature, Stm, TagMap};
+
+use crate::fate::Record;
+use crate::{Optimiser, Pass};
+
+pub(crate) struct Context<'a> {
+    pub(crate) optimiser: &'a Optimiser,
+    /// `None` for the constants.
+    pub(crate) signature: Option<&'a Signature>,
+    pub(crate) builder: Builder,
+    pub(crate) record: Record,
+    /// The optimised statements that bind the constants which this function can reach.
+    pub(crate) constants: TagMap<Arc<Stm>>,
+    pub(crate) cancel: &'a dyn Fn(),
+}
+
+impl Context<'_> {
+    pub(crate) fn runs(&self, pass: Pass) -> bool {
+        self.optimiser.passes.contains(&pass)
+    }
+
+    /// Whether arrays have places in memory. A pass then leaves the arrays alone.
+    pub(crate) fn has_memory(&self) -> bool {
+        self.optimiser.rep.has_memory()
+    }
+
+    /// Makes known the constants among `names`, and those that their definitions mention.
+    pub(crate) fn import_constants(&mut self, mut names: Vec<Name>) {
+        if self.signature.is_none() {
+            return;
+        }
+        let all = &self.optimiser.optimised_constants(self.cancel).definitions;
+        while let Some(name) = names.pop() {
+            if let Some(stm) = all.get(&name.tag).filter(|_| !self.constants.contains_key(&name.tag)) {
+                self.builder.declare(&stm.pattern);
+                self.constants.extend(stm.pattern.iter().map(|binding| (binding.name.tag, stm.clone())));
+                names.extend(ir::free_names(&**stm));
+            }
+        }
+    }
+}

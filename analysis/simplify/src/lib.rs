@@ -1,0 +1,18 @@
+//! The optimiser, and the record of what it did to each binding.
+//!
+//! Each function is optimised on its own, on demand, with its callees inlined, so what is said of it
+//! does not depend on its callers. The input must be well typed, and so is the output of every pass.
+
+mod calls;
+mod context;
+mod dead;
+mod fate;
+mod inline;
+mod normal_form;
+mod optimiser;
+mod pass;
+mod rewrite;
+
+pub use crate::fate::{Fate, FateKind, Optimised};
+pub use crate::optimiser::Optimiser;
+pub use crate::pass::Pass;
