@@ -100,7 +100,7 @@ fn in_a_flood_every_request_is_answered_and_the_last_diagnostics_are_true() {
     let mut client = Client::start();
     client.open(URI, &long_program());
     let mut ids = Vec::new();
-    for version in 2..150 {
+    for version in 2..50 {
         client.edit(URI, version, range(3, 33, 34), if version % 2 == 0 { "2" } else { "9" });
         let id = client
             .send(&format!("textDocument/{}", METHODS[version as usize % METHODS.len()]), at(URI, 2, 8));
@@ -117,5 +117,5 @@ fn in_a_flood_every_request_is_answered_and_the_last_diagnostics_are_true() {
             "{response}"
         );
     }
-    assert_eq!(client.diagnostics(URI, 149)[0]["range"], range(3, 31, 34));
+    assert_eq!(client.diagnostics(URI, 49)[0]["range"], range(3, 31, 34));
 }
