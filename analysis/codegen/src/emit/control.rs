@@ -91,8 +91,7 @@ impl Emitter<'_> {
             }
             LoopForm::While(condition) => {
                 let param = loop_.params.iter().position(|param| Some(param.name) == condition.as_var());
-                let state =
-                    self.contents(&slots, pattern).swap_remove(param.expect("the condition is a parameter"));
+                let state = param.map_or_else(|| self.value(*condition), |param| slots[param].peek());
                 (format!("while ({})", state.atom()), None)
             }
         };
