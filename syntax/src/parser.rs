@@ -136,7 +136,8 @@ impl<'a> Parser<'a> {
     /// The indentation of the current token, if it is the first on its line.
     pub(crate) fn indent(&self) -> Option<usize> {
         let gap = &self.text.as_bytes()[self.previous.end().into()..self.current.start];
-        memchr::memrchr2(b'\n', b'\r', gap).map(|newline| gap.len() - newline - 1)
+        let starts_file = (self.previous.end() == size(0)).then_some(0);
+        memchr::memrchr2(b'\n', b'\r', gap).map(|newline| gap.len() - newline - 1).or(starts_file)
     }
 
     /// The indentation of the innermost statement.

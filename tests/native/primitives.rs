@@ -89,11 +89,7 @@ fn operations() -> Groups {
         let is_exact = !result.is_float()
             || matches!(function.kind, Sqrt | Rsqrt | Round | Ceil | Floor | NextAfter | CopySign | Ldexp)
             || matches!(function.kind, Lerp | Mad | Fma | FromBits | Cond);
-        // The `libm` crate gives a number for the `acosh` of some negative values, where C gives NaN.
-        let meaning = Box::new(move |args: &[Scalar]| match function.kind {
-            Acosh if args[0].to_f64() < 1.0 => Scalar::float(result, f64::NAN),
-            _ => function.fold(args),
-        });
+        let meaning = Box::new(move |args: &[Scalar]| function.fold(args));
         add(params, false, Operation { expression, result, is_exact, meaning });
     }
     groups

@@ -214,7 +214,7 @@ pub enum LoopForm {
         index: Binding,
         bound: Operand,
     },
-    /// Names one of the parameters.
+    /// Names one of the parameters, or else something that never changes.
     While(Operand),
 }
 

@@ -114,6 +114,8 @@ impl Builtin {
             AcosPi => x.acos() / PI,
             AtanPi => x.atan() / PI,
             Asinh => libm::asinh(x),
+            // `libm` loses the sign of some negative arguments.
+            Acosh if x < 1.0 => f64::NAN,
             Acosh => libm::acosh(x),
             Atanh => libm::atanh(x),
             Round => x.round_ties_even(),
