@@ -14,14 +14,14 @@ interface BuildResult {
 export async function build(client: LanguageClient, args: unknown[]): Promise<BuildResult | undefined> {
   try {
     if (!vscode.workspace.isTrusted) {
-      throw new Error("this workspace is not trusted");
+      throw new Error("cannot build: this workspace is not trusted");
     }
     const result = await requestBuild(client, args.length > 0 ? args : [activeDocument(client)]);
     void offerTerminal(result.executable);
     return result;
   } catch (error) {
     if (!(error instanceof vscode.CancellationError)) {
-      void showError(client.outputChannel, "Build failed", error);
+      void showError(client.outputChannel, LANGUAGE_NAME, error);
     }
     return undefined;
   }
@@ -30,7 +30,7 @@ export async function build(client: LanguageClient, args: unknown[]): Promise<Bu
 function activeDocument(client: LanguageClient): { uri: string } {
   const document = vscode.window.activeTextEditor?.document;
   if (document?.languageId !== LANGUAGE_ID) {
-    throw new Error(`the active editor holds no ${LANGUAGE_NAME}`);
+    throw new Error(`cannot build: the active editor holds no ${LANGUAGE_NAME}`);
   }
   return client.code2ProtocolConverter.asTextDocumentIdentifier(document);
 }
