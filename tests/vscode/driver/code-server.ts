@@ -1,0 +1,89 @@
+import assert from "node:assert/strict";
+import { type ChildProcess, execFile, spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdir, writeFile } from "node:fs/promises";
+import { delimiter, dirname, join } from "node:path";
+import { promisify } from "node:util";
+import { pathFromEnvironment } from "./environment";
+import { writeProfile } from "./profile";
+import { eventually } from "./wait";
+
+const SERVE = [
+  "--bind-addr=127.0.0.1:0",
+  "--auth=none",
+  "--disable-telemetry",
+  "--disable-update-check",
+  "--disable-getting-started-override",
+  "--disable-proxy",
+  "--ignore-last-opened",
+];
+
+/** VS Code, served on a loopback port, with the packed extension installed in a clean profile under `root`. */
+export class CodeServer {
+  private log = "";
+  private readonly closed: Promise<unknown>;
+
+  private constructor(
+    readonly home: string,
+    private readonly data: string,
+    private readonly child: ChildProcess,
+  ) {
+    this.closed = once(child, "close");
+    // Ctrl+C does not reach another process group.
+    process.once("exit", () => {
+      this.kill();
+    });
+    for (const stream of [child.stdout, child.stderr]) {
+      stream?.on("data", (chunk: Buffer) => (this.log += chunk.toString()));
+    }
+  }
+
+  static async start(root: string): Promise<CodeServer> {
+    const program = pathFromEnvironment("CODE_SERVER");
+    // Paths under this need quoting in a shell and escaping in a URI. code-server cannot take that for its data.
+    const home = join(root, "it's é");
+    const data = join(root, "data");
+    const profile = ["--user-data-dir", data, "--extensions-dir", join(home, "extensions")];
+    const env = {
+      HOME: home,
+      SHELL: "/bin/bash",
+      LANG: "C.UTF-8",
+      // Some packages of code-server start whichever Node comes first, and need the one beside them.
+      PATH: [dirname(program), process.env.PATH].join(delimiter),
+      EXTENSIONS_GALLERY: "{}",
+    };
+    await writeProfile(data);
+    await promisify(execFile)(program, [...profile, "--install-extension", pathFromEnvironment("VSIX")], {
+      env,
+    });
+    // In a process group of its own, it can be stopped with everything that it has started.
+    return new CodeServer(home, data, spawn(program, [...profile, ...SERVE], { env, detached: true }));
+  }
+
+  url(): Promise<string> {
+    return eventually(() => {
+      const url = /listening on (http:\S+)/.exec(this.log)?.[1];
+      assert(url, `code-server did not start:\n${this.log}`);
+      return Promise.resolve(url);
+    });
+  }
+
+  /** Replaces the settings of machine scope. The editor picks them up while it runs. */
+  async setMachineSettings(settings: Record<string, unknown>): Promise<void> {
+    const folder = join(this.data, "Machine");
+    await mkdir(folder, { recursive: true });
+    await writeFile(join(folder, "settings.json"), JSON.stringify(settings));
+  }
+
+  async stop(): Promise<void> {
+    this.kill();
+    await this.closed;
+  }
+
+  private kill(): void {
+    const { pid, exitCode, signalCode } = this.child;
+    if (pid !== undefined && exitCode === null && signalCode === null) {
+      process.kill(-pid, "SIGKILL");
+    }
+  }
+}

@@ -1,0 +1,59 @@
+import { mkdir, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+
+/** Brings the window back to an empty state between tests. */
+export const RESET_KEY = "F9";
+
+const SETTINGS = {
+  // Nothing may reach for the network, or pop up by itself.
+  "chat.disableAIFeatures": true,
+  "extensions.autoCheckUpdates": false,
+  "extensions.autoUpdate": false,
+  "extensions.ignoreRecommendations": true,
+  "git.enabled": false,
+  "json.schemaDownload.enable": false,
+  "telemetry.telemetryLevel": "off",
+  "workbench.enableExperiments": false,
+  "workbench.secondarySideBar.defaultVisibility": "hidden",
+  "workbench.startupEditor": "none",
+  "editor.quickSuggestions": { other: "off" },
+  // Every new folder asks whether it is trusted.
+  "security.workspace.trust.startupPrompt": "always",
+  // An edit stays unsaved.
+  "files.autoSave": "off",
+  "files.hotExit": "off",
+  // The driver reads the page, so text must be in the page, once, and hold still.
+  "terminal.integrated.gpuAcceleration": "off",
+  "editor.stickyScroll.enabled": false,
+  "editor.scrollBeyondLastLine": false,
+  "editor.minimap.enabled": false,
+  "workbench.reduceMotion": "on",
+  "workbench.colorTheme": "Dark Modern",
+  // In a screenshot, a hover then leaves the hints above it in view.
+  "editor.hover.above": false,
+  // The reset key must work in a terminal too.
+  "terminal.integrated.commandsToSkipShell": ["runCommands"],
+};
+
+const KEYBINDINGS = [
+  {
+    key: RESET_KEY,
+    command: "runCommands",
+    args: {
+      commands: [
+        "workbench.action.closeQuickOpen",
+        "notifications.clearAll",
+        "workbench.action.terminal.killAll",
+        "workbench.action.closePanel",
+        "workbench.action.revertAndCloseActiveEditor",
+      ],
+    },
+  },
+];
+
+export async function writeProfile(dataFolder: string): Promise<void> {
+  const user = join(dataFolder, "User");
+  await mkdir(user, { recursive: true });
+  await writeFile(join(user, "settings.json"), JSON.stringify(SETTINGS));
+  await writeFile(join(user, "keybindings.json"), JSON.stringify(KEYBINDINGS));
+}

@@ -1,0 +1,129 @@
+import assert from "node:assert/strict";
+import { mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { basename, join } from "node:path";
+import { type Browser, chromium, type Locator, type Page, type PageScreenshotOptions } from "playwright-core";
+import { CodeServer } from "./code-server";
+import { pathFromEnvironment } from "./environment";
+import { RESET_KEY } from "./profile";
+import { eventually, PATIENCE_MS } from "./wait";
+
+const BROWSER_FLAGS = [
+  "--disable-background-networking",
+  "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+];
+const SCREENSHOTS = join(import.meta.dirname, "..", "screenshots");
+
+/** The VS Code window: folders, files, commands, notifications and the terminal. */
+export class Workbench {
+  private running: { root: string; server?: CodeServer; browser?: Browser; page?: Page } | undefined;
+  private folder = "";
+  private folderCount = 0;
+
+  get page(): Page {
+    assert(this.running?.page, "the editor has not started");
+    return this.running.page;
+  }
+
+  get server(): CodeServer {
+    assert(this.running?.server, "the editor has not started");
+    return this.running.server;
+  }
+
+  async start(): Promise<void> {
+    await rm(SCREENSHOTS, { recursive: true, force: true });
+    this.running = { root: await mkdtemp(join(tmpdir(), "futhark-ir-editor-")) };
+    this.running.server = await CodeServer.start(this.running.root);
+    this.running.browser = await chromium.launch({
+      executablePath: pathFromEnvironment("CHROMIUM"),
+      args: BROWSER_FLAGS,
+    });
+    this.running.page = await this.running.browser.newPage({ viewport: { width: 1100, height: 1000 } });
+    this.page.setDefaultTimeout(PATIENCE_MS);
+    await this.openNewFolder("trusted");
+  }
+
+  async stop(): Promise<void> {
+    if (this.running) {
+      await this.running.browser?.close();
+      await this.running.server?.stop();
+      await rm(this.running.root, { recursive: true, force: true, maxRetries: 5 });
+    }
+  }
+
+  /** Loads the window anew on an empty folder, and answers the question whether to trust it. */
+  async openNewFolder(trust: "trusted" | "untrusted"): Promise<void> {
+    this.folder = await this.newFolderIn(this.server.home);
+    await this.page.goto(`${await this.server.url()}?folder=${encodeURIComponent(this.folder)}`);
+    const answer = trust === "trusted" ? /^Yes, I trust/ : /^No, I don't trust/;
+    await this.page.getByRole("dialog").getByRole("button", { name: answer }).click();
+    await this.page.getByRole("dialog").waitFor({ state: "detached" });
+  }
+
+  /** Saves a file in the folder, opens it, and returns its path. */
+  async openFile(name: string, text: string): Promise<string> {
+    // VS Code remembers the cursor and the lenses of a path, so no path is used twice.
+    const path = join(await this.newFolderIn(this.folder), name);
+    await writeFile(path, text);
+    await this.pick(path, basename(path));
+    await this.page.locator(".editor-instance .monaco-editor.focused").waitFor();
+    return path;
+  }
+
+  /** Runs a command from the command palette. */
+  async runCommand(title: string): Promise<void> {
+    await this.pick(`>${title}`, title);
+  }
+
+  /** Types into Quick Open, and chooses the entry with the given label. */
+  async pick(query: string, label: string): Promise<void> {
+    await this.page.keyboard.press("F1");
+    await this.answer(query, label);
+  }
+
+  /** The same, for a list that is already open. */
+  async answer(query: string, label: string): Promise<void> {
+    const widget = this.page.locator(".quick-input-widget");
+    await widget.locator("input[type=text]").fill(query);
+    await widget.locator(".monaco-list-row .label-name", { hasText: label }).first().click();
+  }
+
+  /** Waits for a notification. */
+  async notification(text: RegExp): Promise<Locator> {
+    const toast = this.page.locator(".notification-toast").filter({
+      has: this.page.locator(".notification-list-item-message", { hasText: text }),
+    });
+    await toast.first().waitFor();
+    return toast.first();
+  }
+
+  /** Waits until the terminal shows the text, which may be wrapped over several rows. */
+  async expectInTerminal(text: string): Promise<void> {
+    await eventually(async () => {
+      const shown = (await this.page.locator(".terminal .xterm-rows > div").allTextContents()).join("");
+      assert(shown.replace(/\s/g, "").includes(text.replace(/\s/g, "")), `${text} is not in:\n${shown}`);
+    });
+  }
+
+  /** Closes whatever a test has left open, and drops unsaved edits. */
+  async reset(): Promise<void> {
+    await this.page.mouse.move(0, 0);
+    await eventually(async () => {
+      await this.page.keyboard.press(RESET_KEY);
+      const open = this.page.locator(
+        ".tabs-container .tab, .notification-toast, .xterm, .quick-input-widget",
+      );
+      assert.equal(await open.filter({ visible: true }).count(), 0);
+    });
+  }
+
+  async screenshot(name: string, clip?: PageScreenshotOptions["clip"]): Promise<void> {
+    await this.page.screenshot({ path: join(SCREENSHOTS, `${name.replace(/\W+/g, "-")}.png`), clip });
+  }
+
+  private async newFolderIn(parent: string): Promise<string> {
+    const folder = join(parent, `folder-${++this.folderCount}`);
+    await mkdir(folder);
+    return folder;
+  }
+}

@@ -1,0 +1,27 @@
+// The packed extension in real VS Code. Each file in features/ is one group of tests.
+import { after, afterEach, before, describe } from "node:test";
+import { workbench } from "./driver";
+import { build } from "./features/build";
+import { diagnostics } from "./features/diagnostics";
+import { language } from "./features/language";
+import { navigation } from "./features/navigation";
+import { optimiser } from "./features/optimiser";
+import { rename } from "./features/rename";
+import { settings } from "./features/settings";
+
+describe("VS Code", () => {
+  before(() => workbench.start());
+  after(() => workbench.stop());
+  afterEach(async (test) => {
+    await workbench.screenshot(test.name);
+    await workbench.reset();
+  });
+
+  describe("language", language);
+  describe("diagnostics", diagnostics);
+  describe("navigation", navigation);
+  describe("rename", rename);
+  describe("optimiser", optimiser);
+  describe("build", build);
+  describe("settings", settings);
+});

@@ -1,0 +1,47 @@
+import assert from "node:assert/strict";
+import { it } from "node:test";
+import { editor, workbench } from "../driver";
+import { TRIPLE } from "../programs";
+
+export function language(): void {
+  it("highlights each kind of token in a colour of its own", async () => {
+    const text = TRIPLE.replace("  let {result_3", '  -- A remark.\n  "triple.fut:1:2-3"\n$&');
+    await editor.open("colours.fut_soacs", text);
+    await editor.expect((screen) => {
+      const kinds = [
+        "«let» {tripled_2",
+        "let {«tripled_2»",
+        "{tripled_2 : «i32»}",
+        "«mul32»",
+        "«3i32»",
+        '«"main"»',
+        "«in» {result_3}",
+        "«-- A remark.»",
+      ] as const;
+      assert.equal(new Set(kinds.map((kind) => screen.find(kind).colour)).size, kinds.length);
+      assert.equal(screen.find("«triple.fut»").colour, screen.find("«-- A remark.»").colour);
+    });
+  });
+
+  it("knows the extension of every representation", async () => {
+    for (const representation of ["soacs", "seq", "mc", "gpu", "seq_mem", "mc_mem", "gpu_mem"]) {
+      await workbench.reset();
+      await workbench.openFile(`empty.fut_${representation}`, "");
+      await editor.status(/^\s*Futhark IR\s*$/).waitFor();
+    }
+  });
+
+  it("knows a dump by its first line", async () => {
+    await editor.open("crash-dump", TRIPLE.replace("3i32", "true"));
+    await editor.expectErrors(["let {tripled_2 : i32} = mul32(x_1, «true»)"]);
+  });
+
+  it("serves an untitled buffer", async () => {
+    await workbench.runCommand("File: New Untitled Text File");
+    await editor.status(/Plain Text/).click();
+    await workbench.answer("Futhark IR", "Futhark IR");
+    await editor.status(/^\s*Futhark IR\s*$/).waitFor();
+    await workbench.page.keyboard.type("fun f () : {i32} = { {x_1} }");
+    await editor.expectErrors(["fun f () : {i32} = { {«x_1»} }"]);
+  });
+}
