@@ -2,6 +2,7 @@
 
 mod check;
 mod compile;
+mod fmt;
 mod input;
 mod report;
 
@@ -31,6 +32,15 @@ pub(crate) enum Command {
         #[command(flatten)]
         reading: Reading,
         /// Dumps, folders of dumps, or `-` for standard input
+        #[arg(required = true, value_name = "PATH")]
+        paths: Vec<PathBuf>,
+    },
+    /// Rewrite dumps in the compiler's layout, keeping comments
+    Fmt {
+        /// Change nothing, and name the files that would change
+        #[arg(long)]
+        check: bool,
+        /// Dumps, folders of dumps, or `-` to format standard input to standard output
         #[arg(required = true, value_name = "PATH")]
         paths: Vec<PathBuf>,
     },
@@ -90,6 +100,9 @@ impl Command {
                 Err(error) => Err(Failure::of_work(error)),
             },
             Command::Check { format, reading, paths } => check::run(&paths, reading, format),
+            Command::Fmt { check, paths } => {
+                Ok(fmt::run(&paths, if check { fmt::Mode::Check } else { fmt::Mode::Rewrite }))
+            }
             Command::Opt(compilation) => compile::opt(&compilation),
             Command::Build { compilation, output } => compile::build(&compilation, output),
         };

@@ -313,8 +313,7 @@ fn range(start: usize, end: usize) -> TextRange {
 }
 
 fn abbreviate(token: &str) -> String {
-    match token.char_indices().nth(40) {
-        Some((end, _)) => format!("{}…", &token[..end]),
-        None => token.to_owned(),
-    }
+    let visible = |c: char| if c.is_control() { c.escape_default().to_string() } else { c.to_string() };
+    let start: String = token.chars().take(40).map(visible).collect();
+    if token.chars().nth(40).is_some() { start + "…" } else { start }
 }

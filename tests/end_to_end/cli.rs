@@ -181,3 +181,46 @@ fn a_closed_pipe_is_no_failure() {
     let output = sandbox.command("opt a.fut_soacs").stdout(writer).stderr(Stdio::piped()).output().unwrap();
     assert!(output.status.success() && output.stderr.is_empty(), "{output:?}");
 }
+
+const UNTIDY: &str = "\u{feff}let {x_1 : i32} = 1i32 -- one\r\n";
+const TIDY: &str = "\u{feff}let {x_1 : i32} =\r\n  1i32 -- one\r\n";
+
+#[test]
+fn fmt_rewrites_what_it_can_and_leaves_syntax_errors_alone() {
+    let sandbox = with_file("dumps/a.fut_seq", "let {x_1 : i32} = add32(");
+    sandbox.write("dumps/b.fut_seq", UNTIDY);
+    let outcome = sandbox.run("fmt dumps");
+    assert_eq!(outcome.status, 1);
+    assert!(outcome.stderr.contains("a.fut_seq has syntax errors"), "{outcome:?}");
+    assert_eq!(
+        [sandbox.read("dumps/a.fut_seq"), sandbox.read("dumps/b.fut_seq")],
+        ["let {x_1 : i32} = add32(", TIDY]
+    );
+    assert_eq!(sandbox.path("dumps").read_dir().unwrap().count(), 2);
+}
+
+#[test]
+fn fmt_check_names_untidy_files_and_changes_none() {
+    let sandbox = with_file("a.txt", UNTIDY);
+    sandbox.write("b.txt", TIDY);
+    let outcome = sandbox.run("fmt --check a.txt b.txt");
+    assert_eq!(
+        (outcome.status, outcome.stdout, sandbox.read("a.txt")),
+        (1, "a.txt\n".to_owned(), UNTIDY.to_owned())
+    );
+    assert_eq!(sandbox.run("fmt --check b.txt").status, 0);
+    assert_eq!(sandbox::run(&mut sandbox.command("fmt -"), UNTIDY).stdout, TIDY);
+}
+
+#[cfg(unix)]
+#[test]
+fn fmt_keeps_links_and_permissions() {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+    let sandbox = with_file("real.txt", UNTIDY);
+    std::fs::set_permissions(sandbox.path("real.txt"), PermissionsExt::from_mode(0o640)).unwrap();
+    symlink("real.txt", sandbox.path("link.txt")).unwrap();
+    assert_eq!(sandbox.run("fmt link.txt").status, 0);
+    assert!(sandbox.path("link.txt").is_symlink());
+    assert_eq!(sandbox.read("real.txt"), TIDY);
+    assert_eq!(sandbox.path("real.txt").metadata().unwrap().permissions().mode() & 0o777, 0o640);
+}

@@ -105,3 +105,15 @@ fn hover_and_hints_show_the_optimised_program() {
     let hints = client.result("textDocument/inlayHint", at(URI, 0, 0));
     assert_eq!((&hints[0]["label"], &hints[0]["position"]), (&json!("= 42i32"), &range(2, 16, 16)["start"]));
 }
+
+#[test]
+fn formatting_edits_only_the_untidy_lines() {
+    let mut client = with_text("let {x_1 : i32} =\n  1i32\nlet {y_2 : i32} = x_1\n");
+    let params =
+        json!({ "textDocument": { "uri": URI }, "options": { "tabSize": 8, "insertSpaces": false } });
+    let edits = client.result("textDocument/formatting", params);
+    assert_eq!(
+        (&edits[0]["range"]["start"]["line"], &edits[0]["newText"]),
+        (&json!(2), &json!("let {y_2 : i32} =\n  x_1\n"))
+    );
+}

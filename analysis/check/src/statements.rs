@@ -63,7 +63,11 @@ impl<'a> Checker<'a> {
             size => size,
         };
         for ((binding, &var), ty) in stm.pattern.iter().zip(vars).zip(types) {
-            if self.scope[var].trusted && !binding.ty.agrees_with(ty) {
+            // A wrong size has had its error, but does not excuse the rest of the type.
+            let outline = |ty: &Type| ty.map_sizes(&|_| Operand::Missing);
+            if !binding.ty.agrees_with(ty)
+                && (self.scope[var].trusted || !outline(&binding.ty).agrees_with(&outline(ty)))
+            {
                 self.scope[var].trusted =
                     self.expect_annotation(&binding.ty, &ty.map_sizes(&named), "from the expression");
             }

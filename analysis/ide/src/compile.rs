@@ -5,8 +5,8 @@ use simplify::Pass;
 
 use crate::db::{self, Db, File};
 use crate::diagnostics::Diagnostic;
-use crate::optimiser;
 use crate::verdict::verdict;
+use crate::{format, optimiser};
 
 #[derive(Debug, thiserror::Error)]
 pub enum CompileError {
@@ -22,7 +22,12 @@ pub enum CompileError {
 
 pub(crate) fn optimised_text(db: &Db, file: File, passes: &[Pass]) -> Result<String, CompileError> {
     refuse(db, file, if passes.is_empty() { Diagnostic::is_error } else { Diagnostic::prevents_optimising })?;
-    Ok(ir::print::program(&program(db, file, passes)).text)
+    let mut program = program(db, file, passes);
+    program.forget_aliases();
+    if passes.is_empty() {
+        return Ok(format::with_comments(&program, db::lowered(db, file).root(), file.parse(db).text()));
+    }
+    Ok(ir::print::program(&program).text)
 }
 
 pub(crate) fn c_source(db: &Db, file: File, passes: &[Pass]) -> Result<String, CompileError> {

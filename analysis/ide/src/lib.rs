@@ -11,6 +11,7 @@ mod db;
 mod diagnostics;
 #[cfg(test)]
 mod fixture;
+mod format;
 mod hover;
 mod inlay_hints;
 mod markdown;
@@ -132,6 +133,16 @@ impl Snapshot {
 
     pub fn rename(&self, file: File, offset: TextSize, new_name: &str) -> Result<Vec<TextEdit>, RenameError> {
         rename::rename(self.root(file), offset, new_name)
+    }
+
+    /// The text in the compiler's layout, unless it has a syntax error.
+    pub fn formatted(&self, file: File) -> Option<String> {
+        format::formatted(&self.db, file)
+    }
+
+    /// The edit that gives [`Snapshot::formatted`], if one is needed.
+    pub fn format(&self, file: File) -> Option<TextEdit> {
+        format::edit(&self.db, file)
     }
 
     pub fn hover(&self, file: File, offset: TextSize) -> Option<Hover> {

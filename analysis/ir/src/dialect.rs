@@ -39,6 +39,8 @@ pub enum Form {
     GpuOp,
     Memory,
     DeviceMemory,
+    /// Patterns say what they alias, as in the dump of a pass that failed.
+    Aliases,
 }
 
 /// The forms that a file was seen to use, and those of which it was seen to use the older variant.

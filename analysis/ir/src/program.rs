@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
+use crate::traverse::{Mapper, Rebuild, Scope};
 use crate::{
-    Dialect, EntryPoint, Exp, Name, OpaqueTypeDef, Operand, OwnerId, Part, Slice, Symbol, Tag, TagSupply,
-    Type,
+    Dialect, EntryPoint, Exp, Form, Name, OpaqueTypeDef, Operand, OwnerId, Part, Slice, Symbol, Tag,
+    TagSupply, Type,
 };
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -153,6 +154,26 @@ impl Program {
     /// Whether this is a few statements on their own, which may use names that they do not bind.
     pub fn is_fragment(&self) -> bool {
         self.functions.is_empty() && self.types.is_none() && self.name_source.is_none()
+    }
+
+    /// Turns the form with aliases, which the compiler writes but cannot read, into the plain one.
+    pub fn forget_aliases(&mut self) {
+        struct Forget;
+        impl Mapper for Forget {
+            type Error = std::convert::Infallible;
+
+            fn binders(&mut self, binders: &mut [Binding]) -> Result<(), Self::Error> {
+                binders.iter_mut().for_each(|binder| binder.aliases = None);
+                Ok(())
+            }
+
+            fn body(&mut self, _: Scope<'_>, body: &mut Body) -> Result<(), Self::Error> {
+                body.rebuild(self)
+            }
+        }
+        if self.dialect.shows(Form::Aliases) {
+            let Ok(()) = self.rebuild(&mut Forget);
+        }
     }
 
     /// A supply of tags above `name_source` and above every tag that the program binds.

@@ -64,7 +64,10 @@ impl Lowering {
             let fields = &mut Fields::of(fields.node(K::Binding)?);
             let attrs = self.all(fields, Self::attr);
             if let Some(name) = self.variable(fields) {
-                let aliases = fields.at(K::List).then(|| self.variables(fields).into());
+                let aliases = fields.at(K::List).then(|| {
+                    self.saw(Form::Aliases);
+                    self.variables(fields).into()
+                });
                 return Some(Binding { name, ty: self.ty(fields).unwrap_or(Type::MISSING), attrs, aliases });
             }
         }

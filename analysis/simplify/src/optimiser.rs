@@ -31,7 +31,8 @@ pub(crate) struct Constants {
 
 impl Optimiser {
     /// `unsound` names the functions that have errors. They are neither optimised nor inlined.
-    pub fn new(program: Program, rep: Rep, passes: &[Pass], unsound: FxHashSet<Symbol>) -> Optimiser {
+    pub fn new(mut program: Program, rep: Rep, passes: &[Pass], unsound: FxHashSet<Symbol>) -> Optimiser {
+        program.forget_aliases();
         let functions = program.functions.iter().map(|_| OnceLock::new()).collect();
         let calls = CallGraph::new(&program);
         Optimiser {

@@ -206,13 +206,6 @@ impl Mapper for Replacer<'_> {
         Ok(())
     }
 
-    fn binders(&mut self, binders: &mut [Binding]) -> Result<(), Infallible> {
-        binders.iter_mut().try_for_each(|binder| {
-            binder.aliases = None;
-            self.ty(&mut binder.ty)
-        })
-    }
-
     fn ty(&mut self, ty: &mut Type) -> Result<(), Infallible> {
         // Types are shared, and rebuilding one copies it.
         let mut is_stale = false;

@@ -1,16 +1,19 @@
 //! Reads a dump into a database of its own, so that files are analysed apart from each other.
 
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, bail, ensure};
+use anyhow::{Context, anyhow, bail, ensure};
 use ide::{File, Host, MAX_TEXT_LEN, Rep, Snapshot};
+use walkdir::WalkDir;
 
 use super::{Failure, Reading};
 
 pub(super) struct Input {
     /// What messages call it.
     pub(super) name: String,
+    /// Empty if the file has none. It is kept out of the text, where it would count as a column.
+    pub(super) byte_order_mark: &'static str,
     pub(super) snapshot: Snapshot,
     pub(super) file: File,
 }
@@ -18,11 +21,13 @@ pub(super) struct Input {
 impl Input {
     pub(super) fn read(path: &Path, reading: Reading) -> Result<Input, Failure> {
         let name = if is_stdin(path) { "<stdin>".to_owned() } else { path.display().to_string() };
-        let text =
+        let mut text =
             read_text(path).with_context(|| format!("cannot read {name}")).map_err(Failure::of_call)?;
+        let byte_order_mark = if text.starts_with('\u{feff}') { "\u{feff}" } else { "" };
+        text.drain(..byte_order_mark.len());
         let mut host = Host::default();
         let file = host.open(text, reading.rep.or_else(|| rep_of(path)));
-        Ok(Input { name, snapshot: host.snapshot(), file })
+        Ok(Input { name, byte_order_mark, snapshot: host.snapshot(), file })
     }
 
     /// For when the process is about to end. Freeing a large tree takes a good part of a whole run.
@@ -31,11 +36,28 @@ impl Input {
     }
 }
 
+/// The path itself, or the files below it that have the extension of a representation.
+pub(super) fn dumps_at(path: &Path) -> Vec<Result<PathBuf, Failure>> {
+    if is_stdin(path) || !path.is_dir() {
+        return vec![Ok(path.to_owned())];
+    }
+    let entries = WalkDir::new(path).sort_by_file_name().into_iter();
+    let mut dumps: Vec<Result<PathBuf, Failure>> = entries
+        .map(|entry| entry.map(walkdir::DirEntry::into_path).map_err(Failure::of_call))
+        .filter(|entry| entry.as_ref().map_or(true, |path| rep_of(path).is_some() && !path.is_dir()))
+        .collect();
+    if dumps.is_empty() {
+        let cause = anyhow!("{} holds no file with an extension such as .fut_soacs", path.display());
+        dumps.push(Err(Failure::of_call(cause)));
+    }
+    dumps
+}
+
 pub(super) fn is_stdin(path: &Path) -> bool {
     path.as_os_str() == "-"
 }
 
-pub(super) fn rep_of(path: &Path) -> Option<Rep> {
+fn rep_of(path: &Path) -> Option<Rep> {
     Rep::from_extension(path.extension()?.to_str()?)
 }
 
@@ -54,10 +76,5 @@ fn read_text(path: &Path) -> anyhow::Result<String> {
         file.take(limit).read_to_end(&mut bytes)?;
     }
     ensure!(bytes.len() <= MAX_TEXT_LEN, "it is larger than {} MiB", MAX_TEXT_LEN >> 20);
-    let mut text = String::from_utf8(bytes)?;
-    // A byte-order mark would count as a column.
-    if text.starts_with('\u{feff}') {
-        text.remove(0);
-    }
-    Ok(text)
+    Ok(String::from_utf8(bytes)?)
 }

@@ -60,8 +60,12 @@ pub(super) fn location(view: &View<'_>, range: TextRange) -> Location {
     Location::new(view.uri.clone(), view.range(range))
 }
 
+pub(super) fn text_edit(view: &View<'_>, edit: ide::TextEdit) -> TextEdit {
+    TextEdit::new(view.range(edit.range), edit.new_text)
+}
+
 pub(super) fn workspace_edit(view: &View<'_>, edits: Vec<ide::TextEdit>) -> WorkspaceEdit {
-    let edits = edits.into_iter().map(|edit| TextEdit::new(view.range(edit.range), edit.new_text));
+    let edits = edits.into_iter().map(|edit| text_edit(view, edit));
     WorkspaceEdit::new([(view.uri.clone(), edits.collect())].into())
 }
 

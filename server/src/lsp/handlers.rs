@@ -103,6 +103,13 @@ impl LanguageServer for Server {
         answer.await?.transpose().map_err(convert::refusal)
     }
 
+    async fn formatting(&self, params: DocumentFormattingParams) -> Result<Option<Vec<TextEdit>>> {
+        let answer = self.workspace.ask(&params.text_document.uri, |view| {
+            Some(vec![convert::text_edit(view, view.analysis.format(view.file)?)])
+        });
+        answer.await
+    }
+
     async fn hover(&self, params: HoverParams) -> Result<Option<Hover>> {
         let TextDocumentPositionParams { text_document, position } = params.text_document_position_params;
         let answer = self.workspace.ask(&text_document.uri, move |view| {
@@ -153,6 +160,7 @@ fn capabilities(encoding: PositionEncodingKind) -> ServerCapabilities {
         definition_provider: Some(OneOf::Left(true)),
         references_provider: Some(OneOf::Left(true)),
         rename_provider: Some(OneOf::Right(rename)),
+        document_formatting_provider: Some(OneOf::Left(true)),
         hover_provider: Some(true.into()),
         inlay_hint_provider: Some(OneOf::Left(true)),
         code_lens_provider: Some(CodeLensOptions { resolve_provider: Some(false) }),

@@ -24,12 +24,15 @@ impl Printer {
             self.owned_by(*id, |p| p.ending(body));
         }
         for function in &program.functions {
-            if !self.text.is_empty() {
+            // The compiler leaves room for constants after the types, even if there are none.
+            if program.types.is_some() || !(self.text.is_empty() || self.text.ends_with('\n')) {
                 gap(self);
             }
             self.function(function);
         }
-        self.line();
+        if !self.text.is_empty() && !self.text.ends_with('\n') {
+            self.line();
+        }
     }
 
     pub(super) fn function(&mut self, function: &Function) {
