@@ -40,7 +40,8 @@ export class CodeServer {
 
   static async start(root: string): Promise<CodeServer> {
     const program = pathFromEnvironment("CODE_SERVER");
-    // Paths under this need quoting in a shell and escaping in a URI. code-server cannot take that for its data.
+    // Paths under this need quoting in a shell and escaping in a URI. The profile stays outside it, since
+    // conda-forge's launcher splits its arguments at spaces.
     const home = join(root, "it's é");
     const data = join(root, "data");
     const profile = ["--user-data-dir", data, "--extensions-dir", join(home, "extensions")];
