@@ -1,0 +1,216 @@
+//! Reads values of known types. Each one may be text or binary.
+
+use ir::{InterfaceValue, PrimType, ValueType};
+
+use super::{BINARY_VERSION, Value, literal};
+
+/// Units take no bytes in the binary format, so the length of the input does not bound their number.
+const MAX_BINARY_UNITS: usize = 1 << 24;
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct ReadError(String);
+
+/// What messages call the values.
+#[derive(Clone, Copy)]
+pub enum Role {
+    Argument,
+    Result,
+}
+
+/// One value for each of `expected`, and nothing after them.
+pub fn read(input: &[u8], expected: &[InterfaceValue], role: Role) -> Result<Vec<Value>, ReadError> {
+    let role = match role {
+        Role::Argument => "argument",
+        Role::Result => "result",
+    };
+    let mut reader = Reader { rest: input, word: String::new() };
+    let values = expected.iter().map(|InterfaceValue { path, ty, .. }| {
+        let explain = |reason: String| format!("cannot read the {role} `{path}` of type {ty}: {reason}");
+        reader.value(*ty).map_err(explain).map_err(ReadError)
+    });
+    let values: Vec<Value> = values.collect::<Result<_, _>>()?;
+    match reader.peek() {
+        None => Ok(values),
+        Some(_) if expected.is_empty() => {
+            Err(ReadError(reader.unexpected(&format!("nothing, as the entry point has no {role}s"))))
+        }
+        Some(_) => Err(ReadError(reader.unexpected(&format!("nothing after the last {role}")))),
+    }
+}
+
+/// Its errors are reasons, to which [`read`] adds the name of the value.
+struct Reader<'a> {
+    rest: &'a [u8],
+    /// The latest number or name, without its underscores.
+    word: String,
+}
+
+impl<'a> Reader<'a> {
+    fn value(&mut self, ty: ValueType) -> Result<Value, String> {
+        if self.accept(b'b') {
+            self.binary(ty)
+        } else if ty.rank == 0 || self.peek() == Some(b'[') {
+            self.rows(ty)
+        } else {
+            self.empty(ty)
+        }
+    }
+
+    /// Does not recurse, as a type may have any rank.
+    fn rows(&mut self, ty: ValueType) -> Result<Value, String> {
+        let name = ty.element_name();
+        let mut value = Value { ty, shape: vec![0; ty.rank], elements: Vec::new() };
+        let mut open_lengths: Vec<usize> = Vec::new();
+        loop {
+            while open_lengths.len() < ty.rank {
+                self.expect(b'[')?;
+                if self.peek() == Some(b']') {
+                    let shape = "[0]".repeat(ty.rank);
+                    return Err(format!(
+                        "an empty array is written with its shape, as in `empty({shape}{name})`"
+                    ));
+                }
+                open_lengths.push(0);
+            }
+            value.elements.push(self.scalar(ty.element, &name)?);
+            loop {
+                let Some(length) = open_lengths.pop().map(|length| length + 1) else { return Ok(value) };
+                if self.accept(b',') && self.peek() != Some(b']') {
+                    open_lengths.push(length);
+                    break;
+                }
+                if !self.accept(b']') {
+                    return Err(self.unexpected("`,` or `]`"));
+                }
+                let earlier = std::mem::replace(&mut value.shape[open_lengths.len()], length);
+                if earlier != 0 && earlier != length {
+                    return Err(format!("its rows have different lengths, {earlier} and {length}"));
+                }
+            }
+        }
+    }
+
+    fn scalar(&mut self, ty: PrimType, name: &str) -> Result<u64, String> {
+        if ty == PrimType::Unit {
+            self.expect(b'(')?;
+            return self.expect(b')').map(|()| 0);
+        }
+        let word = self.word("a scalar")?;
+        literal::parse(word, ty, name).ok_or_else(|| format!("`{word:.80}` is not a value of type {name}"))
+    }
+
+    fn empty(&mut self, ty: ValueType) -> Result<Value, String> {
+        match self.word("`[` or `empty`")? {
+            "empty" => self.expect(b'(')?,
+            word => return Err(format!("expected `[` or `empty`, but found `{word:.80}`")),
+        }
+        let shape: Vec<usize> = (0..ty.rank).map(|_| self.dimension()).collect::<Result<_, _>>()?;
+        let element = self.word("the type of the elements")?;
+        if element != ty.element_name() {
+            return Err(format!("its elements have type {element:.80}"));
+        }
+        self.expect(b')')?;
+        if !shape.contains(&0) {
+            return Err("`empty` needs a dimension of size 0".to_owned());
+        }
+        Ok(Value { ty, shape, elements: Vec::new() })
+    }
+
+    fn dimension(&mut self) -> Result<usize, String> {
+        self.expect(b'[')?;
+        let word = self.word("a size")?;
+        let size = literal::parse(word, PrimType::I64, "i64").and_then(as_size);
+        let size = size.ok_or_else(|| format!("`{word:.80}` is not a size"))?;
+        self.expect(b']').map(|()| size)
+    }
+
+    fn binary(&mut self, ty: ValueType) -> Result<Value, String> {
+        let version = self.bytes(1)?[0];
+        if version != BINARY_VERSION {
+            return Err(format!(
+                "`b` starts a binary value, but its version is {version}, not {BINARY_VERSION}"
+            ));
+        }
+        let (rank, name) = (usize::from(self.bytes(1)?[0]), self.bytes(4)?.trim_ascii_start());
+        if rank != ty.rank || name != ty.element_name().as_bytes() {
+            return Err(format!(
+                "the binary value has rank {rank} and elements of type {}",
+                name.escape_ascii()
+            ));
+        }
+        let sizes = self.bytes(8 * rank)?.chunks(8).map(little_endian).map(as_size);
+        let shape: Vec<usize> = sizes.collect::<Option<_>>().ok_or("the binary value has a negative size")?;
+        let count = shape.iter().copied().fold(1, usize::saturating_mul);
+        let width = ty.element.byte_size();
+        let bytes = self.bytes(count.saturating_mul(width))?;
+        let elements = match ty.element {
+            PrimType::Unit if count > MAX_BINARY_UNITS => {
+                return Err(format!("the binary value has more than {MAX_BINARY_UNITS} elements"));
+            }
+            PrimType::Unit => vec![0; count],
+            PrimType::Bool => bytes.iter().map(|&byte| u64::from(byte != 0)).collect(),
+            int if int.is_int() => bytes.chunks(width).map(|it| int.wrap(little_endian(it))).collect(),
+            _ => bytes.chunks(width).map(little_endian).collect(),
+        };
+        Ok(Value { ty, shape, elements })
+    }
+
+    fn bytes(&mut self, count: usize) -> Result<&'a [u8], String> {
+        Ok(self.rest.split_off(..count).ok_or("the binary value is cut short")?)
+    }
+
+    fn word(&mut self, wanted: &str) -> Result<&str, String> {
+        self.peek();
+        self.word.clear();
+        loop {
+            let may_have_sign = self.word.is_empty() || self.word.ends_with(['e', 'E', 'p', 'P']);
+            match *self.rest {
+                [b'-', b'-', ..] => break,
+                [b'_', ..] if !self.word.is_empty() => {}
+                [sign @ (b'+' | b'-'), ..] if may_have_sign => self.word.push(sign.into()),
+                [byte, ..] if byte.is_ascii_alphanumeric() || byte == b'.' => self.word.push(byte.into()),
+                _ => break,
+            }
+            self.rest = &self.rest[1..];
+        }
+        if self.word.is_empty() { Err(self.unexpected(wanted)) } else { Ok(&self.word) }
+    }
+
+    fn expect(&mut self, byte: u8) -> Result<(), String> {
+        if self.accept(byte) { Ok(()) } else { Err(self.unexpected(&format!("`{}`", char::from(byte)))) }
+    }
+
+    fn accept(&mut self, byte: u8) -> bool {
+        self.peek() == Some(byte) && self.rest.split_off_first().is_some()
+    }
+
+    /// Skips white space, comments and byte-order marks.
+    fn peek(&mut self) -> Option<u8> {
+        loop {
+            self.rest = match self.rest {
+                [b' ' | b'\t'..=b'\r', rest @ ..] | [0xef, 0xbb, 0xbf, rest @ ..] => rest,
+                [b'-', b'-', rest @ ..] => &rest[rest.iter().take_while(|&&byte| byte != b'\n').count()..],
+                _ => return self.rest.first().copied(),
+            };
+        }
+    }
+
+    fn unexpected(&mut self, wanted: &str) -> String {
+        match self.peek() {
+            None => format!("expected {wanted}, but the input has ended"),
+            Some(byte) if byte.is_ascii_graphic() => {
+                format!("expected {wanted}, but found `{}`", char::from(byte))
+            }
+            Some(byte) => format!("expected {wanted}, but found the byte {byte:#04x}"),
+        }
+    }
+}
+
+fn as_size(bits: u64) -> Option<usize> {
+    usize::try_from(bits as i64).ok()
+}
+
+fn little_endian(bytes: &[u8]) -> u64 {
+    bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte))
+}
