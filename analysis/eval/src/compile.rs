@@ -1,0 +1,308 @@
+//! Turns a program into steps. This module hands out the slots and goes through the statements.
+
+mod accumulate;
+mod arrays;
+mod control;
+mod indexing;
+mod kernels;
+mod placement;
+mod scalars;
+mod soacs;
+
+use ir::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::array::Word;
+use crate::failure::{Flow, Halt};
+use crate::machine::{Accumulator, Code, Machine, Routine, Site, Slot, Steps};
+use crate::{Failure, FailureKind, Options, Recording};
+
+pub(crate) struct Compiled {
+    pub(crate) code: Code,
+    pub(crate) constants: Steps,
+    pub(crate) constant_slots: TagMap<Slot>,
+    /// Puts the entry point's arguments in blocks, when memory is checked.
+    pub(crate) place_inputs: Steps,
+}
+
+struct Compiler<'a> {
+    options: &'a Options,
+    positions: FxHashMap<Symbol, usize>,
+    /// Functions that are called, and may not be compiled yet.
+    pending: Vec<usize>,
+    variables: TagMap<(Slot, &'a Type)>,
+    constants: TagMap<(Slot, &'a Type)>,
+    literals: FxHashMap<u64, usize>,
+    consumed: Consumption,
+    words: Vec<Word>,
+    objects: usize,
+    accumulators: Vec<Accumulator>,
+    sites: Vec<Site>,
+    recording: Recording,
+    steps: Steps,
+    /// The operation of the statement that is being compiled.
+    place: Place,
+}
+
+pub(crate) fn compile(program: &Program, entry: usize, options: &Options) -> Result<Compiled, Failure> {
+    scalars::check_params(program, options).map_err(|message| Failure::new(FailureKind::Usage, message))?;
+    let mut compiler = Compiler {
+        options,
+        positions: program
+            .functions
+            .iter()
+            .enumerate()
+            .map(|(position, function)| (function.name(), position))
+            .collect(),
+        pending: vec![entry],
+        variables: TagMap::default(),
+        constants: TagMap::default(),
+        literals: FxHashMap::default(),
+        consumed: Consumption::of(&Body::new(program.consts.clone(), [])),
+        words: Vec::new(),
+        objects: 0,
+        accumulators: Vec::new(),
+        sites: Vec::new(),
+        recording: Recording::default(),
+        steps: Steps::default(),
+        place: OwnerId::NONE.at(Part::WHOLE),
+    };
+    let (constants, ()) = compiler.nested(|compiler| program.consts.iter().for_each(|stm| compiler.stm(stm)));
+    let top_level = program.consts.iter().flat_map(|stm| &stm.pattern).map(|binding| binding.name.tag);
+    compiler.constants = top_level.map(|tag| (tag, compiler.variables[&tag])).collect();
+    let mut routines: Vec<Option<Routine>> = program.functions.iter().map(|_| None).collect();
+    let mut place_inputs = Steps::default();
+    while let Some(position) = compiler.pending.pop() {
+        if routines[position].is_none() {
+            let function = &program.functions[position];
+            routines[position] = Some(compiler.routine(function));
+            if position == entry {
+                place_inputs =
+                    compiler.nested(|compiler| compiler.place_inputs(&function.signature.params)).0;
+            }
+        }
+    }
+    let constant_slots = compiler.constants.iter().map(|(&tag, &(slot, _))| (tag, slot)).collect();
+    let Compiler { words, objects, accumulators, sites, recording, .. } = compiler;
+    let code = Code { words, objects, routines, accumulators, sites: sites.into(), recording };
+    Ok(Compiled { code, constants, constant_slots, place_inputs })
+}
+
+impl<'a> Compiler<'a> {
+    fn routine(&mut self, function: &'a Function) -> Routine {
+        (self.variables, self.consumed) = (TagMap::default(), Consumption::of(&function.body));
+        self.place = function.id.at(Part::WHOLE);
+        let (first_word, first_object) = (self.words.len(), self.objects);
+        let params = self.declare(&function.signature.params);
+        let (steps, results) = self.nested(|this| {
+            this.bound(&function.signature.params);
+            this.body(&function.body)
+        });
+        Routine {
+            name: function.name(),
+            params,
+            steps,
+            results,
+            words: first_word..self.words.len(),
+            objects: first_object..self.objects,
+        }
+    }
+
+    /// Emits the statements, and yields the slots of the results.
+    fn body(&mut self, body: &'a Body) -> Vec<Slot> {
+        let outer = self.place;
+        body.stms.iter().for_each(|stm| self.stm(stm));
+        self.place = outer;
+        body.values().map(|value| self.slot(value)).collect()
+    }
+
+    fn stm(&mut self, stm: &'a Stm) {
+        self.place = stm.id.at(stm.exp_part);
+        if self.options.record {
+            let index = self.recording.add_statement(stm.id);
+            self.infallible(move |m| m.recording.runs[index] += 1);
+        }
+        let pattern = &stm.pattern[..];
+        let to = self.declare(pattern);
+        match &stm.exp {
+            Exp::Missing => unreachable!("the program is well typed"),
+            Exp::Operand(x) | Exp::Opaque(x) => self.assign_operand(to[0], *x),
+            Exp::Trace(label, x) => self.trace(label, *x, to[0]),
+            Exp::Un(..) | Exp::Bin(..) | Exp::Conv(..) | Exp::Assert(_) | Exp::UserParam(..) => {
+                self.scalar(&stm.exp, to[0].index())
+            }
+            Exp::Apply(apply) => self.apply(apply, to),
+            Exp::Match(match_) => self.match_(match_, pattern),
+            Exp::Loop(loop_) => self.loop_(loop_, pattern),
+            Exp::WithAcc(with_acc) => self.with_acc(with_acc, pattern),
+            Exp::UpdateAcc { acc, indices, values, safe } => self.update_acc(*acc, indices, values, *safe),
+            Exp::Op(op) => self.op(op, pattern),
+            exp => self.array_operation(exp, &pattern[0]),
+        }
+        self.bound(pattern);
+    }
+
+    fn op(&mut self, op: &'a Op, pattern: &'a [Binding]) {
+        match op {
+            Op::Soac(soac) => self.soac(soac, pattern),
+            Op::Kernel(kernel) => self.kernel(kernel, pattern),
+            Op::Par { parallel, .. } => self.kernel(parallel, pattern),
+            Op::Gpu { body, .. } => self.gpu_body(body, pattern),
+            Op::Size(size) => self.size_op(size, self.variable(pattern[0].name).index()),
+            Op::Alloc { bytes, .. } => self.alloc(*bytes, &pattern[0]),
+            Op::EnsureDirect(array) => self.ensure_direct(*array, pattern),
+            Op::Derivative(_) | Op::WithVjp { .. } => {
+                let message = format!(
+                    "`{}` cannot be run; run `futhark dev -s` first, which replaces it",
+                    op.keyword()
+                );
+                self.step(move |_| Err(Halt::new(FailureKind::Usage, message.clone())));
+            }
+        }
+    }
+
+    fn declare(&mut self, bindings: &'a [Binding]) -> Vec<Slot> {
+        let declare = |binding: &'a Binding| {
+            let slot = self.temporary(&binding.ty);
+            self.variables.insert(binding.name.tag, (slot, &binding.ty));
+            slot
+        };
+        bindings.iter().map(declare).collect()
+    }
+
+    /// Emits what follows once variables have their values.
+    fn bound(&mut self, bindings: &[Binding]) {
+        for binding in bindings {
+            self.follow_annotation(binding);
+            let Some(element) = binding.ty.element().filter(|_| self.options.record) else { continue };
+            let index = self.recording.add_binder(self.place.owner.at(binding.name.part), element);
+            match self.variable(binding.name) {
+                Slot::Word(slot) => {
+                    self.infallible(move |m| m.recording.observations[index].see_scalar(m.words[slot]))
+                }
+                slot => self.infallible(move |m| {
+                    let array = m.array(slot.index()).clone();
+                    m.recording.observations[index].see_array(&array);
+                }),
+            }
+        }
+    }
+
+    fn temporary(&mut self, ty: &Type) -> Slot {
+        if ty.is_prim() {
+            return Slot::Word(self.new_word());
+        }
+        if ty.is_array() || (ty.is_mem() && self.options.check_memory) {
+            self.new_object()
+        } else {
+            Slot::Nothing
+        }
+    }
+
+    fn temporary_like(&mut self, slot: Slot) -> Slot {
+        match slot {
+            Slot::Word(_) => Slot::Word(self.new_word()),
+            Slot::Object(_) => self.new_object(),
+            Slot::Nothing => Slot::Nothing,
+        }
+    }
+
+    fn new_word(&mut self) -> usize {
+        self.words.push(Word::default());
+        self.words.len() - 1
+    }
+
+    fn new_object(&mut self) -> Slot {
+        self.objects += 1;
+        Slot::Object(self.objects - 1)
+    }
+
+    fn site(&mut self, binding: &Binding) -> usize {
+        self.sites.push(Site { name: binding.name, place: self.place.owner.at(binding.name.part) });
+        self.sites.len() - 1
+    }
+
+    fn lookup(&self, name: Name) -> (Slot, &'a Type) {
+        *self
+            .variables
+            .get(&name.tag)
+            .or_else(|| self.constants.get(&name.tag))
+            .expect("the program is well typed")
+    }
+
+    fn variable(&self, name: Name) -> Slot {
+        self.lookup(name).0
+    }
+
+    fn slots_of(&self, bindings: &[Binding]) -> Vec<Slot> {
+        bindings.iter().map(|binding| self.variable(binding.name)).collect()
+    }
+
+    fn slot(&mut self, operand: Operand) -> Slot {
+        match operand {
+            Operand::Var(name) => self.variable(name),
+            constant => Slot::Word(self.literal(constant.as_const().map_or(0, Scalar::bits))),
+        }
+    }
+
+    fn literal(&mut self, bits: u64) -> usize {
+        *self.literals.entry(bits).or_insert_with(|| {
+            self.words.push(Word::new(bits));
+            self.words.len() - 1
+        })
+    }
+
+    fn slots(&mut self, operands: &[Operand]) -> Vec<Slot> {
+        operands.iter().map(|&operand| self.slot(operand)).collect()
+    }
+
+    fn word(&mut self, operand: Operand) -> usize {
+        self.slot(operand).index()
+    }
+
+    fn words(&mut self, operands: &[Operand]) -> Vec<usize> {
+        operands.iter().map(|&operand| self.word(operand)).collect()
+    }
+
+    fn step(&mut self, step: impl Fn(&mut Machine<'_>) -> Flow + 'static) {
+        self.steps.0.push((Box::new(step), self.place));
+    }
+
+    fn infallible(&mut self, step: impl Fn(&mut Machine<'_>) + 'static) {
+        self.step(move |m| {
+            step(m);
+            Ok(())
+        });
+    }
+
+    /// The steps that `f` emits.
+    fn nested<T>(&mut self, f: impl FnOnce(&mut Self) -> T) -> (Steps, T) {
+        let outer = std::mem::take(&mut self.steps);
+        let value = f(self);
+        (std::mem::replace(&mut self.steps, outer), value)
+    }
+
+    fn assign_operand(&mut self, to: Slot, from: Operand) {
+        let from = self.slot(from);
+        self.assign(&[to], &[from]);
+    }
+
+    /// All at once: one may be the source of another.
+    fn assign(&mut self, to: &[Slot], from: &[Slot]) {
+        let moves: Vec<(Slot, Slot)> =
+            to.iter().copied().zip(from.iter().copied()).filter(|(to, from)| to != from).collect();
+        let targets: FxHashSet<Slot> = moves.iter().map(|&(to, _)| to).collect();
+        let (mut saves, mut rest) = (Vec::new(), Vec::new());
+        for (to, from) in moves {
+            let source = if targets.contains(&from) { self.temporary_like(from) } else { from };
+            saves.extend((source != from).then_some((source, from)));
+            rest.push((to, source));
+        }
+        saves.extend(rest);
+        match saves[..] {
+            [] => {}
+            [(Slot::Word(to), Slot::Word(from))] => self.infallible(move |m| m.words[to] = m.words[from]),
+            _ => self.infallible(move |m| saves.iter().for_each(|&(to, from)| m.assign(to, from))),
+        }
+    }
+}

@@ -1,0 +1,212 @@
+//! Scalar operations, asserts, tuning parameters and `trace`.
+
+use ir::prim::{BinKind, BuiltinKind};
+use ir::*;
+
+use super::Compiler;
+use crate::array::Word;
+use crate::failure::Halt;
+use crate::machine::Slot;
+use crate::{FailureKind, Options, entry};
+
+/// Calls `$emit` with a closure in which the operation is a constant, for the operations listed, so that
+/// the step does not have to look at it each time.
+macro_rules! specialise {
+    ($op:expr, $emit:expr, $([$($kind:ident)*] at $types:tt)*) => {
+        $($(specialise!(@kind $op, $emit, $kind, $types);)*)*
+    };
+    (@kind $op:expr, $emit:expr, $kind:ident, [$($ty:ident)*]) => {$(
+        if $op == BinKind::$kind.at(PrimType::$ty) {
+            return $emit(|x, y| BinOp { kind: BinKind::$kind, ty: PrimType::$ty }.apply(x, y));
+        }
+    )*};
+}
+
+impl Compiler<'_> {
+    pub(super) fn scalar(&mut self, exp: &Exp, to: usize) {
+        match *exp {
+            Exp::Un(op, x) => self.unary(to, x, move |bits| op.apply(bits)),
+            Exp::Conv(op, x) => self.unary(to, x, move |bits| op.apply(bits)),
+            Exp::Bin(op, x, y) => {
+                let operands = [self.word(x), self.word(y)];
+                self.binary(op, to, operands);
+            }
+            Exp::Assert(ref assert) => self.assert(assert),
+            Exp::UserParam(name, default) => {
+                let value = self.param(name).map_or(default, Operand::i64);
+                self.assign_operand(Slot::Word(to), value);
+            }
+            _ => unreachable!("only scalar operations come here"),
+        }
+    }
+
+    fn unary(&mut self, to: usize, x: Operand, apply: impl Fn(u64) -> u64 + 'static) {
+        let x = self.word(x);
+        self.infallible(move |m| m.words[to] = Word { bits: apply(m.words[x].bits), ..m.words[x] });
+    }
+
+    /// Emits `i64` arithmetic for an index, and yields its slot.
+    pub(super) fn arithmetic(&mut self, kind: BinKind, x: usize, y: usize) -> usize {
+        let to = self.new_word();
+        self.binary(kind.at(PrimType::I64), to, [x, y]);
+        to
+    }
+
+    fn binary(&mut self, op: BinOp, to: usize, operands: [usize; 2]) {
+        if matches!(op.kind, BinKind::LogAnd | BinKind::LogOr) {
+            // A defined operand that decides the result makes the other irrelevant.
+            let decisive = u64::from(op.kind == BinKind::LogOr);
+            return self.infallible(move |m| {
+                let [x, y] = operands.map(|slot| m.words[slot]);
+                let decides = |word: Word| word.fault == 0 && word.bits == decisive;
+                m.words[to] = if decides(x) || decides(y) {
+                    Word::new(decisive)
+                } else {
+                    Word { bits: decisive ^ 1, fault: x.fault.max(y.fault) }
+                };
+            });
+        }
+        specialise!(
+            op, |apply| self.binary_step(op, to, operands, apply),
+            [Add AddNw Sub SubNw Mul MulNw SDiv SMod SQuot SRem SMin SMax And Or Xor Shl LShr AShr Eq SLt SLe] at [I32 I64]
+            [FAdd FSub FMul FDiv FMin FMax Eq FLt FLe] at [F32 F64]
+        );
+        self.binary_step(op, to, operands, move |x, y| op.apply(x, y));
+    }
+
+    fn binary_step(
+        &mut self,
+        op: BinOp,
+        to: usize,
+        [x, y]: [usize; 2],
+        apply: impl Fn(u64, u64) -> Option<u64> + 'static,
+    ) {
+        self.step(move |m| {
+            let (x, y) = (m.words[x], m.words[y]);
+            let fault = x.fault.max(y.fault);
+            m.words[to] = match apply(x.bits, y.bits) {
+                Some(bits) => Word { bits, fault },
+                None if fault != 0 => Word::undefined(fault),
+                None => m.fault(|_| {
+                    Halt::fault(format!(
+                        "division by zero: {op}({}, {})",
+                        Scalar::from_bits(op.ty, x.bits),
+                        Scalar::zero(op.ty)
+                    ))
+                })?,
+            };
+            Ok(())
+        });
+    }
+
+    pub(super) fn builtin(&mut self, builtin: Builtin, args: &[Slot], to: usize) {
+        let slots = [0, 1, 2].map(|index| args.get(index).unwrap_or(&args[0]).index());
+        self.infallible(move |m| {
+            let [x, y, z] = slots.map(|slot| m.words[slot]);
+            m.words[to] = match builtin.kind {
+                BuiltinKind::Cond if x.fault == 0 => {
+                    if x.bits != 0 {
+                        y
+                    } else {
+                        z
+                    }
+                }
+                _ => Word {
+                    bits: builtin.apply(x.bits, y.bits, z.bits),
+                    fault: x.fault.max(y.fault).max(z.fault),
+                },
+            };
+        });
+    }
+
+    fn assert(&mut self, assert: &Assert) {
+        let condition = self.word(assert.condition);
+        let mut part = |part: &MessagePart| match part {
+            MessagePart::Text(text) => Err(text.clone()),
+            MessagePart::Value(value, ty) => Ok((self.word(*value), *ty)),
+        };
+        let parts: Vec<Result<(usize, PrimType), Text>> = assert.message.iter().map(&mut part).collect();
+        self.step(move |m| {
+            if m.words[condition].needed_as("the condition of an assert")? != 0 {
+                return Ok(());
+            }
+            let show = |part: &Result<(usize, PrimType), Text>| match part {
+                Ok((slot, ty)) => in_message(Scalar::from_bits(*ty, m.words[*slot].bits)),
+                Err(text) => text.to_string(),
+            };
+            Err(Halt::new(FailureKind::Assert, parts.iter().map(show).collect()))
+        });
+    }
+
+    pub(super) fn trace(&mut self, label: &Text, value: Operand, to: Slot) {
+        self.assign_operand(to, value);
+        let ty = operand_type(&value, &|name| self.lookup(name).1.clone());
+        let Some(element) = ty.element() else { return };
+        let (label, ty) = (label.clone(), ValueType { element, unsigned: false, rank: ty.rank() });
+        self.step(move |m| {
+            let value = entry::value_of(m, to, ty, "what `trace` prints")?;
+            m.trace(&format!("{label}: {value}"));
+            Ok(())
+        });
+    }
+
+    pub(super) fn size_op(&mut self, op: &SizeOp, to: usize) {
+        let tuned = |this: &Self, name: Symbol, default: i64| this.param(name).unwrap_or(default);
+        match op {
+            SizeOp::Get(name, class) => {
+                self.assign_operand(Slot::Word(to), Operand::i64(tuned(self, *name, class.default_value())))
+            }
+            SizeOp::GetMax(class) => self.assign_operand(Slot::Word(to), Operand::i64(class.max_value())),
+            SizeOp::Compare(name, class, size) => {
+                let threshold = Operand::i64(tuned(self, *name, class.default_value()));
+                self.scalar(&Exp::Bin(BinKind::SLe.at(PrimType::I64), threshold, *size), to);
+            }
+            SizeOp::NumBlocks { width, max, block_size } => {
+                let most = Operand::i64(tuned(self, *max, SizeClass::DEFAULT_GRID_SIZE));
+                let [width, block_size, most, one] =
+                    [*width, *block_size, most, Operand::i64(1)].map(|operand| self.word(operand));
+                let needed = self.arithmetic(BinKind::SDivUp, width, block_size);
+                let capped = self.arithmetic(BinKind::SMin, needed, most);
+                self.binary(BinKind::SMax.at(PrimType::I64), to, [capped, one]);
+            }
+        }
+    }
+
+    /// The last setting counts.
+    fn param(&self, name: Symbol) -> Option<i64> {
+        self.options.params.iter().rev().find(|(set, _)| set == name.as_str()).map(|(_, value)| *value)
+    }
+}
+
+pub(super) fn check_params(program: &Program, options: &Options) -> Result<(), String> {
+    if options.params.is_empty() {
+        return Ok(());
+    }
+    let mut known = std::collections::BTreeSet::new();
+    for_each_statement(program, |stm| match (&stm.exp, stm.exp.as_op()) {
+        (Exp::UserParam(name, _), _)
+        | (
+            _,
+            Some(Op::Size(
+                SizeOp::Get(name, _) | SizeOp::Compare(name, ..) | SizeOp::NumBlocks { max: name, .. },
+            )),
+        ) => {
+            known.insert(name.as_str());
+        }
+        _ => {}
+    });
+    let Some((unknown, _)) = options.params.iter().find(|(name, _)| !known.contains(name.as_str())) else {
+        return Ok(());
+    };
+    let known = if known.is_empty() { "none".to_owned() } else { itertools::join(known, ", ") };
+    Err(format!("there is no tuning parameter `{unknown}`; the program has {known}"))
+}
+
+/// As compiled code shows a value in the message of an assert.
+fn in_message(value: Scalar) -> String {
+    match value.ty() {
+        ty if ty.is_int() => value.to_i64().to_string(),
+        ty if ty.is_float() => format!("{:.6}", value.to_f64()),
+        _ => value.to_string(),
+    }
+}

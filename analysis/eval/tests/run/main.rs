@@ -1,0 +1,163 @@
+//! Each test runs a small program and shows its results, or its failure with the lines involved.
+
+mod faults;
+mod memory;
+
+use std::ops::ControlFlow;
+
+use expect_test::{Expect, expect};
+use futhark_ir_eval::value::{Role, read};
+use futhark_ir_eval::{FailureKind, Monitor, Options, Outcome};
+use lower::Lowered;
+use syntax::Parse;
+
+/// Cancels a run after so much work.
+struct Patience(u64, Vec<String>);
+
+impl Monitor for Patience {
+    fn trace(&mut self, line: &str) {
+        self.1.push(line.to_owned());
+    }
+
+    fn poll(&mut self, steps: u64) -> ControlFlow<()> {
+        if steps < self.0 { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+    }
+}
+
+fn run(text: &str, input: &str, options: &Options, monitor: &mut Patience) -> (Lowered, Outcome) {
+    let parse = Parse::new(text.to_owned());
+    assert_eq!(parse.errors(), []);
+    let lowered = Lowered::new(&parse, None);
+    let diagnostics = check::check_program(&lowered.program, lowered.program.dialect.rep());
+    assert!(diagnostics.iter().all(|found| found.severity != check::Severity::Error), "{diagnostics:#?}");
+    let interface = futhark_ir_eval::interface(&lowered.program, "main").unwrap();
+    let inputs = read(input.as_bytes(), &interface.inputs, Role::Argument).unwrap();
+    let outcome = std::thread::scope(|scope| {
+        let run = || futhark_ir_eval::run(&lowered.program, "main", &inputs, options, monitor);
+        std::thread::Builder::new()
+            .stack_size(ir::STACK_SIZE)
+            .spawn_scoped(scope, run)
+            .unwrap()
+            .join()
+            .unwrap()
+    });
+    (lowered, outcome)
+}
+
+fn shown(text: &str, input: &str, options: &Options) -> String {
+    let mut monitor = Patience(100_000_000, Vec::new());
+    let (lowered, outcome) = run(text, input, options, &mut monitor);
+    let line =
+        |place| text[..lowered.root().range_of(place).unwrap().start().into()].matches('\n').count() + 1;
+    let lines: Vec<String> = match outcome.result {
+        Ok(values) => values.iter().map(ToString::to_string).collect(),
+        Err(failure) => {
+            let all = failure
+                .place
+                .map(|place| (place, failure.message))
+                .into_iter()
+                .chain(failure.related)
+                .chain(failure.backtrace);
+            all.map(|(place, message)| format!("{}: {message}", line(place))).collect()
+        }
+    };
+    [monitor.1, lines].concat().join("\n")
+}
+
+fn check(text: &str, input: &str, expected: Expect) {
+    expected.assert_eq(&shown(text, input, &Options::default()));
+}
+
+const FILL: &str = r#"entry("main", {n: i64}, i64) main (n_1 : i64) : {i64} = {
+    let {empty_2 : [n_1]i64} = scratch(i64, n_1)
+    let {full_3 : [n_1]i64} = loop {xs_4 : *[n_1]i64} = {empty_2} for i_5:i64 < n_1 do {
+      let {ys_6 : [n_1]i64} = xs_4 with [i_5] = i_5
+      in {ys_6} }
+    let {is_small_7 : bool} = slt64(n_1, 0i64)
+    let {x_8 : i64} = if is_small_7 then { let {never_9 : i64} = add64(n_1, 1i64) in {never_9} } else {
+      let {last_10 : i64} = full_3[2i64] in {last_10} } : {i64}
+    in {x_8} }"#;
+
+#[test]
+fn a_loop_of_updates_takes_linear_work() {
+    let mut patience = Patience(20 * 100_000, Vec::new());
+    assert!(run(FILL, "100000", &Options::default(), &mut patience).1.result.is_ok());
+}
+
+#[test]
+fn a_run_can_be_cancelled() {
+    let endless = r#"entry("main", {}, bool) main () : {bool} = {
+        let {x_1 : bool} = loop {go_2 : bool} = {true} while go_2 do { {go_2} } in {x_1} }"#;
+    let outcome = run(endless, "", &Options::default(), &mut Patience(1, Vec::new())).1;
+    assert_eq!(outcome.result.unwrap_err().kind, FailureKind::Cancelled);
+}
+
+#[test]
+fn a_recording_has_the_last_values_their_counts_and_what_never_ran() {
+    let (lowered, outcome) = run(
+        FILL,
+        "100",
+        &Options { record: true, ..Options::default() },
+        &mut Patience(u64::MAX, Vec::new()),
+    );
+    let (recording, mut seen) = (outcome.recording.unwrap(), Vec::new());
+    ir::for_each_statement(&lowered.program, |stm| {
+        let name = stm.pattern[0].name;
+        let value = recording.observation(stm.id.at(name.part)).map(|seen| {
+            (seen.shape.clone(), seen.first.len(), seen.first.last().unwrap().map(|last| last.to_string()))
+        });
+        seen.push(format!("{name} ran {}: {value:?}", recording.runs(stm.id)));
+    });
+    expect![[r#"
+        empty_2 ran 1: Some(([100], 64, None))
+        full_3 ran 1: Some(([100], 64, Some("63i64")))
+        ys_6 ran 100: Some(([100], 64, Some("63i64")))
+        is_small_7 ran 1: Some(([], 1, Some("false")))
+        x_8 ran 1: Some(([], 1, Some("2i64")))
+        never_9 ran 0: None
+        last_10 ran 1: Some(([], 1, Some("2i64")))"#]]
+    .assert_eq(&seen.join("\n"));
+}
+
+#[test]
+fn recursion_keeps_each_call_apart() {
+    let fibonacci = r#"entry("main", {n: i32}, i32) fib (n_1 : i32) : {i32} = {
+        let {small_2 : bool} = slt32(n_1, 2i32)
+        let {r_3 : i32} = if small_2 then {n_1} else {
+          let {a_4 : i32} = sub32(n_1, 1i32)
+          let {x_5 : i32} = apply fib(a_4) : {i32}
+          let {b_6 : i32} = sub32(n_1, 2i32)
+          let {y_7 : i32} = apply fib(b_6) : {i32}
+          let {sum_8 : i32} = add32(x_5, y_7)
+          in {sum_8} } : {i32}
+        in {r_3} }"#;
+    check(fibonacci, "15", expect!["610i32"]);
+}
+
+#[test]
+fn loop_parameters_are_assigned_all_at_once() {
+    let swap = r#"entry("main", {n: i32}, {i32, i32}) main (n_1 : i32) : {i32, i32} = {
+        let {x_2 : i32, y_3 : i32} = loop {a_4 : i32, b_5 : i32} = {1i32, 2i32} for i_6:i32 < n_1 do { {b_5, a_4} }
+        in {x_2, y_3} }"#;
+    check(swap, "3", expect!["2i32\n1i32"]);
+}
+
+#[test]
+fn tiles_are_cut_at_the_edge_for_any_tile_size() {
+    let tiled = r#"entry("main", {xs: []i64}, []i64) main (n_1 : i64, xs_2 : [n_1]i64) : {*[n_1]i64} = {
+        let {t_3 : i64} = get_size(tile, tile_size)
+        let {blocks_4 : i64} = sdiv_up64(n_1, t_3)
+        let {ys_5 : [n_1]i64} = segmap(block; ; grid=blocks_4; blocksize=t_3) (b_6 < blocks_4) (~flat_7) : {i64} {
+          let {tile_8 : [t_3]i64} = segmap(inblock; ) (i_9 < t_3) (~flat_10) : {i64} {
+            let {start_11 : i64} = mul64(b_6, t_3)
+            let {j_12 : i64} = add64(start_11, i_9)
+            let {padded_13 : i64} = xs_2[j_12]
+            let {y_14 : i64} = add64(padded_13, 1i64)
+            return {returns y_14} }
+          return {tile(n_1 / t_3) tile_8} }
+        in {ys_5} }"#;
+    for size in [1, 2, 8] {
+        let options = Options { params: vec![("tile".to_owned(), size)], ..Options::default() };
+        assert_eq!(shown(tiled, "[1, 2, 3]", &options), "[2i64, 3i64, 4i64]");
+    }
+}
