@@ -5,6 +5,8 @@ mod compile;
 mod fmt;
 mod input;
 mod report;
+mod run;
+mod test;
 
 use std::io::{ErrorKind, Write};
 use std::path::PathBuf;
@@ -15,7 +17,7 @@ use ide::{Pass, Rep};
 
 use self::report::Format;
 
-/// Checks, optimises and builds the textual core IR of the Futhark compiler
+/// Checks, optimises, runs and builds the textual core IR of the Futhark compiler
 #[derive(clap::Parser)]
 #[command(name = "futhark-ir", version)]
 pub(crate) enum Command {
@@ -46,6 +48,14 @@ pub(crate) enum Command {
     },
     /// Print the optimised program
     Opt(Compilation),
+    /// Interpret an entry point, with arguments from standard input
+    Run(run::Arguments),
+    /// Run the test blocks in the comments of dumps
+    Test {
+        /// Dumps, folders of dumps, or `-` for standard input
+        #[arg(required = true, value_name = "PATH")]
+        paths: Vec<PathBuf>,
+    },
     /// Build a native executable
     Build {
         #[command(flatten)]
@@ -104,6 +114,8 @@ impl Command {
                 Ok(fmt::run(&paths, if check { fmt::Mode::Check } else { fmt::Mode::Rewrite }))
             }
             Command::Opt(compilation) => compile::opt(&compilation),
+            Command::Run(arguments) => run::run(arguments),
+            Command::Test { paths } => test::run(&paths),
             Command::Build { compilation, output } => compile::build(&compilation, output),
         };
         result.unwrap_or_else(Failure::report)
@@ -138,8 +150,8 @@ impl From<Status> for ExitCode {
 }
 
 /// A reader that has seen enough, as `head` does, is no failure.
-fn print(mut stdout: impl Write, text: &str) -> Result<(), Failure> {
-    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+fn print(mut stdout: impl Write, output: impl AsRef<[u8]>) -> Result<(), Failure> {
+    match stdout.write_all(output.as_ref()).and_then(|()| stdout.flush()) {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => {
             Err(Failure::of_work(anyhow::Error::new(error).context("cannot write to standard output")))
         }

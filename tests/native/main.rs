@@ -1,6 +1,5 @@
 //! Builds programs with the real binary, and runs the executables.
 
-mod cases;
 mod command_line;
 mod compiler;
 mod primitives;

@@ -1,6 +1,7 @@
 //! Runs the cases of every program in `fixtures/programs`.
 
-use crate::cases::cases;
+use ide::Expected;
+
 use crate::{Executable, SANITIZE, programs_folder, text};
 
 #[test]
@@ -11,6 +12,12 @@ fn programs_give_their_results() {
 #[test]
 fn programs_are_clean_under_the_sanitizers() {
     check_all(SANITIZE);
+}
+
+#[test]
+fn an_iota_needs_no_memory() {
+    let executable = Executable::build(&programs_folder().join("arrays.fut_soacs"), "");
+    assert_eq!(executable.output(&["-e", "huge"], "4000000000000 3000000000000"), b"6000000000001i64\n");
 }
 
 #[cfg(target_os = "linux")]
@@ -28,22 +35,26 @@ fn check_all(cflags: &str) {
     let words = |values: &str| values.split_whitespace().collect::<Vec<_>>().join(" ");
     for file in std::fs::read_dir(programs_folder()).unwrap() {
         let path = file.unwrap().path();
-        let cases = cases(&std::fs::read_to_string(&path).unwrap());
-        assert!(!cases.is_empty(), "{} has no cases", path.display());
+        let mut host = ide::Host::default();
+        let file = host.open(std::fs::read_to_string(&path).unwrap(), None);
+        let blocks = host.snapshot().test_blocks(file);
+        assert!(!blocks.is_empty(), "{} has no cases", path.display());
+        assert_eq!(blocks.iter().find_map(|block| block.error.as_ref()), None, "{}", path.display());
         let executable = Executable::build(&path, cflags);
-        for case in cases {
+        for case in blocks.iter().flat_map(|block| &block.cases) {
             let (args, context) =
                 (["-e", &case.entry], format!("{} {} {}", path.display(), case.entry, case.input));
-            match case.expected {
-                Ok(values) => assert_eq!(
+            match &case.expected {
+                Expected::Values(values) => assert_eq!(
                     words(&text(&executable.output(&args, &case.input))),
-                    words(&values),
+                    words(values),
                     "{context}"
                 ),
-                Err(message) => {
+                Expected::Error(pattern) => {
                     let error = executable.error(&args, &case.input);
-                    assert!(error.starts_with("Error: ") && error.contains(&message), "{context}: {error}");
+                    assert!(error.starts_with("Error: ") && pattern.is_match(&error), "{context}: {error}");
                 }
+                Expected::Success | Expected::Skipped(_) => panic!("{context} expects nothing"),
             }
         }
     }

@@ -35,7 +35,7 @@ pub(crate) fn c_source(db: &Db, file: File, passes: &[Pass]) -> Result<String, C
     Ok(codegen::generate(&program(db, file, passes), &codegen::Options::default())?)
 }
 
-fn refuse(db: &Db, file: File, is_obstacle: fn(&Diagnostic) -> bool) -> Result<(), CompileError> {
+pub(crate) fn refuse(db: &Db, file: File, is_obstacle: fn(&Diagnostic) -> bool) -> Result<(), CompileError> {
     let obstacles = verdict(db, file).diagnostics.iter().filter(|diagnostic| is_obstacle(diagnostic));
     match obstacles.min_by_key(|diagnostic| (diagnostic.severity, diagnostic.range.start())) {
         Some(first) if first.is_error() => Err(CompileError::HasErrors(first.clone())),

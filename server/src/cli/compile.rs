@@ -13,7 +13,7 @@ use crate::{compile_error, executable, native};
 pub(super) fn opt(compilation: &Compilation) -> Result<Status, Failure> {
     let input = read(compilation)?;
     let text = input.snapshot.optimised_text(input.file, compilation.passes());
-    print(std::io::stdout(), &text.map_err(|error| failure(input, error))?)?;
+    print(std::io::stdout(), text.map_err(|error| failure(input, error))?)?;
     Ok(Status::Success)
 }
 
@@ -33,7 +33,7 @@ fn read(compilation: &Compilation) -> Result<&'static Input, Failure> {
     Ok(input)
 }
 
-fn failure(input: &Input, error: CompileError) -> Failure {
+pub(super) fn failure(input: &Input, error: CompileError) -> Failure {
     Failure::of_work(
         compile_error::explain(error, input.snapshot.text(input.file)).context(input.name.clone()),
     )

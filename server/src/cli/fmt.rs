@@ -34,10 +34,10 @@ fn format(path: &Path, mode: Mode) -> Result<Status, Failure> {
     let with_mark = || [input.byte_order_mark, &formatted].concat();
     match mode {
         Mode::Check if !is_unchanged => {
-            print(std::io::stdout(), &format!("{}\n", input.name))?;
+            print(std::io::stdout(), format!("{}\n", input.name))?;
             return Ok(Status::Failure);
         }
-        Mode::Rewrite if input::is_stdin(path) => print(std::io::stdout(), &with_mark())?,
+        Mode::Rewrite if input::is_stdin(path) => print(std::io::stdout(), with_mark())?,
         Mode::Rewrite if !is_unchanged => {
             replace(path, &with_mark())
                 .with_context(|| format!("cannot write {}", input.name))

@@ -1,6 +1,6 @@
 //! Diagnostics for a terminal, or for a program.
 
-use annotate_snippets::{Annotation, AnnotationKind, Level, Renderer, Snippet};
+use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Renderer, Snippet};
 use ide::{Diagnostic, Severity, TextRange};
 
 use super::input::Input;
@@ -24,7 +24,7 @@ struct JsonDiagnostic<'a> {
     message: &'a str,
 }
 
-struct Source<'a> {
+pub(super) struct Source<'a> {
     name: &'a str,
     text: &'a str,
     lines: LineIndex,
@@ -37,8 +37,7 @@ pub(super) fn render(input: &Input, format: Format) -> String {
     if shown.peek().is_none() {
         return String::new();
     }
-    let text = input.snapshot.text(input.file);
-    let source = Source { name: &input.name, text, lines: LineIndex::new(text) };
+    let source = Source::new(input);
     match format {
         Format::Human => shown.map(|diagnostic| source.human(diagnostic) + "\n\n").collect(),
         Format::Json => shown.map(|diagnostic| source.json(diagnostic) + "\n").collect(),
@@ -46,6 +45,22 @@ pub(super) fn render(input: &Input, format: Format) -> String {
 }
 
 impl<'a> Source<'a> {
+    pub(super) fn new(input: &'a Input) -> Source<'a> {
+        let text = input.snapshot.text(input.file);
+        Source { name: &input.name, text, lines: LineIndex::new(text) }
+    }
+
+    /// `file:line`
+    pub(super) fn location(&self, range: TextRange) -> String {
+        format!("{}:{}", self.name, self.line_of(range) + 1)
+    }
+
+    /// The source lines for an error whose message is printed apart.
+    pub(super) fn excerpts(&self, primary: Option<TextRange>, related: &'a [(TextRange, String)]) -> String {
+        Renderer::styled()
+            .render(&[Group::with_level(Level::ERROR).elements(self.snippets(primary, related))])
+    }
+
     fn json(&self, diagnostic: &Diagnostic) -> String {
         let start = self.lines.position(self.text, diagnostic.range.start().into(), Unit::Character);
         let object = JsonDiagnostic {
@@ -61,11 +76,24 @@ impl<'a> Source<'a> {
 
     fn human(&self, diagnostic: &'a Diagnostic) -> String {
         let level = if diagnostic.is_error() { Level::ERROR } else { Level::WARNING };
-        let primary = self.snippet(AnnotationKind::Primary, diagnostic.range, None);
-        let related = diagnostic.related.iter();
-        let related = related.map(|(range, note)| self.snippet(AnnotationKind::Context, *range, Some(note)));
         let title = level.primary_title(&diagnostic.message).id(diagnostic.code());
-        Renderer::styled().render(&[title.element(primary).elements(related)])
+        Renderer::styled()
+            .render(&[title.elements(self.snippets(Some(diagnostic.range), &diagnostic.related))])
+    }
+
+    fn snippets(
+        &self,
+        primary: Option<TextRange>,
+        related: &'a [(TextRange, String)],
+    ) -> impl Iterator<Item = Snippet<'a, Annotation<'a>>> {
+        let primary = primary.map(|range| self.snippet(AnnotationKind::Primary, range, None));
+        let related =
+            related.iter().map(|(range, note)| self.snippet(AnnotationKind::Context, *range, Some(note)));
+        primary.into_iter().chain(related)
+    }
+
+    fn line_of(&self, range: TextRange) -> usize {
+        self.lines.position(self.text, range.start().into(), Unit::Utf8).line
     }
 
     /// Only the first line of the range is handed over, as the renderer reads all that it is given.
@@ -75,7 +103,7 @@ impl<'a> Source<'a> {
         range: TextRange,
         label: Option<&'a str>,
     ) -> Snippet<'a, Annotation<'a>> {
-        let line = self.lines.position(self.text, range.start().into(), Unit::Utf8).line;
+        let line = self.line_of(range);
         let bytes = self.lines.line(self.text, line);
         let [start, end] =
             [range.start(), range.end()].map(|at| usize::from(at).min(bytes.end) - bytes.start);

@@ -1,0 +1,122 @@
+//! Runs an entry point in the interpreter, and turns the places of a failure into ranges.
+
+use std::sync::Arc;
+
+use check::Code;
+use eval::value::{self, Role};
+use eval::{FailureKind, Monitor, Recording, Value};
+use ir::{Interface, Place, Rep};
+use lower::Lowered;
+use syntax::TextRange;
+
+use crate::compile::{self, CompileError};
+use crate::db::{self, Db, File};
+use crate::diagnostics::Diagnostic;
+use crate::verdict::verdict;
+
+/// A program that has a meaning. It does not hold the database, so a run never holds up a change.
+#[derive(Clone)]
+pub struct Runnable {
+    lowered: Arc<Lowered>,
+    rep: Rep,
+    loops_copy: bool,
+}
+
+#[derive(Clone, Default)]
+pub struct RunOptions {
+    pub params: Vec<(String, i64)>,
+    /// Only where [`Runnable::can_check_memory`].
+    pub check_memory: bool,
+    /// Whether to fill [`RunOutcome::recording`].
+    pub record: bool,
+}
+
+pub struct RunOutcome {
+    pub result: Result<Vec<Value>, RunFailure>,
+    pub recording: Option<Recording>,
+}
+
+#[derive(Debug)]
+pub struct RunFailure {
+    pub kind: FailureKind,
+    pub message: String,
+    pub range: Option<TextRange>,
+    pub related: Vec<(TextRange, String)>,
+    /// Innermost first.
+    pub backtrace: Vec<(TextRange, String)>,
+}
+
+impl Runnable {
+    pub fn lowered(&self) -> &Arc<Lowered> {
+        &self.lowered
+    }
+
+    pub fn rep(&self) -> Rep {
+        self.rep
+    }
+
+    pub fn can_check_memory(&self) -> bool {
+        matches!(self.rep, Rep::SeqMem | Rep::McMem)
+    }
+
+    pub fn interface(&self, entry: &str) -> Result<Interface, RunFailure> {
+        eval::interface(&self.lowered.program, entry).map_err(|failure| self.locate(failure))
+    }
+
+    /// `input` holds the arguments, as text or binary. The thread needs a stack of [`ir::STACK_SIZE`].
+    pub fn run(
+        &self,
+        entry: &str,
+        input: &[u8],
+        options: &RunOptions,
+        monitor: &mut dyn Monitor,
+    ) -> RunOutcome {
+        let arguments = match self.arguments(entry, input) {
+            Ok(arguments) => arguments,
+            Err(failure) => return RunOutcome { result: Err(failure), recording: None },
+        };
+        let RunOptions { params, check_memory, record } = options.clone();
+        let options = eval::Options { params, check_memory, record, loops_copy: self.loops_copy };
+        let outcome = eval::run(&self.lowered.program, entry, &arguments, &options, monitor);
+        RunOutcome {
+            result: outcome.result.map_err(|failure| self.locate(failure)),
+            recording: outcome.recording,
+        }
+    }
+
+    pub(crate) fn new(db: &Db, file: File) -> Result<Runnable, CompileError> {
+        compile::refuse(db, file, Diagnostic::prevents_running)?;
+        let consumption = [Code::UseAfterConsume, Code::CannotConsume].map(Code::name);
+        Ok(Runnable {
+            lowered: db::lowered(db, file).clone(),
+            rep: db::rep(db, file),
+            loops_copy: verdict(db, file).diagnostics.iter().any(|it| consumption.contains(&it.code())),
+        })
+    }
+
+    fn arguments(&self, entry: &str, input: &[u8]) -> Result<Vec<Value>, RunFailure> {
+        value::read(input, &self.interface(entry)?.inputs, Role::Argument).map_err(|error| RunFailure {
+            kind: FailureKind::Usage,
+            message: error.to_string(),
+            range: None,
+            related: Vec::new(),
+            backtrace: Vec::new(),
+        })
+    }
+
+    fn locate(&self, failure: eval::Failure) -> RunFailure {
+        let places = failure.related.iter().chain(&failure.backtrace).map(|(place, _)| *place);
+        let owners = self.lowered.root().find_all(places.chain(failure.place).map(|place| place.owner));
+        let range_of = |place: Place| Some(owners.get(&place.owner)?.part(place.part));
+        let locate_all = |notes: Vec<(Place, String)>| {
+            notes.into_iter().filter_map(|(place, note)| Some((range_of(place)?, note))).collect()
+        };
+        RunFailure {
+            kind: failure.kind,
+            message: failure.message,
+            range: failure.place.and_then(range_of),
+            related: locate_all(failure.related),
+            backtrace: locate_all(failure.backtrace),
+        }
+    }
+}

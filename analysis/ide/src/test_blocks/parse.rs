@@ -1,0 +1,242 @@
+//! Finds the test blocks of a text, and reads their cases.
+
+use regex_lite::RegexBuilder;
+use syntax::{TextRange, TextSize};
+
+use super::{Expected, TestBlock, TestCase, TestFailure};
+
+const DISABLED: &str = "it has the tag `disable` or `notest`";
+
+pub(crate) fn test_blocks(text: &str) -> Vec<TestBlock> {
+    let mut is_file_disabled = false;
+    let mut blocks: Vec<TestBlock> = Vec::new();
+    for (range, content) in uncommented_blocks(text) {
+        let mut parser = Parser {
+            rest: content.trim_end(),
+            end: range.start() + TextSize::of(content.trim_end()),
+            last_end: range.start(),
+            entries: vec!["main"],
+            cases: Vec::new(),
+            is_file_disabled: false,
+        };
+        let error = parser.block().err();
+        is_file_disabled |= parser.is_file_disabled;
+        blocks.push(TestBlock { range, cases: parser.cases, error });
+    }
+    if is_file_disabled {
+        let cases = blocks.iter_mut().flat_map(|block| &mut block.cases);
+        cases.for_each(|case| case.expected = Expected::Skipped(DISABLED));
+    }
+    blocks
+}
+
+/// Each block with blanks in place of its comment marks, so that its offsets are those of the file.
+fn uncommented_blocks(text: &str) -> Vec<(TextRange, String)> {
+    let mut blocks: Vec<(TextRange, String)> = Vec::new();
+    let (mut start, mut is_in_block) = (TextSize::new(0), false);
+    for line in text.split_inclusive('\n') {
+        let comment = line.trim_start_matches([' ', '\t', '\u{feff}']).strip_prefix("--");
+        if comment.is_some_and(|comment| comment.trim() == "==") {
+            blocks.push((TextRange::empty(start), String::new()));
+            is_in_block = true;
+        }
+        match (comment, blocks.last_mut()) {
+            (Some(comment), Some((range, content))) if is_in_block => {
+                content.extend(std::iter::repeat_n(' ', line.len() - comment.len()).chain(comment.chars()));
+                *range = range.cover_offset(start + TextSize::of(line.trim_end()));
+            }
+            _ => is_in_block = false,
+        }
+        start += TextSize::of(line);
+    }
+    blocks
+}
+
+struct Parser<'a> {
+    /// Never starts with white space, once the `==` is read.
+    rest: &'a str,
+    end: TextSize,
+    /// Where the text that has been read ends, without the white space after it.
+    last_end: TextSize,
+    entries: Vec<&'a str>,
+    cases: Vec<TestCase>,
+    is_file_disabled: bool,
+}
+
+impl<'a> Parser<'a> {
+    fn block(&mut self) -> Result<(), TestFailure> {
+        self.line();
+        while !self.rest.is_empty() {
+            let start = self.offset();
+            if self.accept("tags") {
+                self.is_file_disabled |= self.braces()?.split_whitespace().any(disables);
+            } else if self.rest.starts_with("entry:") {
+                self.entries = self.line()["entry:".len()..].split_whitespace().collect();
+                if self.entries.is_empty() {
+                    return Err(self.error_from(start, "expected the name of an entry point".to_owned()));
+                }
+            } else if let Some(reason) = self.unsupported_directive()? {
+                self.push(start, None, "", &Expected::Skipped(reason));
+            } else {
+                self.case()?;
+            }
+        }
+        Ok(())
+    }
+
+    fn unsupported_directive(&mut self) -> Result<Option<&'static str>, TestFailure> {
+        if self.accept("structure") {
+            self.word();
+            self.braces()?;
+            return Ok(Some("`structure` is not supported"));
+        }
+        let reason = match self.rest.split_inclusive(|c: char| !is_in_word(c)).next() {
+            Some("property:") => "`property:` is not supported",
+            Some("warning:") => "`warning:` is not supported",
+            Some("error:") => "`error:` without an input is not supported",
+            _ => return Ok(None),
+        };
+        self.line();
+        Ok(Some(reason))
+    }
+
+    fn case(&mut self) -> Result<(), TestFailure> {
+        let start = self.offset();
+        let name = self.name()?;
+        let no_input = self.unexpected("`input`");
+        let mut skip_reason: Option<&'static str> = None;
+        loop {
+            match self.word() {
+                "input" => break,
+                "" | "output" => return Err(no_input),
+                "random" => skip_reason = Some("`random input` is not supported"),
+                "script" => skip_reason = Some("`script input` is not supported"),
+                tag if disables(tag) => skip_reason = Some(DISABLED),
+                _ => {}
+            }
+        }
+        let input = self.values()?;
+        let expected = self.expected()?;
+        let skip_reason = skip_reason.or(input.err());
+        self.push(start, name, input.unwrap_or_default(), &skip_reason.map_or(expected, Expected::Skipped));
+        Ok(())
+    }
+
+    fn name(&mut self) -> Result<Option<&'a str>, TestFailure> {
+        let Some(quoted) = self.rest.strip_prefix('"') else { return Ok(None) };
+        let mut is_escaped = false;
+        let length = quoted.find(|c: char| {
+            let closes = c == '"' && !is_escaped;
+            is_escaped = c == '\\' && !is_escaped;
+            closes
+        });
+        let length = length.ok_or_else(|| self.unexpected("a name with a closing `\"`"))?;
+        self.take(length + 2);
+        Ok(Some(&quoted[..length]))
+    }
+
+    fn expected(&mut self) -> Result<Expected, TestFailure> {
+        let start = self.offset();
+        if self.accept("auto") {
+            if !self.accept("output") {
+                return Err(self.unexpected("`output`"));
+            }
+            Ok(Expected::Skipped("`auto output` is not supported"))
+        } else if self.accept("output") {
+            Ok(self.values()?.map_or_else(Expected::Skipped, |values| Expected::Values(values.to_owned())))
+        } else if self.rest.starts_with("error:") {
+            let pattern = self.line()["error:".len()..].trim();
+            let regex = RegexBuilder::new(pattern).dot_matches_new_line(true).build();
+            let invalid =
+                |error| self.error_from(start, format!("the regular expression is invalid: {error}"));
+            regex.map(Expected::Error).map_err(invalid)
+        } else {
+            Ok(Expected::Success)
+        }
+    }
+
+    /// The inner error is a reason to skip the case.
+    fn values(&mut self) -> Result<Result<&'a str, &'static str>, TestFailure> {
+        if !self.rest.starts_with('@') {
+            return self.braces().map(Ok);
+        }
+        self.take(1);
+        self.take_while(|c| !c.is_whitespace());
+        Ok(Err("values from a file are not supported"))
+    }
+
+    /// Braces nest only in a script.
+    fn braces(&mut self) -> Result<&'a str, TestFailure> {
+        let inner = self.rest.strip_prefix('{').ok_or_else(|| self.unexpected("`{`"))?;
+        let mut depth: i32 = 1;
+        let length = inner.find(|c: char| {
+            depth += i32::from(c == '{') - i32::from(c == '}');
+            depth == 0
+        });
+        let Some(length) = length else {
+            let range = TextRange::at(self.offset(), TextSize::of('{'));
+            return Err(TestFailure { message: "this `{` is not closed".to_owned(), range, cause: None });
+        };
+        self.take(length + 2);
+        Ok(inner[..length].trim())
+    }
+
+    fn push(&mut self, start: TextSize, name: Option<&str>, input: &str, expected: &Expected) {
+        self.cases.extend(self.entries.iter().map(|&entry| TestCase {
+            range: TextRange::new(start, self.last_end),
+            entry: entry.to_owned(),
+            name: name.map(str::to_owned),
+            input: input.to_owned(),
+            expected: expected.clone(),
+        }));
+    }
+
+    fn accept(&mut self, keyword: &str) -> bool {
+        self.rest.strip_prefix(keyword).is_some_and(|after| !after.starts_with(is_in_word))
+            && self.word() == keyword
+    }
+
+    fn word(&mut self) -> &'a str {
+        self.take_while(is_in_word)
+    }
+
+    fn line(&mut self) -> &'a str {
+        self.take_while(|c| c != '\n')
+    }
+
+    fn take_while(&mut self, belongs: fn(char) -> bool) -> &'a str {
+        self.take(self.rest.find(|c: char| !belongs(c)).unwrap_or(self.rest.len()))
+    }
+
+    fn take(&mut self, length: usize) -> &'a str {
+        let taken = self.rest[..length].trim_end();
+        self.last_end = self.offset() + TextSize::of(taken);
+        self.rest = self.rest[length..].trim_start();
+        taken
+    }
+
+    fn offset(&self) -> TextSize {
+        self.end - TextSize::of(self.rest)
+    }
+
+    fn unexpected(&self, wanted: &str) -> TestFailure {
+        let found = self.rest.split_whitespace().next().unwrap_or_default();
+        let message = match found {
+            "" => format!("expected {wanted}, but the test block has ended"),
+            _ => format!("expected {wanted}, but found `{found:.40}`"),
+        };
+        TestFailure { message, range: TextRange::at(self.offset(), TextSize::of(found)), cause: None }
+    }
+
+    fn error_from(&self, start: TextSize, message: String) -> TestFailure {
+        TestFailure { message, range: TextRange::new(start, self.last_end), cause: None }
+    }
+}
+
+fn is_in_word(c: char) -> bool {
+    c.is_alphanumeric() || c == '_' || c == '-'
+}
+
+fn disables(tag: &str) -> bool {
+    matches!(tag, "disable" | "notest")
+}

@@ -1,0 +1,141 @@
+//! `futhark-ir run`
+
+use std::io::{IsTerminal, Read, Write};
+use std::ops::ControlFlow;
+use std::path::PathBuf;
+
+use anyhow::{Context, anyhow, ensure};
+use ide::{Monitor, RunFailure, RunOptions, Runnable, Severity, Value};
+
+use super::input::{self, Input};
+use super::report::{self, Format, Source};
+use super::{Failure, Reading, Status, compile, print, print_to_stderr};
+
+/// So that an endless stream ends in an error.
+const MAX_INPUT_LEN: u64 = 2 << 30;
+
+#[derive(clap::Args)]
+pub(crate) struct Arguments {
+    /// The entry point to run
+    #[arg(short, long = "entry-point", value_name = "ENTRY", default_value = "main")]
+    entry: String,
+    /// Print the results in Futhark's binary format
+    #[arg(short, long = "binary-output")]
+    binary: bool,
+    /// Set a tuning parameter, such as a threshold or a tile size
+    #[arg(long = "param", value_name = "NAME=VALUE", value_parser = parse_param)]
+    params: Vec<(String, i64)>,
+    /// Check where arrays lie in memory (only for seq_mem and mc_mem)
+    #[arg(long)]
+    memory: bool,
+    #[command(flatten)]
+    reading: Reading,
+    /// A dump
+    file: PathBuf,
+}
+
+/// Prints traces, and never cancels.
+pub(super) struct Terminal;
+
+pub(super) fn run(arguments: Arguments) -> Result<Status, Failure> {
+    let Arguments { entry, binary, params, memory, reading, file } = arguments;
+    if input::is_stdin(&file) {
+        return Err(Failure::of_call(anyhow!(
+            "the program must be a file, as standard input is for its arguments"
+        )));
+    }
+    let input = Input::read(&file, reading)?.leak();
+    let runnable = runnable(input)?;
+    let rep = runnable.rep();
+    if memory && !runnable.can_check_memory() {
+        let cause = anyhow!("--memory needs a seq_mem or mc_mem dump, but {} is {}", input.name, rep.name());
+        return Err(Failure::of_call(cause));
+    }
+    let interface =
+        runnable.interface(&entry).map_err(|failure| Failure::of_call(anyhow!(failure.message)))?;
+    note_warnings(input);
+    if rep.has_memory() && !memory {
+        let advice = if runnable.can_check_memory() { "; --memory checks it" } else { "" };
+        print_to_stderr(&format!("note: the placement of arrays in memory is ignored{advice}\n"));
+    }
+    // Nobody at a terminal expects to type the end of no arguments.
+    let values = if interface.inputs.is_empty() && std::io::stdin().is_terminal() {
+        Vec::new()
+    } else {
+        read_stdin().context("cannot read standard input").map_err(Failure::of_call)?
+    };
+    let options = RunOptions { params, check_memory: memory, record: false };
+    match runnable.run(&entry, &values, &options, &mut Terminal).result {
+        Ok(results) => print_results(&results, binary).map(|()| Status::Success),
+        Err(failure) => Ok(report_failure(input, &failure)),
+    }
+}
+
+/// Diagnostics are only shown for a program that is refused, as they would bury a result.
+pub(super) fn runnable(input: &Input) -> Result<Runnable, Failure> {
+    input.snapshot.runnable(input.file).map_err(|error| {
+        print_to_stderr(&report::render(input, Format::Human));
+        compile::failure(input, error)
+    })
+}
+
+impl Monitor for Terminal {
+    fn trace(&mut self, line: &str) {
+        print_verbatim(line);
+    }
+
+    fn poll(&mut self, _steps: u64) -> ControlFlow<()> {
+        ControlFlow::Continue(())
+    }
+}
+
+fn note_warnings(input: &Input) {
+    if input
+        .snapshot
+        .diagnostics(input.file)
+        .iter()
+        .any(|diagnostic| diagnostic.severity == Severity::Warning)
+    {
+        print_to_stderr("note: the program has warnings, which `futhark-ir check` shows\n");
+    }
+}
+
+fn read_stdin() -> anyhow::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    let length = std::io::stdin().take(MAX_INPUT_LEN + 1).read_to_end(&mut bytes)?;
+    ensure!(length as u64 <= MAX_INPUT_LEN, "it is larger than {} GiB", MAX_INPUT_LEN >> 30);
+    Ok(bytes)
+}
+
+fn print_results(results: &[Value], binary: bool) -> Result<(), Failure> {
+    results.iter().try_for_each(|value| {
+        let bytes =
+            if binary { value.to_binary().map_err(Failure::of_work)? } else { format!("{value}\n").into() };
+        print(std::io::stdout(), bytes)
+    })
+}
+
+fn report_failure(input: &Input, failure: &RunFailure) -> Status {
+    print_verbatim(&format!("error: {}", failure.message));
+    let source = Source::new(input);
+    if failure.range.is_some() || !failure.related.is_empty() {
+        print_to_stderr(&(source.excerpts(failure.range, &failure.related) + "\n"));
+    }
+    if !failure.backtrace.is_empty() {
+        print_to_stderr("backtrace, innermost first:\n");
+    }
+    for (range, note) in &failure.backtrace {
+        print_to_stderr(&format!("  {}: {note}\n", source.location(*range)));
+    }
+    Status::Failure
+}
+
+/// For the program's own words, from which [`print_to_stderr`] would strip control characters.
+fn print_verbatim(line: &str) {
+    let _ = std::io::stderr().write_all(format!("{line}\n").as_bytes());
+}
+
+fn parse_param(text: &str) -> Result<(String, i64), String> {
+    let (name, value) = text.rsplit_once('=').ok_or("expected NAME=VALUE")?;
+    Ok((name.to_owned(), value.parse().map_err(|_| format!("`{value}` is not a 64-bit integer"))?))
+}
