@@ -8,6 +8,9 @@ mod convert;
 mod documents;
 mod framing;
 mod handlers;
+mod monitor;
+mod progress;
+mod run;
 mod session;
 mod workspace;
 
@@ -30,7 +33,9 @@ pub(crate) fn serve() -> anyhow::Result<Ending> {
         .max_blocking_threads(MAX_WORKERS)
         .build()
         .context("cannot start the server")?;
-    let (service, socket) = tower_lsp::LspService::new(handlers::Server::new);
+    let (service, socket) = tower_lsp::LspService::build(handlers::Server::new)
+        .custom_method("window/workDoneProgress/cancel", handlers::Server::cancel_progress)
+        .finish();
     let ending = runtime.block_on(session::run(service, socket));
     runtime.shutdown_timeout(GRACE);
     ending

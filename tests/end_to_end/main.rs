@@ -1,9 +1,11 @@
 //! Drives the real binary, as a user's terminal and editor do. One test binary keeps linking quick.
 
 mod cli;
+mod cli_run;
 mod client;
 mod lsp_build;
 mod lsp_features;
+mod lsp_run;
 mod lsp_session;
 mod sandbox;
 

@@ -1,24 +1,50 @@
-//! The actions that are offered above a function.
+//! The actions that are offered above an entry point or a test block.
 
+use ir::InterfaceValue;
+use lower::{Located, Lowered};
 use syntax::ast::FunctionDef;
-use syntax::{Node, SyntaxKind, TextRange};
+use syntax::{SyntaxKind, TextRange};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+use crate::TestBlock;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct CodeLens {
     pub range: TextRange,
     pub kind: CodeLensKind,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum CodeLensKind {
     /// Builds the file into an executable.
     Build,
+    /// There are no `inputs` if the header is wrong, which the run then says.
+    Run {
+        entry: String,
+        inputs: Vec<InterfaceValue>,
+    },
+    Test,
 }
 
-pub(crate) fn code_lenses(root: Node<'_>) -> Vec<CodeLens> {
-    let headers = root.child_nodes().filter_map(FunctionDef::cast).filter_map(FunctionDef::entry_header);
-    let keywords = headers.filter_map(|header| header.child_token(SyntaxKind::EntryKw));
-    keywords.map(|keyword| CodeLens { range: keyword.range(), kind: CodeLensKind::Build }).collect()
+pub(crate) fn code_lenses(lowered: &Lowered, test_blocks: &[TestBlock]) -> Vec<CodeLens> {
+    let mut lenses = Vec::new();
+    for item in lowered.root().children() {
+        let header = FunctionDef::cast(item.syntax()).and_then(FunctionDef::entry_header);
+        if let Some(keyword) = header.and_then(|header| header.child_token(SyntaxKind::EntryKw)) {
+            let kinds = [CodeLensKind::Build].into_iter().chain(run(lowered, item));
+            lenses.extend(kinds.map(|kind| CodeLens { range: keyword.range(), kind }));
+        }
+    }
+    // The range of a lens must lie on one line.
+    let starts = test_blocks.iter().map(|block| TextRange::empty(block.range.start()));
+    lenses.extend(starts.map(|range| CodeLens { range, kind: CodeLensKind::Test }));
+    lenses
+}
+
+fn run(lowered: &Lowered, item: Located<'_>) -> Option<CodeLensKind> {
+    let function = item.function()?;
+    let entry = function.entry.as_ref()?;
+    let inputs = entry.interface(function, &lowered.program).map(|it| it.inputs).unwrap_or_default();
+    Some(CodeLensKind::Run { entry: entry.name.to_string(), inputs })
 }
 
 #[cfg(test)]
@@ -27,11 +53,20 @@ mod tests {
     use crate::fixture;
 
     #[test]
-    fn each_entry_point_can_be_built() {
+    fn each_entry_point_can_be_built_and_run() {
         let (snapshot, file, offset) = fixture::position(
-            "fun f () : {i32} = { {1i32} }\n$0entry(\"main\", {}, i32) main () : {i32} = { {oops",
+            "fun f () : {i32} = { {1i32} }\n$0entry(\"go\", {x: u8}, i32) main (x_1 : i8) : {i32} = { {oops",
         );
-        let range = TextRange::at(offset, 5.into());
-        assert_eq!(snapshot.code_lenses(file), [CodeLens { range, kind: CodeLensKind::Build }]);
+        let [build, run] = snapshot.code_lenses(file).try_into().unwrap();
+        assert_eq!(build, CodeLens { range: TextRange::at(offset, 5.into()), kind: CodeLensKind::Build });
+        let CodeLensKind::Run { entry, inputs } = run.kind else { panic!("{run:?}") };
+        assert_eq!(format!("{entry} {}: {}", inputs[0].path, inputs[0].ty), "go x: u8");
+    }
+
+    #[test]
+    fn a_test_block_can_be_run() {
+        let (snapshot, file, offset) = fixture::position("-- A remark.\n$0-- ==\n-- input { 1 }\n");
+        let range = TextRange::empty(offset);
+        assert_eq!(snapshot.code_lenses(file), [CodeLens { range, kind: CodeLensKind::Test }]);
     }
 }

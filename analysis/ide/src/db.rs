@@ -7,6 +7,8 @@ use ir::{Rep, Symbol};
 use lower::{Lowered, Owner};
 use syntax::Parse;
 
+use crate::{RunReport, TestFailure};
+
 pub(crate) type Db = dyn salsa::Database;
 
 #[salsa::db]
@@ -27,6 +29,9 @@ pub struct File {
     pub(crate) declared_rep: Option<Rep>,
     /// A pure cache, whose content salsa does not track: it only saves lowering work.
     pub(crate) last_lowered: Mutex<Option<Arc<Lowered>>>,
+    /// These two are about the present text.
+    pub(crate) last_run: Option<RunReport>,
+    pub(crate) test_failures: Vec<TestFailure>,
 }
 
 /// A function, which keeps its identity across edits for as long as it keeps its name.
@@ -50,7 +55,7 @@ impl PartialEq for FunctionSource {
     }
 }
 
-#[salsa::tracked(no_eq, returns(deref))]
+#[salsa::tracked(no_eq)]
 pub(crate) fn lowered(db: &dyn salsa::Database, file: File) -> Arc<Lowered> {
     let mut last = file.last_lowered(db).lock().unwrap_or_else(PoisonError::into_inner);
     let lowered = Arc::new(Lowered::new(file.parse(db), last.as_deref()));

@@ -3,6 +3,7 @@
 use check::{Code, Severity};
 use syntax::TextRange;
 
+use crate::TestFailure;
 use crate::db::File;
 use crate::verdict::verdict;
 
@@ -11,17 +12,32 @@ const MAX_DIAGNOSTICS: usize = 1000;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Diagnostic {
-    /// `None` for the one that stands for all that are left out.
-    code: Option<Code>,
+    kind: Kind,
     pub severity: Severity,
     pub range: TextRange,
     pub message: String,
     pub related: Vec<(TextRange, String)>,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Kind {
+    Checked(Code),
+    /// Stands for all that are left out.
+    Omission,
+    RunFailed,
+    TestFailed,
+    NeverRan,
+}
+
 impl Diagnostic {
     pub fn code(&self) -> &'static str {
-        self.code.map_or("too-many-diagnostics", Code::name)
+        match self.kind {
+            Kind::Checked(code) => code.name(),
+            Kind::Omission => "too-many-diagnostics",
+            Kind::RunFailed => "run-failed",
+            Kind::TestFailed => "test-failed",
+            Kind::NeverRan => "never-ran",
+        }
     }
 
     pub fn is_error(&self) -> bool {
@@ -30,29 +46,43 @@ impl Diagnostic {
 
     /// Whether the text is not needed, and should be faded.
     pub fn is_unused(&self) -> bool {
-        self.code == Some(Code::Unused)
+        matches!(self.kind, Kind::Checked(Code::Unused) | Kind::NeverRan)
     }
 
     /// Some code that the compiler lets through has no meaning either.
     pub(crate) fn prevents_optimising(&self) -> bool {
-        self.is_error() || self.code.is_some_and(Code::is_meaningless)
+        self.is_error() || matches!(self.kind, Kind::Checked(code) if code.is_meaningless())
     }
 
     pub(crate) fn prevents_running(&self) -> bool {
-        self.prevents_optimising() || self.code == Some(Code::EntryHeader)
+        self.prevents_optimising() || self.kind == Kind::Checked(Code::EntryHeader)
     }
 
     pub(crate) fn new(code: Code, severity: Severity, range: TextRange, message: String) -> Diagnostic {
-        Diagnostic { code: Some(code), severity, range, message, related: Vec::new() }
+        Diagnostic { kind: Kind::Checked(code), severity, range, message, related: Vec::new() }
+    }
+
+    pub(crate) fn of_run(kind: Kind, range: TextRange, message: String) -> Diagnostic {
+        let severity = if kind == Kind::NeverRan { Severity::Hint } else { Severity::Error };
+        Diagnostic { kind, severity, range, message, related: Vec::new() }
     }
 }
 
 #[salsa::tracked(no_eq, returns(deref))]
 pub(crate) fn diagnostics(db: &dyn salsa::Database, file: File) -> Vec<Diagnostic> {
-    let mut sorted: Vec<&Diagnostic> = verdict(db, file).diagnostics.iter().collect();
+    let of_run = file.last_run(db).iter().flat_map(|run| &run.diagnostics);
+    let of_tests: Vec<Diagnostic> = file.test_failures(db).iter().map(failed_test).collect();
+    let mut sorted: Vec<&Diagnostic> =
+        verdict(db, file).diagnostics.iter().chain(of_run).chain(&of_tests).collect();
     sorted.sort_by_key(|diagnostic| (diagnostic.severity, diagnostic.range.start()));
     let (shown, omitted) = sorted.split_at(sorted.len().min(MAX_DIAGNOSTICS));
     shown.iter().copied().cloned().chain(omission(omitted)).collect()
+}
+
+fn failed_test(failure: &TestFailure) -> Diagnostic {
+    let mut diagnostic = Diagnostic::of_run(Kind::TestFailed, failure.range, failure.message.clone());
+    diagnostic.related.extend(failure.cause.map(|range| (range, "the run failed here".to_owned())));
+    diagnostic
 }
 
 /// Stands in place of the first of the omitted diagnostics, and is as severe.
@@ -66,7 +96,7 @@ fn omission(omitted: &[&Diagnostic]) -> Option<Diagnostic> {
     };
     let message =
         format!("only {MAX_DIAGNOSTICS} diagnostics are shown; {kind} left out from here on: {count}");
-    Some(Diagnostic { code: None, severity, range, message, related: Vec::new() })
+    Some(Diagnostic { kind: Kind::Omission, severity, range, message, related: Vec::new() })
 }
 
 #[cfg(test)]

@@ -1,4 +1,4 @@
-//! The type of a name, and what the optimiser makes of it.
+//! The type of a name, its value in the last run, and what the optimiser makes of it.
 
 use ir::{Builtin, Dialect, Tag};
 use itertools::Itertools;
@@ -10,6 +10,7 @@ use syntax::{TextRange, TextSize};
 use crate::db::{self, Db, File};
 use crate::markdown::{code_block, inline_code};
 use crate::names::{self, Target};
+use crate::observed;
 use crate::optimiser::optimised;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -32,6 +33,8 @@ fn describe_variable(db: &Db, file: File, binder: Binder<'_>, tag: Tag) -> Optio
     let name = binder.name()?;
     let declaration = format!("{} : {}", name.text(), type_of(binder));
     let mut paragraphs = vec![code_block(declaration.lines())];
+    paragraphs
+        .extend(file.last_run(db).as_ref().and_then(|run| run.value_of(binder)).map(observed::markdown));
 
     let lowered = db::lowered(db, file);
     let path: Vec<Located<'_>> = lowered.root().path_to(name.range().start()).skip(1).collect();

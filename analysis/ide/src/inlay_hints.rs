@@ -1,4 +1,4 @@
-//! What each binding became, shown after its type.
+//! The value of each binding in the last run, or else what it became, shown after its type.
 
 use itertools::Itertools;
 use lower::Located;
@@ -7,29 +7,40 @@ use syntax::ast::{Binder, Statement};
 use syntax::{TextRange, TextSize};
 
 use crate::db::{self, Db, File};
+use crate::last_run::BoundValue;
 use crate::names::tag_of;
+use crate::observed;
 use crate::optimiser::optimised;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct InlayHint {
     pub offset: TextSize,
     pub label: String,
-    /// The rule of the simplifier that decided it.
-    pub rule: &'static str,
+    /// Where it comes from, such as the rule of the simplifier that decided it.
+    pub tooltip: &'static str,
 }
 
 /// Only the functions that `range` touches are optimised.
 pub(crate) fn inlay_hints(db: &Db, file: File, range: TextRange) -> Vec<InlayHint> {
-    let mut hints = Vec::new();
+    let run = file.last_run(db).as_ref();
+    let values = run.map_or(&[][..], |run| run.values_in(range));
+    let mut hints: Vec<InlayHint> = values.iter().map(value_hint).collect();
+    let has_no_value = |binder: &Binder<'_>| run.and_then(|run| run.value_of(*binder)).is_none();
     for item in db::lowered(db, file).root().children_in(range) {
-        let mut binders = binders_in(item, range).peekable();
+        let mut binders = binders_in(item, range).filter(has_no_value).peekable();
         if binders.peek().is_some()
             && let Ok(optimised) = optimised(db, file, item)
         {
             hints.extend(binders.filter_map(|binder| hint(binder, &optimised)));
         }
     }
+    hints.sort_by_key(|hint| hint.offset);
     hints
+}
+
+fn value_hint(value: &BoundValue) -> InlayHint {
+    let label = observed::label(&value.observation);
+    InlayHint { offset: value.binder.end(), label, tooltip: "the value in the last run" }
 }
 
 fn binders_in(item: Located<'_>, range: TextRange) -> impl Iterator<Item = Binder<'_>> {
@@ -48,7 +59,7 @@ fn hint(binder: Binder<'_>, optimised: &Optimised) -> Option<InlayHint> {
         FateKind::Inlined => "inlined".to_owned(),
         FateKind::Dead => "dead".to_owned(),
     };
-    Some(InlayHint { offset: binder.syntax().range().end(), label, rule: fate.rule })
+    Some(InlayHint { offset: binder.syntax().range().end(), label, tooltip: fate.rule })
 }
 
 #[cfg(test)]

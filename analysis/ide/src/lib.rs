@@ -14,11 +14,15 @@ mod fixture;
 mod format;
 mod hover;
 mod inlay_hints;
+mod last_run;
 mod markdown;
 mod names;
 mod navigation;
+mod observed;
 mod optimiser;
 mod rename;
+mod run;
+mod test_blocks;
 mod verdict;
 
 use std::panic::AssertUnwindSafe;
@@ -27,6 +31,7 @@ use salsa::{Database as _, Setter};
 use syntax::{Node, Parse};
 
 pub use check::Severity;
+pub use eval::{FailureKind, Monitor, Value};
 pub use ir::{Rep, STACK_SIZE};
 pub use salsa::{CancellationToken, Cancelled};
 pub use simplify::Pass;
@@ -38,8 +43,11 @@ pub use crate::db::File;
 pub use crate::diagnostics::Diagnostic;
 pub use crate::hover::Hover;
 pub use crate::inlay_hints::InlayHint;
+pub use crate::last_run::RunReport;
 pub use crate::navigation::Reference;
 pub use crate::rename::{RenameError, TextEdit};
+pub use crate::run::{RunFailure, RunOptions, RunOutcome, Runnable};
+pub use crate::test_blocks::{Expected, TestBlock, TestCase, TestFailure};
 
 use crate::db::Database;
 
@@ -63,17 +71,31 @@ impl Host {
     pub fn open(&mut self, text: String, rep: Option<Rep>) -> File {
         let parse = Parse::new(text);
         let Some(file) = self.closed.pop() else {
-            return File::new(&self.db, parse, rep, Default::default());
+            return File::new(&self.db, parse, rep, Default::default(), None, Vec::new());
         };
         file.set_parse(&mut self.db).to(parse);
         file.set_declared_rep(&mut self.db).to(rep);
         file
     }
 
-    /// Only what differs from the earlier text is analysed again.
+    /// Only what differs from the earlier text is analysed again. What runs have left is dropped.
     pub fn set_text(&mut self, file: File, text: String) {
         let parse = file.parse(&self.db).reparse(text);
         file.set_parse(&mut self.db).to(parse);
+        file.set_last_run(&mut self.db).to(None);
+        file.set_test_failures(&mut self.db).to(Vec::new());
+    }
+
+    /// Shows a run of the present text, in place of the one before it.
+    pub fn show_run(&mut self, file: File, report: RunReport) {
+        file.set_last_run(&mut self.db).to(Some(report));
+    }
+
+    /// Shows the failures of the test blocks in these ranges, in place of their earlier ones.
+    pub fn show_tests(&mut self, file: File, blocks: &[TextRange], mut failures: Vec<TestFailure>) {
+        let is_elsewhere = |it: &&TestFailure| !blocks.iter().any(|block| block.contains_range(it.range));
+        failures.extend(file.test_failures(&self.db).iter().filter(is_elsewhere).cloned());
+        file.set_test_failures(&mut self.db).to(failures);
     }
 
     pub fn close(&mut self, file: File) {
@@ -154,7 +176,7 @@ impl Snapshot {
     }
 
     pub fn code_lenses(&self, file: File) -> Vec<CodeLens> {
-        code_lenses::code_lenses(self.root(file))
+        code_lenses::code_lenses(db::lowered(&self.db, file), &self.test_blocks(file))
     }
 
     pub fn optimised_text(&self, file: File, passes: &[Pass]) -> Result<String, CompileError> {
@@ -163,6 +185,14 @@ impl Snapshot {
 
     pub fn c_source(&self, file: File, passes: &[Pass]) -> Result<String, CompileError> {
         compile::c_source(&self.db, file, passes)
+    }
+
+    pub fn runnable(&self, file: File) -> Result<Runnable, CompileError> {
+        Runnable::new(&self.db, file)
+    }
+
+    pub fn test_blocks(&self, file: File) -> Vec<TestBlock> {
+        test_blocks::test_blocks(self.text(file))
     }
 
     fn root(&self, file: File) -> Node<'_> {

@@ -16,10 +16,7 @@ use crate::{compile_error, executable, native};
 pub(super) const COMMAND: &str = "futhark-ir.build";
 
 pub(super) async fn run(workspace: &Workspace, arguments: Vec<Value>) -> jsonrpc::Result<Value> {
-    let Ok([TextDocumentIdentifier { uri }]) = serde_json::from_value::<[_; 1]>(Value::Array(arguments))
-    else {
-        return Err(jsonrpc::Error::invalid_params(format!(r#"{COMMAND} takes one argument, {{"uri": …}}"#)));
-    };
+    let TextDocumentIdentifier { uri } = convert::argument(COMMAND, r#"{"uri": …}"#, arguments)?;
     let text = workspace.documents().text(&uri).map(str::to_owned);
     let text = text.ok_or_else(|| convert::refusal(format!("{uri} is not open")))?;
     let executable = build(uri, text).await.context("cannot build").map_err(convert::refusal)?;

@@ -3,12 +3,13 @@
 use std::any::Any;
 
 use ide::{CodeLensKind, Severity, TextRange};
-use serde_json::json;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
 use tower_lsp::jsonrpc::{self, ErrorCode};
 use tower_lsp::lsp_types::*;
 
-use super::build;
 use super::documents::View;
+use super::{build, run};
 
 const SOURCE: &str = "futhark-ir";
 
@@ -22,6 +23,20 @@ pub(super) fn error(code: ErrorCode, message: String) -> jsonrpc::Error {
 /// Editors show its message to the user.
 pub(super) fn refusal(reason: impl std::fmt::Display) -> jsonrpc::Error {
     error(REQUEST_FAILED, format!("{reason:#}"))
+}
+
+/// The one argument of a command. `form` shows what it looks like.
+pub(super) fn argument<T: DeserializeOwned>(
+    command: &str,
+    form: &str,
+    arguments: Vec<Value>,
+) -> jsonrpc::Result<T> {
+    match serde_json::from_value::<[T; 1]>(Value::Array(arguments)) {
+        Ok([argument]) => Ok(argument),
+        Err(cause) => {
+            Err(jsonrpc::Error::invalid_params(format!("{command} takes one argument, {form}: {cause}")))
+        }
+    }
 }
 
 pub(super) fn bug_message(panic: &dyn Any) -> String {
@@ -80,7 +95,7 @@ pub(super) fn inlay_hint(view: &View<'_>, hint: ide::InlayHint) -> InlayHint {
         label: InlayHintLabel::String(hint.label),
         kind: None,
         text_edits: None,
-        tooltip: Some(InlayHintTooltip::String(hint.rule.to_owned())),
+        tooltip: Some(InlayHintTooltip::String(hint.tooltip.to_owned())),
         padding_left: Some(true),
         padding_right: None,
         data: None,
@@ -88,9 +103,20 @@ pub(super) fn inlay_hint(view: &View<'_>, hint: ide::InlayHint) -> InlayHint {
 }
 
 pub(super) fn code_lens(view: &View<'_>, lens: ide::CodeLens) -> CodeLens {
-    let (title, command) = match lens.kind {
-        CodeLensKind::Build => ("Build", build::COMMAND),
+    let (uri, range) = (view.uri, view.range(lens.range));
+    let (title, command, argument) = match lens.kind {
+        CodeLensKind::Build => ("Build", build::COMMAND, json!({ "uri": uri })),
+        CodeLensKind::Run { entry, inputs } => {
+            let parameters: Value = inputs
+                .iter()
+                .map(|input| json!({ "name": input.path, "type": input.ty.to_string() }))
+                .collect();
+            ("Run", run::RUN_COMMAND, json!({ "uri": uri, "entry": entry, "parameters": parameters }))
+        }
+        CodeLensKind::Test => {
+            ("Run test", run::TEST_COMMAND, json!({ "uri": uri, "line": range.start.line }))
+        }
     };
-    let command = Command::new(title.to_owned(), command.to_owned(), Some(vec![json!({ "uri": view.uri })]));
-    CodeLens { range: view.range(lens.range), command: Some(command), data: None }
+    let command = Command::new(title.to_owned(), command.to_owned(), Some(vec![argument]));
+    CodeLens { range, command: Some(command), data: None }
 }

@@ -13,12 +13,18 @@ pub(super) struct Documents {
     pub(super) unit: Unit,
     host: Host,
     open: FxHashMap<Url, Document>,
+    last_revision: Revision,
 }
+
+/// Tells one text of a buffer from every other. A version does not, as it starts anew on opening.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) struct Revision(u64);
 
 #[derive(Clone)]
 pub(super) struct Document {
     file: File,
     version: i32,
+    revision: Revision,
     lines: Arc<LineIndex>,
 }
 
@@ -53,7 +59,8 @@ impl Documents {
         }
         let lines = Arc::new(LineIndex::new(&text));
         let file = self.host.open(text, rep_of(uri));
-        self.open.insert(uri.clone(), Document { file, version, lines });
+        self.last_revision.0 += 1;
+        self.open.insert(uri.clone(), Document { file, version, revision: self.last_revision, lines });
         Ok(())
     }
 
@@ -78,7 +85,8 @@ impl Documents {
             self.close(uri);
             return Err(TooLarge);
         }
-        document.version = version;
+        self.last_revision.0 += 1;
+        (document.version, document.revision) = (version, self.last_revision);
         self.host.set_text(document.file, text);
         Ok(())
     }
@@ -91,6 +99,17 @@ impl Documents {
 
     pub(super) fn version(&self, uri: &Url) -> Option<i32> {
         Some(self.open.get(uri)?.version)
+    }
+
+    pub(super) fn revision(&self, uri: &Url) -> Option<Revision> {
+        Some(self.open.get(uri)?.revision)
+    }
+
+    /// Changes what is known about a buffer, and not its text.
+    pub(super) fn annotate(&mut self, uri: &Url, change: impl FnOnce(&mut Host, File)) {
+        if let Some(document) = self.open.get(uri) {
+            change(&mut self.host, document.file);
+        }
     }
 
     pub(super) fn text(&self, uri: &Url) -> Option<&str> {
@@ -109,7 +128,7 @@ impl Frozen {
     }
 
     pub(super) fn run<T>(self, work: impl FnOnce(&View<'_>) -> T) -> Result<T, ide::Cancelled> {
-        let Frozen { snapshot, uri, document: Document { file, version, lines }, unit } = self;
+        let Frozen { snapshot, uri, document: Document { file, version, lines, .. }, unit } = self;
         snapshot.run(|analysis| work(&View { analysis, file, uri: &uri, version, lines: &lines, unit }))
     }
 }

@@ -5,24 +5,40 @@ use tower_lsp::jsonrpc::{Error, Result};
 use tower_lsp::lsp_types::*;
 use tower_lsp::{Client, LanguageServer};
 
+use super::progress::{Audience, Jobs};
 use super::workspace::Workspace;
-use super::{build, convert};
+use super::{build, convert, run};
 use crate::line_index::Unit;
 
 pub(super) struct Server {
     workspace: Workspace,
+    jobs: Jobs,
 }
 
 impl Server {
     pub(super) fn new(client: Client) -> Server {
-        Server { workspace: Workspace::new(client) }
+        Server { workspace: Workspace::new(client.clone()), jobs: Jobs::new(client) }
+    }
+
+    pub(super) async fn cancel_progress(&self, params: WorkDoneProgressCancelParams) {
+        self.jobs.cancel(&params.token);
+    }
+
+    fn audience(&self, params: WorkDoneProgressParams) -> Audience {
+        let capabilities = self.workspace.client_capabilities.get();
+        match (params.work_done_token, capabilities.and_then(|it| it.window.as_ref()?.work_done_progress)) {
+            (Some(token), _) => Audience::Requester(token),
+            (None, Some(true)) => Audience::Window,
+            (None, _) => Audience::Nobody,
+        }
     }
 }
 
 #[tower_lsp::async_trait]
 impl LanguageServer for Server {
     async fn initialize(&self, params: InitializeParams) -> Result<InitializeResult> {
-        let offered = params.capabilities.general.and_then(|general| general.position_encodings);
+        let client = self.workspace.client_capabilities.get_or_init(|| params.capabilities);
+        let offered = client.general.as_ref().and_then(|general| general.position_encodings.as_ref());
         let (unit, encoding) = if offered.is_some_and(|offered| offered.contains(&PositionEncodingKind::UTF8))
         {
             (Unit::Utf8, PositionEncodingKind::UTF8)
@@ -138,8 +154,15 @@ impl LanguageServer for Server {
     }
 
     async fn execute_command(&self, params: ExecuteCommandParams) -> Result<Option<Value>> {
+        let audience = self.audience(params.work_done_progress_params);
         match params.command.as_str() {
             build::COMMAND => build::run(&self.workspace, params.arguments).await.map(Some),
+            run::RUN_COMMAND => {
+                run::run(&self.workspace, &self.jobs, audience, params.arguments).await.map(Some)
+            }
+            run::TEST_COMMAND => {
+                run::test(&self.workspace, &self.jobs, audience, params.arguments).await.map(Some)
+            }
             unknown => Err(Error::invalid_params(format!("there is no command `{unknown}`"))),
         }
     }
@@ -153,7 +176,10 @@ fn capabilities(encoding: PositionEncodingKind) -> ServerCapabilities {
     };
     let rename =
         RenameOptions { prepare_provider: Some(true), work_done_progress_options: Default::default() };
-    let commands = ExecuteCommandOptions { commands: vec![build::COMMAND.to_owned()], ..Default::default() };
+    let commands = ExecuteCommandOptions {
+        commands: [build::COMMAND, run::RUN_COMMAND, run::TEST_COMMAND].map(str::to_owned).into(),
+        work_done_progress_options: WorkDoneProgressOptions { work_done_progress: Some(true) },
+    };
     ServerCapabilities {
         position_encoding: Some(encoding),
         text_document_sync: Some(sync.into()),

@@ -1,22 +1,23 @@
 //! Runs work on the open buffers off the main thread, and keeps their diagnostics published.
 
 use std::panic::AssertUnwindSafe;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use futures::FutureExt;
-use ide::CancellationToken;
+use ide::{CancellationToken, File, Host};
 use rustc_hash::FxHashMap;
 use tokio::task::AbortHandle;
 use tower_lsp::Client;
 use tower_lsp::jsonrpc::{self, Error};
-use tower_lsp::lsp_types::{Diagnostic, Url};
+use tower_lsp::lsp_types::{ClientCapabilities, Diagnostic, Url};
 
 use super::convert;
-use super::documents::{Documents, TooLarge, View};
+use super::documents::{Documents, Revision, TooLarge, View};
 
 #[derive(Clone)]
 pub(super) struct Workspace {
     client: Client,
+    pub(super) client_capabilities: Arc<OnceLock<ClientCapabilities>>,
     documents: Arc<Mutex<Documents>>,
     /// The task that is to publish the diagnostics of each buffer.
     publishers: Arc<Mutex<FxHashMap<Url, AbortHandle>>>,
@@ -27,7 +28,12 @@ pub(super) struct CancelOnDrop(pub(super) CancellationToken);
 
 impl Workspace {
     pub(super) fn new(client: Client) -> Workspace {
-        Workspace { client, documents: Arc::default(), publishers: Arc::default() }
+        Workspace {
+            client,
+            client_capabilities: Arc::default(),
+            documents: Arc::default(),
+            publishers: Arc::default(),
+        }
     }
 
     pub(super) fn documents(&self) -> MutexGuard<'_, Documents> {
@@ -45,6 +51,25 @@ impl Workspace {
         }
     }
 
+    /// Shows what came of a run, unless the buffer has changed since it began.
+    pub(super) fn annotate(&self, uri: Url, revision: Revision, change: impl FnOnce(&mut Host, File)) {
+        if self.documents().revision(&uri) != Some(revision) {
+            return;
+        }
+        self.update(uri, |documents, uri| {
+            documents.annotate(uri, change);
+            Ok(())
+        });
+        let capabilities = self.client_capabilities.get();
+        if capabilities.and_then(|it| it.workspace.as_ref()?.inlay_hint.as_ref()?.refresh_support)
+            == Some(true)
+        {
+            // A client may be waiting for the run's result before it answers.
+            let client = self.client.clone();
+            tokio::spawn(async move { client.inlay_hint_refresh().await });
+        }
+    }
+
     /// Answers a question about a position, which an edit of the buffer makes meaningless. A buffer that is
     /// not open has no answer.
     pub(super) async fn ask<T: Send + 'static>(
@@ -57,7 +82,7 @@ impl Workspace {
             match self.attempt(uri, work.clone()).await {
                 Ok(answer) => return Ok(answer.flatten()),
                 Err(_) if self.documents().version(uri) != version => return Err(Error::content_modified()),
-                // It was another buffer that changed.
+                // Another buffer changed, or a run ended.
                 Err(_) => {}
             }
         }
@@ -127,6 +152,6 @@ fn versioned_diagnostics(view: &View<'_>) -> (Vec<Diagnostic>, Option<i32>) {
 }
 
 /// A panic in one handler must not lock the others out.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

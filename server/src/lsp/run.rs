@@ -1,0 +1,71 @@
+//! The commands that interpret a buffer: one runs an entry point, and one runs test blocks.
+
+mod entry_point;
+mod test_blocks;
+
+use ide::{File, Host, Runnable, Snapshot, TextRange};
+use serde::Serialize;
+use serde_json::{Value, json};
+use tower_lsp::jsonrpc;
+use tower_lsp::lsp_types::Url;
+
+pub(super) use self::entry_point::{RUN_COMMAND, run};
+pub(super) use self::test_blocks::{TEST_COMMAND, test};
+use super::documents::Revision;
+use super::workspace::Workspace;
+use super::{convert, documents};
+use crate::compile_error;
+use crate::line_index::{LineIndex, Unit};
+
+/// A buffer as it was when a command arrived. It has a database of its own, so typing neither cancels the
+/// run nor waits for it.
+struct Source {
+    snapshot: Snapshot,
+    file: File,
+    lines: LineIndex,
+    runnable: Runnable,
+}
+
+/// What goes with a result, and with a failure as its `data`.
+#[derive(Serialize)]
+struct Remarks {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    trace: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    note: Option<&'static str>,
+}
+
+impl Source {
+    fn analyse(uri: &Url, text: String) -> jsonrpc::Result<Source> {
+        let lines = LineIndex::new(&text);
+        let mut host = Host::default();
+        let file = host.open(text, documents::rep_of(uri));
+        let snapshot = host.snapshot();
+        let runnable = snapshot.runnable(file).map_err(|error| {
+            convert::refusal(compile_error::explain(error, snapshot.text(file)).context("cannot run"))
+        })?;
+        Ok(Source { snapshot, file, lines, runnable })
+    }
+
+    /// Counts from 0.
+    fn line_of(&self, range: TextRange) -> usize {
+        self.lines.position(self.snapshot.text(self.file), range.start().into(), Unit::Utf8).line
+    }
+}
+
+fn current_text(workspace: &Workspace, uri: &Url) -> jsonrpc::Result<(String, Revision)> {
+    let documents = workspace.documents();
+    let current = documents.text(uri).map(str::to_owned).zip(documents.revision(uri));
+    current.ok_or_else(|| convert::refusal(format!("{uri} is not open")))
+}
+
+fn answer(outcome: Result<String, String>, remarks: Remarks) -> jsonrpc::Result<Value> {
+    let mut fields = json!(remarks);
+    match outcome {
+        Ok(output) => {
+            fields["output"] = output.into();
+            Ok(fields)
+        }
+        Err(message) => Err(jsonrpc::Error { data: Some(fields), ..convert::refusal(message) }),
+    }
+}
