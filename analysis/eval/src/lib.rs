@@ -4,9 +4,9 @@
 //! few kinds of step: SOACs and kernels are composed of the same reads, writes and repetitions as loops.
 //!
 //! Valid dumps read padding and compute values that they never use. So an index out of bounds, a division
-//! by zero or a read of uninitialised memory yields an *undefined* value, which spreads, and stops the run
-//! only where it matters. Such a value carries just the number of its fault. Runs are deterministic, so
-//! a second one that stops at that fault finds out everything about it.
+//! by zero, a reshape that does not fit or a read of uninitialised memory yields an *undefined* value, which
+//! spreads, and stops the run only where it matters. Such a value carries just the number of its fault. Runs
+//! are deterministic, so a second one that stops at that fault finds out everything about it.
 
 mod array;
 mod compile;

@@ -185,7 +185,14 @@ impl<'a> Compiler<'a> {
             self.accumulators.push(accumulator);
         }
         let results = self.body(&lambda.body);
-        self.assign(&self.slots_of(outputs.as_slice()), results.get(inputs.len()..).unwrap_or_default());
+        for (output, result) in outputs.zip(results.into_iter().skip(inputs.len())) {
+            // These may be in other blocks than the lambda's results.
+            if self.is_placed(output) {
+                self.copy(result, output)
+            } else {
+                self.assign(&[self.variable(output.name)], &[result])
+            }
+        }
     }
 
     fn accumulator(&mut self, input: &'a AccInput, outputs: &[&Binding]) -> Accumulator {

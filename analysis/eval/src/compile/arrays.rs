@@ -166,12 +166,15 @@ impl Compiler<'_> {
                 return Ok(());
             }
             if is_coercion || element_count(&old) != element_count(&new) {
-                let message = format!(
-                    "`{array}` has shape {}, so it cannot be given the shape {}",
-                    show_shape(&old),
-                    show_shape(&new)
-                );
-                return Err(Halt::fault(message));
+                // The compiler hoists reshapes out of the branches in which their sizes are right.
+                let shapes = || [&old, &new].map(|shape| show_shape(shape));
+                let undefined = m.fault(|_| {
+                    let [old, new] = shapes();
+                    Halt::fault(format!("`{array}` has shape {old}, so it cannot be given the shape {new}"))
+                })?;
+                let array = m.allocate(&new, undefined)?;
+                m.set_array(view, array);
+                return Ok(());
             }
             let mut reshaped =
                 if source.layout.is_row_major() { source.clone() } else { m.heap.copy(source)? };

@@ -82,12 +82,12 @@ impl<'a> Compiler<'a> {
         kernel.indices[..count].iter().map(|index| self.variable(index.name).index()).collect()
     }
 
-    /// Emits the body. The flat index is the thread's row-major position in the space.
+    /// Emits the body. On a GPU, the flat index is the row-major position in the space. On a multicore
+    /// it is the number of the core, which here is always 0.
     fn thread(&mut self, kernel: &'a Kernel) -> Vec<Slot> {
         let mut position = None;
-        for (index, size) in
-            self.indices(kernel, kernel.sizes.len()).into_iter().zip(self.words(&kernel.sizes))
-        {
+        let rank = if kernel.level.kind == LevelKind::Multicore { 0 } else { kernel.sizes.len() };
+        for (index, size) in self.indices(kernel, rank).into_iter().zip(self.words(&kernel.sizes)) {
             position = Some(position.map_or(index, |outer| self.scaled(outer, size, index)));
         }
         let position = position.unwrap_or_else(|| self.literal(0));

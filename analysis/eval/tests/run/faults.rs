@@ -86,10 +86,12 @@ fn uninitialised_elements_may_be_copied_but_not_used() {
 
 #[test]
 fn sizes_must_be_those_in_the_types() {
-    let text = r#"entry("main", {xs: []i32, ys: []i32, k: i64}, {}) main (n_1 : i64, xs_2 : [n_1]i32, ys_3 : [n_1]i32, k_4 : i64) : {} = {
+    let text = r#"entry("main", {xs: []i32, ys: []i32, k: i64}, {[]i32}) main (n_1 : i64, xs_2 : [n_1]i32, ys_3 : [n_1]i32, k_4 : i64) : {[2i64]i32} = {
         let {both_5 : [k_4]i32} = concat@0(k_4, xs_2, ys_3)
         let {same_6 : [2i64]i32} = reshape(both_5, (0::1=>[2i64]; [2i64]))
-        in {} }"#;
+        let {unused_7 : [9i64]i32} = reshape(both_5, (0::1=>[9i64]; [9i64]))
+        in {same_6} }"#;
+    check(text, "[1] [2] 2", expect!["[1i32, 2i32]"]);
     check(
         text,
         "[1] [2, 3] 3",
@@ -97,7 +99,13 @@ fn sizes_must_be_those_in_the_types() {
     );
     check(text, "[1] [2] 3", expect!["2: the arrays add up to a size of 2, but the type says 3"]);
     check(text, "[1] [2] -2", expect!["2: the size of an array is negative: -2"]);
-    check(text, "[1, 2] [3, 4] 4", expect!["3: `both_5` has shape [4], so it cannot be given the shape [2]"]);
+    check(
+        text,
+        "[1, 2] [3, 4] 4",
+        expect![[r#"
+        3: `both_5` has shape [4], so it cannot be given the shape [2]
+        5: element [0] of result 0 depends on it"#]],
+    );
 }
 
 #[test]

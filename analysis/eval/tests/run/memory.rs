@@ -45,3 +45,22 @@ fn a_block_that_is_too_small_is_caught() {
         2: `a_1` gets its size here"#]]
     .assert_eq(&run(A, B, 4, true));
 }
+
+#[test]
+fn with_acc_copies_its_other_results_and_a_core_has_one_scratch_area() {
+    let text = r#"entry("main", {}, i32) main () : {i32} = {
+        let {a_1 : mem} = alloc(4i64)
+        let {b_2 : mem} = alloc(8i64)
+        let {c_3 : mem} = alloc(8i64)
+        let {ys_4 : [2i64]i32 @ c_3 -> {offset: 0i64; strides: [1i64]; shape: [2i64]}} =
+          with_acc({}, \ {} : {[2i64]i32} ->
+            let {xs_5 : [2i64]i32 @ b_2 -> {offset: 0i64; strides: [1i64]; shape: [2i64]}} =
+              segmap() (i_6 < 2i64) (~core_7) : {i32} {
+                let {own_8 : [1i64]i32 @ a_1 -> {offset: core_7; strides: [1i64]; shape: [1i64]}} = [7i32] : []i32
+                let {x_9 : i32} = own_8[0i64]
+                return {returns x_9} }
+            in {xs_5})
+        let {y_10 : i32} = ys_4[1i64]
+        in {y_10} }"#;
+    assert_eq!(shown(text, "", &Options { check_memory: true, ..Options::default() }), "7i32");
+}
