@@ -79,7 +79,7 @@ impl<'a> Entry<'a> {
         m.active_calls[self.position] += 1;
         self.routine().steps.run(m)?;
         let output = |output: &InterfaceValue| {
-            let what = format!("result {}", output.index);
+            let what = format!("result {}", output.path);
             let place = self.function.id.at(self.function.body.results[output.index].value.part());
             value_of(m, self.routine().results[output.index], output.ty, &what).map_err(|halt| halt.at(place))
         };
