@@ -7,6 +7,7 @@ import { language } from "./features/language";
 import { navigation } from "./features/navigation";
 import { optimiser } from "./features/optimiser";
 import { rename } from "./features/rename";
+import { run } from "./features/run";
 import { settings } from "./features/settings";
 
 describe("VS Code", () => {
@@ -22,6 +23,7 @@ describe("VS Code", () => {
   describe("navigation", navigation);
   describe("rename", rename);
   describe("optimiser", optimiser);
+  describe("run", run);
   describe("build", build);
   describe("settings", settings);
 });

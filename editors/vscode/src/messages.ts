@@ -18,7 +18,11 @@ export async function offer(message: string, button: string): Promise<boolean> {
   return (await vscode.window.showInformationMessage(withoutLinks(message), button)) === button;
 }
 
+export async function offerAfterFailure(message: string, button: string): Promise<boolean> {
+  return (await vscode.window.showErrorMessage(withoutLinks(message), button)) === button;
+}
+
 /** A notification makes a link of `[text](command:…)` and has no escape for it, but a word joiner breaks it. */
-function withoutLinks(text: string): string {
+export function withoutLinks(text: string): string {
   return text.replaceAll("](", "]\u2060(");
 }

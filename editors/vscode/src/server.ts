@@ -2,18 +2,22 @@ import { access, constants } from "node:fs/promises";
 import * as vscode from "vscode";
 import { LanguageClient, TransportKind } from "vscode-languageclient/node";
 import { build, BUILD_COMMAND } from "./build";
+import type { EntryPoint } from "./input";
 import { LANGUAGE_ID, LANGUAGE_NAME } from "./language";
 import { showError } from "./messages";
+import { RUN_COMMAND, Runner, TEST_COMMAND } from "./run";
 
 /** The language server's process, and the client that talks to it. */
 export class Server {
   private readonly bundledPath: string;
   private readonly log = vscode.window.createOutputChannel(LANGUAGE_NAME, { log: true });
+  private readonly runner: Runner;
   private client: LanguageClient | undefined;
   private lastChange: Promise<void> = Promise.resolve();
 
   constructor(context: vscode.ExtensionContext) {
     this.bundledPath = context.asAbsolutePath("dist/futhark-ir");
+    this.runner = new Runner(context);
     context.subscriptions.push(this.log);
   }
 
@@ -50,8 +54,18 @@ export class Server {
         documentSelector: ["file", "untitled"].map((scheme) => ({ scheme, language: LANGUAGE_ID })),
         outputChannel: this.log,
         middleware: {
-          executeCommand: (name, args, next): unknown =>
-            name === BUILD_COMMAND ? build(client, args) : next(name, args),
+          executeCommand: (name, args, next): unknown => {
+            switch (name) {
+              case BUILD_COMMAND:
+                return build(client, args[0]);
+              case RUN_COMMAND:
+                return this.runner.run(client, args[0] as EntryPoint | undefined);
+              case TEST_COMMAND:
+                return this.runner.test(client, args[0] as { uri: string } | undefined);
+              default:
+                return next(name, args);
+            }
+          },
         },
       },
     );

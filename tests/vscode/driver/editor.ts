@@ -15,8 +15,21 @@ export class Editor {
   /** Opens a program with an entry point, and waits for its lens, which shows that the server has it. */
   async open(name: string, text: string): Promise<string> {
     const path = await this.workbench.openFile(name, text);
-    await this.lens("Build").waitFor();
+    await this.lens("Build").first().waitFor();
     return path;
+  }
+
+  async openUntitled(): Promise<void> {
+    await this.workbench.runCommand("File: New Untitled Text File");
+    await this.status(/Plain Text/).click();
+    await this.workbench.answer("Futhark IR", "Futhark IR");
+    await this.status(/^\s*Futhark IR\s*$/).waitFor();
+  }
+
+  async paste(text: string): Promise<void> {
+    await this.page.context().grantPermissions(["clipboard-read", "clipboard-write"]);
+    await this.page.evaluate((text) => navigator.clipboard.writeText(text), text);
+    await this.page.keyboard.press("Control+V");
   }
 
   /** Waits until `check` accepts what is on the screen. */
@@ -30,6 +43,15 @@ export class Editor {
   async expectErrors(lines: Target[]): Promise<void> {
     await this.expect((screen) => {
       assert.deepEqual(screen.errors, lines);
+    });
+  }
+
+  /** Waits until these lines are among those with hints. */
+  async expectHints(expected: Target[]): Promise<void> {
+    await this.expect(({ hints }) => {
+      for (const hint of expected) {
+        assert(hints.includes(hint), `${hint} is not among:\n${hints.join("\n")}`);
+      }
     });
   }
 
@@ -105,7 +127,7 @@ export class Editor {
   }
 
   lens(title: string): Locator {
-    return this.page.locator(".codelens-decoration a", { hasText: title });
+    return this.page.locator(".codelens-decoration a", { hasText: new RegExp(`^\\s*${title}\\s*$`) });
   }
 
   /** An item of the status bar. */

@@ -21,6 +21,7 @@ interface Glyph {
   colour: string;
   isHint: boolean;
   isError: boolean;
+  isDimmed: boolean;
 }
 
 interface Line {
@@ -50,6 +51,11 @@ export class Screen {
   /** Each line with an inlay hint, with the hint `«marked»`. */
   get hints(): string[] {
     return this.marked((line) => mark(line.glyphs, (glyph) => glyph.isHint));
+  }
+
+  /** Each line with faded text, with that text `«marked»`. */
+  get dimmed(): string[] {
+    return this.marked((line) => mark(source(line), (glyph) => glyph.isDimmed));
   }
 
   find(target: Target): Found {
@@ -104,6 +110,7 @@ function drawnLines(): Line[] {
       const colour = getComputedStyle(span).color;
       // Monaco makes up a class for the style of each inlay hint.
       const isHint = span.className.includes("dyn-rule-");
+      const isDimmed = span.classList.contains("squiggly-inline-unnecessary");
       for (let index = 0; node instanceof Text && index < node.length; index++) {
         const range = new Range();
         range.setStart(node, index);
@@ -113,7 +120,15 @@ function drawnLines(): Line[] {
         const isError = errors.some(
           ({ left, right, top, bottom }) => left < x && x < right && top < y && y < bottom,
         );
-        glyphs.push({ text: node.data.charAt(index).replace(/\s/, " "), x, y, colour, isHint, isError });
+        glyphs.push({
+          text: node.data.charAt(index).replace(/\s/, " "),
+          x,
+          y,
+          colour,
+          isHint,
+          isError,
+          isDimmed,
+        });
       }
     }
     const label = margin.find((label) => label.parentElement?.style.top === line.style.top);

@@ -88,6 +88,23 @@ export class Workbench {
     await widget.locator(".monaco-list-row .label-name", { hasText: label }).first().click();
   }
 
+  /** The box that asks for a line of text, once it has the focus. */
+  async inputBox(prompt: string): Promise<Locator> {
+    const input = this.page.locator(".quick-input-widget", { hasText: prompt }).locator("input:focus");
+    await input.waitFor();
+    return input;
+  }
+
+  /** Waits until the Output panel shows the text. */
+  async expectInOutput(text: RegExp): Promise<void> {
+    await eventually(async () => {
+      assert.match(
+        (await this.page.locator(".output-view .view-lines").innerText()).replace(/\s+/g, " "),
+        text,
+      );
+    });
+  }
+
   /** Waits for a notification. */
   async notification(text: RegExp): Promise<Locator> {
     const toast = this.page.locator(".notification-toast").filter({

@@ -35,12 +35,16 @@ export function build(): void {
     await workbench.notification(/cannot build: .*error/);
   });
 
-  it("builds nothing in an untrusted workspace", async (test) => {
+  it("builds and runs nothing in an untrusted workspace", async (test) => {
     test.after(() => workbench.openNewFolder("trusted"));
     await workbench.openNewFolder("untrusted");
     await editor.open("stranger.fut_soacs", TRIPLE);
     await editor.lens("Build").click();
     await workbench.notification(/cannot build: this workspace is not trusted/);
+    await editor.lens("Run").click();
+    await workbench.notification(/cannot run: this workspace is not trusted/);
+    await workbench.runCommand("Futhark IR: Run Tests");
+    await workbench.notification(/cannot test: this workspace is not trusted/);
   });
 }
 

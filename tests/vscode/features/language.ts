@@ -37,11 +37,34 @@ export function language(): void {
   });
 
   it("serves an untitled buffer", async () => {
-    await workbench.runCommand("File: New Untitled Text File");
-    await editor.status(/Plain Text/).click();
-    await workbench.answer("Futhark IR", "Futhark IR");
-    await editor.status(/^\s*Futhark IR\s*$/).waitFor();
+    await editor.openUntitled();
     await workbench.page.keyboard.type("fun f () : {i32} = { {x_1} }");
     await editor.expectErrors(["fun f () : {i32} = { {«x_1»} }"]);
+  });
+
+  it("takes pasted statements without an error, and renames in them", async () => {
+    const statements = "let {sum_7 : i32} = add32(x_1, y_2)\nlet {square_8 : i32} = mul32(sum_7, sum_7)";
+    await editor.openUntitled();
+    await editor.paste(`${statements} oops`);
+    // An error that goes away shows that the diagnostics are those of the last text.
+    await editor.expect(({ errors }) => {
+      assert.equal(errors.length, 1);
+    });
+    await editor.replace("sum_7)« oops»", "");
+    await editor.expectErrors([]);
+    await editor.rename("mul32(«sum_7»", "total");
+    await editor.expectText(statements.replaceAll("sum_7", "total_7"));
+  });
+
+  it("formats a document, and keeps its comment", async () => {
+    const untidy = TRIPLE.replace(
+      "  let {result_3 : i32} = add32(",
+      "-- Add one.\nlet{result_3:i32}=add32(  ",
+    );
+    await editor.open("untidy.fut_soacs", untidy);
+    await workbench.runCommand("Format Document");
+    await editor.expect(({ text }) => {
+      assert(text.includes("\n  -- Add one.\n  let {result_3 : i32} =\n    add32(tripled_2, 1i32)\n"), text);
+    });
   });
 }

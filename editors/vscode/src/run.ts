@@ -1,0 +1,114 @@
+import * as vscode from "vscode";
+import { CodeLensRequest, type LanguageClient, ResponseError } from "vscode-languageclient/node";
+import { activeDocument, execute, ifTrusted } from "./commands";
+import { askForInput, chooseEntryPoint, type EntryPoint } from "./input";
+import { LANGUAGE_NAME } from "./language";
+import { offer, offerAfterFailure, withoutLinks } from "./messages";
+
+export const RUN_COMMAND = "futhark-ir.run";
+export const TEST_COMMAND = "futhark-ir.test";
+
+const MEMORY_SETTING = "futhark-ir.run.checkMemory";
+const SHOW_OUTPUT = "Show Output";
+/** A longer result is read more easily in the output channel. */
+const MAX_NOTIFICATION_LENGTH = 200;
+
+/** What comes with a result, and with a failure as its `data`. */
+interface Remarks {
+  trace?: string;
+  note?: string;
+}
+
+interface Result extends Remarks {
+  output: string;
+}
+
+/** Runs entry points and test blocks, and shows what came of it. */
+export class Runner {
+  private readonly output = vscode.window.createOutputChannel(`${LANGUAGE_NAME} Run`);
+  private readonly notesShown = new Set<string>();
+
+  constructor(private readonly context: vscode.ExtensionContext) {
+    context.subscriptions.push(this.output);
+  }
+
+  /** Runs the entry point that a code lens names, or else one of the active document. */
+  run(client: LanguageClient, target?: EntryPoint & { input?: string }): Promise<Result | undefined> {
+    return ifTrusted(client, "run", async () => {
+      const entryPoint = target ?? (await chooseEntryPoint(await activeEntryPoints(client)));
+      const { uri, entry } = entryPoint;
+      const input = target?.input ?? (await askForInput(entryPoint, this.context.workspaceState));
+      const checkMemory = vscode.workspace.getConfiguration().get<boolean>(MEMORY_SETTING);
+      const argument = { uri, entry, input, checkMemory };
+      const request = execute<Result>(client, withoutLinks(`Running ${entry}`), RUN_COMMAND, argument);
+      return this.show(`${fileName(uri)}: ${entry} ${input}`, `${entry} returned `, request);
+    });
+  }
+
+  /** Runs the test block that a code lens names, or else all of the active document. */
+  test(client: LanguageClient, target?: { uri: string }): Promise<Result | undefined> {
+    return ifTrusted(client, "test", () => {
+      const argument = target ?? activeDocument(client, "test");
+      const request = execute<Result>(client, "Testing", TEST_COMMAND, argument);
+      return this.show(`${fileName(argument.uri)}: tests`, "", request);
+    });
+  }
+
+  private async show(heading: string, lead: string, request: Promise<Result>): Promise<Result | undefined> {
+    try {
+      const result = await request;
+      this.write(heading, result, result.output);
+      if (result.output.length > MAX_NOTIFICATION_LENGTH) {
+        this.output.show(true);
+      } else {
+        void this.showOutputIf(
+          offer(lead + (result.output.trim().replaceAll("\n", ", ") || "()"), SHOW_OUTPUT),
+        );
+      }
+      return result;
+    } catch (error) {
+      if (!(error instanceof ResponseError)) {
+        throw error;
+      }
+      this.write(heading, (error.data ?? {}) as Remarks, error.message);
+      void this.showOutputIf(offerAfterFailure(error.message.replace(/\n.*/s, ""), SHOW_OUTPUT));
+      return undefined;
+    }
+  }
+
+  private write(heading: string, { trace, note }: Remarks, outcome: string): void {
+    const parts = [`> ${heading}`, note, trace, outcome].flatMap((part) => (part ? [part.trimEnd()] : []));
+    this.output.appendLine(`${parts.join("\n")}\n`);
+    if (trace) {
+      this.output.show(true);
+    }
+    if (note && !this.notesShown.has(note)) {
+      this.notesShown.add(note);
+      void offerSetting(note);
+    }
+  }
+
+  private async showOutputIf(clicked: Promise<boolean>): Promise<void> {
+    if (await clicked) {
+      this.output.show(true);
+    }
+  }
+}
+
+async function activeEntryPoints(client: LanguageClient): Promise<EntryPoint[]> {
+  const textDocument = activeDocument(client, "run");
+  const lenses = (await client.sendRequest(CodeLensRequest.type, { textDocument })) ?? [];
+  return lenses.flatMap(({ command }) =>
+    command?.command === RUN_COMMAND ? (command.arguments as EntryPoint[]) : [],
+  );
+}
+
+async function offerSetting(note: string): Promise<void> {
+  if (await offer(note, "Open Setting")) {
+    await vscode.commands.executeCommand("workbench.action.openSettings", MEMORY_SETTING);
+  }
+}
+
+function fileName(uri: string): string {
+  return vscode.Uri.parse(uri).path.replace(/.*\//s, "");
+}

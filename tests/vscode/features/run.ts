@@ -1,0 +1,104 @@
+import assert from "node:assert/strict";
+import { it } from "node:test";
+import { editor, workbench } from "../driver";
+import { openExample } from "../programs";
+
+const EXAMPLE = "5-run.fut_soacs";
+const PROMPT = "xs: []i32, count: i32";
+
+const TRACING_AND_ENDLESS = `entry("answer", {}, i32)
+  entry_answer () : {i32} = {
+  let {k_1 : i32} = mul32(6i32, 7i32)
+  let {seen_2 : i32} = trace("halfway", k_1)
+  in {seen_2}
+}
+
+entry("forever", {}, bool)
+  entry_forever () : {bool} = {
+  let {end_3 : bool} = loop {go_4 : bool} = {true} while go_4 do { {go_4} }
+  in {end_3}
+}
+`;
+
+export function run(): void {
+  it("shows the values of a run and dims what never ran, until an edit", async () => {
+    await openExample(EXAMPLE);
+    await runWith("[3, 1, 4, 1, 5] 3");
+    await workbench.notification(/^main returned 8i32$/);
+    await editor.expectHints([
+      "xs_2 : [n_1]i32«→ [3, 1, 4, 1, 5]»,",
+      "let {total_4 : i32«→ 8i32»} =",
+      "let {x_8 : i32«→ 4i32 (last of 3)»} =",
+    ]);
+    await editor.expect(({ dimmed }) => {
+      assert.deepEqual(dimmed, ["«let {minus_11 : i32} =»", "«sub32(sum_5, x_8)»"]);
+    });
+    await workbench.screenshot("run-values");
+    await editor.expectHover("slt32(«x_8»", /last of 3 values.* 4i32/);
+
+    await editor.replace("{«0i32»}", "1i32");
+    await editor.expect(({ hints, dimmed }) => {
+      assert.deepEqual([...hints, ...dimmed], []);
+    });
+  });
+
+  it("marks the statement that fails, and remembers the input", async () => {
+    await openExample(EXAMPLE);
+    await runWith("[3, 1, 4, 1, 5] 6");
+    await workbench.notification(/line 24.*out of bounds/);
+    await editor.expect(({ errors }) => {
+      assert.match(errors.join(), /xs_2.*index_7/);
+    });
+    await editor.expectHover("xs_2[«index_7»]", /out of bounds/, /i_6 = 5/);
+    await workbench.screenshot("run-failure");
+
+    await workbench.runCommand("Futhark IR: Run Entry Point");
+    assert.equal(await (await workbench.inputBox(PROMPT)).inputValue(), "[3, 1, 4, 1, 5] 6");
+  });
+
+  it("runs a test block, and marks the case that fails", async () => {
+    await openExample(EXAMPLE);
+    await editor.lens("Run test").click();
+    await workbench.notification(/^2 of 2 test cases passed/);
+    await editor.replace("output { «9» }", "5");
+    await editor.lens("Run test").click();
+    await workbench.notification(/^1 of 2 test cases failed/);
+    await editor.expect(({ errors }) => {
+      assert.match(errors.join(), /^-- .*input \{ \[2, -7\]/);
+    });
+  });
+
+  it("asks for no input where none is taken, and shows the trace", async () => {
+    await editor.open("trace.fut_soacs", TRACING_AND_ENDLESS);
+    await workbench.runCommand("Futhark IR: Run Entry Point");
+    await workbench.page.locator(".quick-input-title", { hasText: "Run an entry point" }).waitFor();
+    await workbench.answer("answer", "answer");
+    await workbench.expectInOutput(/trace.fut_soacs: answer halfway.*42.* 42i32/);
+    await editor.expectHints(["let {k_1 : i32«→ 42i32»} = mul32(6i32, 7i32)"]);
+  });
+
+  it("reports the progress of an endless run, and cancels it", async () => {
+    await editor.open("endless.fut_soacs", TRACING_AND_ENDLESS);
+    await editor.lens("Run").last().click();
+    const progress = await workbench.notification(/Running forever.* steps/);
+    await editor.replace("«7i32»", "true");
+    await editor.expectErrors(["let {k_1 : i32} = mul32(6i32, «true»)"]);
+    await workbench.screenshot("run-progress");
+    await progress.getByRole("button", { name: "Cancel" }).click();
+    await progress.waitFor({ state: "detached" });
+  });
+
+  it("says that a memory dump ran without its placement", async () => {
+    await editor.open("placed.fut_seq_mem", TRACING_AND_ENDLESS);
+    await editor.lens("Run").first().click();
+    await workbench.notification(/ignored where arrays are placed/);
+  });
+}
+
+async function runWith(input: string): Promise<void> {
+  await editor.lens("Run").click();
+  const box = await workbench.inputBox(PROMPT);
+  await workbench.screenshot("run-input");
+  await box.fill(input);
+  await box.press("Enter");
+}
