@@ -110,7 +110,8 @@ impl<'a> Entry<'a> {
                 if actual != needed {
                     let (path, shape) = (&input.path, show_shape(&shape));
                     let message = format!(
-                        "the argument `{path}` has shape {shape}, but dimension {dimension} must be {needed}{why}"
+                        "the argument `{path}` has shape {shape}, but dimension {} must be {needed}{why}",
+                        dimension + 1
                     );
                     return Err(Halt::new(FailureKind::Usage, message).at(self.function.id.at(size.part())));
                 }

@@ -95,7 +95,7 @@ fn sizes_must_be_those_in_the_types() {
     check(
         text,
         "[1] [2, 3] 3",
-        expect!["1: the argument `ys` has shape [2], but dimension 0 must be 1, as `xs` says that `n_1` is"],
+        expect!["1: the argument `ys` has shape [2], but dimension 1 must be 1, as `xs` says that `n_1` is"],
     );
     check(text, "[1] [2] 3", expect!["2: the arrays add up to a size of 2, but the type says 3"]);
     check(text, "[1] [2] -2", expect!["2: the size of an array is negative: -2"]);
