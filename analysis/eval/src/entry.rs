@@ -50,22 +50,22 @@ impl<'a> Entry<'a> {
     pub(crate) fn run(&self, inputs: &[Value], monitor: &mut dyn Monitor) -> Outcome {
         let mut machine = Machine::new(&self.compiled.code, monitor, None);
         let result = self.run_on(&mut machine, inputs);
-        let recording = self.record.then(|| std::mem::take(&mut machine.recording));
+        let mut recording = std::mem::take(&mut machine.recording);
         drop(machine);
-        let result = result.map_err(|halt| match halt.finish() {
-            (failure, None) => failure,
-            (consequence, fault) => {
-                match self.run_on(&mut Machine::new(&self.compiled.code, monitor, fault), inputs) {
-                    Ok(_) => consequence,
-                    Err(cause) => {
-                        let mut cause = cause.finish().0;
-                        cause.related.extend(consequence.place.map(|place| (place, consequence.message)));
-                        cause
-                    }
-                }
+        let result = result.map_err(|halt| {
+            let (consequence, fault) = halt.finish();
+            if fault.is_none() {
+                return consequence;
             }
+            let mut machine = Machine::new(&self.compiled.code, monitor, fault);
+            let Err(cause) = self.run_on(&mut machine, inputs) else { return consequence };
+            // The values at the fault say more than those at the end.
+            recording = machine.recording;
+            let mut cause = cause.finish().0;
+            cause.related.extend(consequence.place.map(|place| (place, consequence.message)));
+            cause
         });
-        Outcome { result, recording }
+        Outcome { result, recording: self.record.then_some(recording) }
     }
 
     fn routine(&self) -> &Routine {

@@ -67,6 +67,9 @@ fn describe_fate(fate: &Fate) -> String {
         FateKind::Same(name) => format!("Optimised to {}", inline_code(&name.to_string())),
         FateKind::Rewritten => "Rewritten".to_owned(),
         FateKind::Inlined => "Inlined".to_owned(),
+        FateKind::Hoisted => "Hoisted".to_owned(),
+        FateKind::Fused(name) => format!("Fused into {}", inline_code(&name.to_string())),
+        FateKind::Flattened => "Flattened".to_owned(),
         FateKind::Dead => "Removed".to_owned(),
     };
     format!("{outcome} ({}).", fate.rule)

@@ -57,6 +57,9 @@ fn hint(binder: Binder<'_>, optimised: &Optimised) -> Option<InlayHint> {
         FateKind::Constant(value) => format!("= {value}"),
         FateKind::Same(name) => format!("= {}", name.to_string().split_whitespace().join(" ")),
         FateKind::Inlined => "inlined".to_owned(),
+        FateKind::Hoisted => "hoisted".to_owned(),
+        FateKind::Fused(name) => format!("fused into {name}"),
+        FateKind::Flattened => "flattened".to_owned(),
         FateKind::Dead => "dead".to_owned(),
     };
     Some(InlayHint { offset: binder.syntax().range().end(), label, tooltip: fate.rule })

@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use ir::{Builder, Name, Signature, Stm, TagMap};
+use ir::{Body, Builder, Name, Signature, Stm, TagMap};
 
 use crate::fate::Record;
+use crate::pass::Moment;
 use crate::{Optimiser, Pass};
 
 pub(crate) struct Context<'a> {
@@ -15,6 +16,8 @@ pub(crate) struct Context<'a> {
     pub(crate) record: Record,
     /// The optimised statements that bind the constants which this function can reach.
     pub(crate) constants: TagMap<Arc<Stm>>,
+    /// The body after each pass that changed it, if the optimiser keeps that.
+    pub(crate) history: Vec<(Moment, Pass, Body)>,
     pub(crate) cancel: &'a dyn Fn(),
 }
 

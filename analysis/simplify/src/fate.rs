@@ -5,6 +5,10 @@ use std::sync::{Arc, OnceLock};
 use ir::{Body, Function, Name, Operand, OwnerId, Scalar, Stm, Tag, TagMap, TagSet};
 use rustc_hash::FxHashMap;
 
+use crate::Pass;
+use crate::context::Context;
+use crate::pass::Moment;
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Fate {
     pub kind: FateKind,
@@ -19,7 +23,22 @@ pub enum FateKind {
     Same(Name),
     Rewritten,
     Inlined,
+    /// Moved out of a loop, lambda or branch.
+    Hoisted,
+    /// Computed by the SOAC that binds this variable.
+    Fused(Name),
+    /// A small array that is now scalars, or an array of those that is now one array for each.
+    Flattened,
     Dead,
+}
+
+/// Why a pass left a variable alone.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Remark {
+    pub pass: Pass,
+    /// Such as "not fused: also used". It reads on with "at line 40" if there is a statement.
+    pub text: String,
+    pub statement: Option<OwnerId>,
 }
 
 /// A function, or the constants, after optimisation.
@@ -28,6 +47,7 @@ pub struct Optimised {
     /// For the constants, the results are those that functions use.
     pub(crate) body: Body,
     pub(crate) next_tag: Tag,
+    pub(crate) history: Vec<(Moment, Pass, Body)>,
     source: Body,
     record: Record,
     explanation: OnceLock<Explanation>,
@@ -38,6 +58,7 @@ pub struct Optimised {
 pub(crate) struct Record {
     replaced: TagMap<(Operand, &'static str)>,
     changed: TagMap<Fate>,
+    remarks: TagMap<Vec<Remark>>,
 }
 
 /// Only an editor asks for this, so it is worked out on first use.
@@ -51,13 +72,27 @@ impl Record {
         self.replaced.insert(name.tag, (by, rule));
     }
 
-    /// The first change to a variable is the one that a reader of the source can follow.
+    /// Of several changes to a variable the last counts, but a mere rewrite hides no other kind.
     pub(crate) fn changed(&mut self, name: Name, kind: FateKind, rule: &'static str) {
-        self.changed.entry(name.tag).or_insert(Fate { kind, rule });
+        let known = self.changed.get(&name.tag);
+        if known.is_none() || !matches!(kind, FateKind::Rewritten) {
+            self.changed.insert(name.tag, Fate { kind, rule });
+        }
+    }
+
+    /// Replaces what the same pass said of the variable before. `None` takes that back.
+    pub(crate) fn remark(&mut self, name: Name, pass: Pass, reason: Option<(String, Option<OwnerId>)>) {
+        let remarks = self.remarks.entry(name.tag).or_default();
+        remarks.retain(|remark| remark.pass != pass);
+        remarks.extend(reason.map(|(text, statement)| Remark { pass, text, statement }));
     }
 
     fn fate(&self, name: Name, in_source: &TagSet, in_output: &TagSet) -> Fate {
         let changed = self.changed.get(&name.tag);
+        // Such a variable is gone, but what it stood for is still computed.
+        if let Some(fate @ Fate { kind: FateKind::Fused(_) | FateKind::Flattened, .. }) = changed {
+            return fate.clone();
+        }
         let (mut last, mut rule, mut same) = (Operand::Var(name), None, None);
         while let Some(&(next, why)) = last.as_var().and_then(|name| self.replaced.get(&name.tag)) {
             (last, rule) = (next, rule.or(changed.map(|fate| fate.rule)).or(Some(why)));
@@ -79,10 +114,18 @@ impl Optimised {
         source: Body,
         function: Option<Arc<Function>>,
         body: Body,
-        record: Record,
-        next_tag: Tag,
+        cx: Context<'_>,
     ) -> Optimised {
-        Optimised { function, body, next_tag, source, record, explanation: OnceLock::new() }
+        let Context { builder, record, history, .. } = cx;
+        Optimised {
+            function,
+            body,
+            next_tag: builder.tags.next_tag(),
+            history,
+            source,
+            record,
+            explanation: OnceLock::new(),
+        }
     }
 
     /// `None` for the constants.
@@ -93,6 +136,11 @@ impl Optimised {
     /// The fate of a variable that a pattern of the source binds.
     pub fn fate(&self, tag: Tag) -> Option<&Fate> {
         self.explanation().fates.get(&tag)
+    }
+
+    /// Why passes left the variable alone.
+    pub fn remarks(&self, tag: Tag) -> &[Remark] {
+        self.record.remarks.get(&tag).map_or(&[], Vec::as_slice)
     }
 
     /// The outermost optimised statements that came from a statement of the source.

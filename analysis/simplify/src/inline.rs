@@ -21,16 +21,20 @@ const BUDGET: usize = 200_000;
 /// limit is well above.
 const MAX_DEPTH: usize = 200;
 
-pub(crate) fn run(cx: &mut Context<'_>, body: &mut Body) {
-    if !cx.has_memory() {
-        Inliner { cx, budget: BUDGET, depth: 0 }.body(body);
+/// Returns whether anything was inlined.
+pub(crate) fn run(cx: &mut Context<'_>, body: &mut Body) -> bool {
+    let mut inliner = Inliner { cx, budget: BUDGET, depth: 0, changed: false };
+    if !inliner.cx.has_memory() {
+        inliner.body(body);
     }
+    inliner.changed
 }
 
 struct Inliner<'a, 'cx> {
     cx: &'a mut Context<'cx>,
     budget: usize,
     depth: usize,
+    changed: bool,
 }
 
 impl Inliner<'_, '_> {
@@ -91,6 +95,7 @@ impl Inliner<'_, '_> {
     }
 
     fn inline(&mut self, call: &Stm, apply: &Apply, mut callee: Function, out: &mut Vec<Arc<Stm>>) {
+        self.changed = true;
         self.cx.import_constants(free_names(&callee));
         callee.rename(&mut self.cx.builder.tags);
         let Function { signature, mut body, .. } = callee;

@@ -18,8 +18,9 @@ pub struct Optimiser {
     pub(crate) passes: Vec<Pass>,
     pub(crate) calls: CallGraph,
     unsound: FxHashSet<Symbol>,
-    constants: OnceLock<Constants>,
-    functions: Vec<OnceLock<Arc<Optimised>>>,
+    pub(crate) keeps_history: bool,
+    pub(crate) constants: OnceLock<Constants>,
+    pub(crate) functions: Vec<OnceLock<Arc<Optimised>>>,
 }
 
 pub(crate) struct Constants {
@@ -41,6 +42,7 @@ impl Optimiser {
             passes: passes.to_vec(),
             calls,
             unsound,
+            keeps_history: false,
             constants: OnceLock::new(),
             functions,
         }
@@ -122,8 +124,8 @@ impl Optimiser {
             cx.builder.declare(&function.signature.params);
             cx.import_constants(free_names(&function));
             self.optimise(&mut cx, &mut function.body);
-            let (body, next_tag) = (function.body.clone(), cx.builder.tags.next_tag());
-            Arc::new(Optimised::new(source.body.clone(), Some(Arc::new(function)), body, cx.record, next_tag))
+            let body = function.body.clone();
+            Arc::new(Optimised::new(source.body.clone(), Some(Arc::new(function)), body, cx))
         })
     }
 
@@ -150,13 +152,7 @@ impl Optimiser {
             Constants {
                 values: values.map(|(name, value)| (name.tag, value)).collect(),
                 definitions: definitions.collect(),
-                optimised: Arc::new(Optimised::new(
-                    source,
-                    None,
-                    body,
-                    cx.record,
-                    cx.builder.tags.next_tag(),
-                )),
+                optimised: Arc::new(Optimised::new(source, None, body, cx)),
             }
         })
     }
@@ -191,6 +187,7 @@ impl Optimiser {
             builder,
             record: Record::default(),
             constants: TagMap::default(),
+            history: Vec::new(),
             cancel,
         }
     }

@@ -115,15 +115,15 @@ fn a_failure_keeps_the_values_that_led_to_it() {
             entry("main", {xs: []i32, k: i64}, i32)
               entry_main (n_1 : i64 «→ 1i64», xs_2 : [n_1]i32 «→ [-3]», k_3 : i64 «→ 2i64») : {i32} = {
               let {start_4 : i32 «→ 1i32»} = apply one() : {i32}
-              let {total_5 : i32 «→ undefined»} = loop {sum_6 : i32 «→ 2i32 (last of 2)»} = {start_4} for i_7:i64 «→ 1i64 (last of 2)» < k_3 do {
-                let {x_8 : i32 «→ undefined (last of 2)»} = xs_2[i_7]
-                let {negative_9 : bool «→ undefined (last of 2)»} = slt32(x_8, 0i32)
-                let {next_10 : i32 «→ undefined (last of 2)»} = if negative_9 then {
+              let {total_5 : i32} = loop {sum_6 : i32 «→ 2i32 (last of 2)»} = {start_4} for i_7:i64 «→ 1i64 (last of 2)» < k_3 do {
+                let {x_8 : i32 «→ -3i32»} = xs_2[i_7]
+                let {negative_9 : bool «→ true»} = slt32(x_8, 0i32)
+                let {next_10 : i32 «→ 2i32»} = if negative_9 then {
                   let {two_11 : i32 «→ 2i32»} = add32(1i32, 1i32)
                   let {twice_12 : i32 «→ 2i32»} = mul32(two_11, sum_6)
                   in {twice_12}
                 } else {
-                  let {plus_13 : i32 «→ undefined»} = add32(sum_6, x_8)
+                  ⟦let {plus_13 : i32} = add32(sum_6, x_8)⟧
                   in {plus_13}
                 } : {i32}
                 in {next_10}

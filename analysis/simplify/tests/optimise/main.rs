@@ -1,4 +1,4 @@
-//! Each test is a program and what the optimiser makes of it. The output must pass the checker.
+//! Each test is a program and what the optimiser makes of it. The checker runs after every pass.
 
 mod basics;
 
@@ -28,6 +28,9 @@ fn optimiser(passes: &[Pass], text: &str) -> Optimiser {
 
 /// Shows the constants and the bodies of the functions, with one statement a line.
 fn check_passes(passes: &[Pass], text: &str, expected: Expect) {
+    for stage in optimiser(passes, text).stages(&|| {}) {
+        checked(&ir::print::program(&stage.program).text);
+    }
     let printed = ir::print::program(&optimiser(passes, text).program(&|| {})).text;
     let (program, _) = checked(&printed);
     let mut lines: Vec<String> =
