@@ -1,7 +1,54 @@
-use ir::Body;
+//! Merges SOACs, so that the arrays between them are never made.
+//!
+//! Two statements become one, and so no work is ever done twice: a result that something else wants
+//! stays a result. The lambdas run one after the other for each row, so each operator sees its values
+//! in the same order as before.
 
+mod accumulators;
+mod aliases;
+mod combinator;
+mod merge;
+mod node;
+mod refusal;
+mod schedule;
+
+use std::sync::Arc;
+
+use ir::traverse::map_bodies;
+use ir::*;
+
+use self::aliases::Aliases;
+use self::schedule::{Direction, Schedule};
 use crate::context::Context;
 
-pub(crate) fn run(_cx: &mut Context<'_>, _body: &mut Body) -> bool {
-    false
+/// Merging neighbours can stand in the way of merging a producer, so it comes last. Histograms and
+/// scatters are the exception, since a producer can join them only when they are its one consumer.
+const SWEEPS: [Direction; 5] = {
+    use Direction::*;
+    [Vertical, HorizontalWrites, Vertical, Horizontal, Vertical]
+};
+
+pub(crate) fn run(cx: &mut Context<'_>, body: &mut Body) -> bool {
+    // Elsewhere, what runs in parallel has been decided.
+    if cx.optimiser.rep != Rep::Soacs {
+        return false;
+    }
+    let is_constants = cx.signature.is_none();
+    fuse_body(cx, &Aliases::of(body), body, is_constants)
+}
+
+/// Goes from the outside in, since merging two lambdas brings their SOACs together.
+fn fuse_body(cx: &mut Context<'_>, aliases: &Aliases, body: &mut Body, is_constants: bool) -> bool {
+    let mut changed = false;
+    if body.stms.iter().filter(|stm| accumulators::core(stm).is_some()).count() > 1 {
+        let mut schedule = Schedule::new(cx, aliases, body, is_constants);
+        for direction in SWEEPS {
+            changed |= schedule.sweep(direction);
+        }
+        body.stms = schedule.finish();
+    }
+    for stm in body.stms.iter_mut().filter(|stm| stm.exp.has_bodies()) {
+        map_bodies(&mut Arc::make_mut(stm).exp, |_, body| changed |= fuse_body(cx, aliases, body, false));
+    }
+    changed
 }

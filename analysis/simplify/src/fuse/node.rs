@@ -1,0 +1,75 @@
+//! A statement, with what decides where it may stand.
+
+use std::sync::Arc;
+
+use ir::*;
+
+use super::accumulators;
+use super::aliases::Aliases;
+
+pub(super) struct Node {
+    pub(super) stm: Arc<Stm>,
+    pub(super) uses: Vec<Tag>,
+    /// Of a SOAC: the variables that it uses other than row by row.
+    pub(super) uses_whole: TagSet,
+    /// The memory that it consumes.
+    pub(super) consumes: Vec<Tag>,
+    /// Among the constants, a function may read any that came before.
+    pub(super) reads_everything: bool,
+    /// The variables of the statements that were merged into this one, and by which rule.
+    pub(super) absorbed: Vec<(Name, &'static str)>,
+}
+
+impl Node {
+    pub(super) fn new(stm: Arc<Stm>, aliases: &Aliases, is_constant: bool) -> Node {
+        let free = free_names(&*stm);
+        let consumed = if stm.exp.has_bodies() {
+            let consumption = Consumption::of(&Body::new(vec![stm.clone()], []));
+            free.iter().copied().filter(|&name| consumption.contains(name)).collect()
+        } else {
+            consumed_operands(&stm.exp)
+        };
+        Node {
+            uses: free.iter().map(|name| name.tag).collect(),
+            uses_whole: whole_uses(&stm),
+            consumes: consumed.iter().map(|name| aliases.memory(name.tag)).collect(),
+            reads_everything: is_constant && calls_a_function(&stm),
+            absorbed: Vec::new(),
+            stm,
+        }
+    }
+
+    pub(super) fn soac(&self) -> Option<&Soac> {
+        accumulators::core(&self.stm)?.exp.as_soac()
+    }
+
+    pub(super) fn binds(&self) -> impl Iterator<Item = Tag> {
+        self.stm.pattern.iter().map(|binding| binding.name.tag)
+    }
+}
+
+fn whole_uses(stm: &Stm) -> TagSet {
+    if accumulators::core(stm).is_none() {
+        return TagSet::default();
+    }
+    let mut stm = stm.clone();
+    let core = match &mut stm.exp {
+        Exp::WithAcc(with_acc) => {
+            with_acc.lambda.body.stms.last_mut().map(|last| &mut Arc::make_mut(last).exp)
+        }
+        exp => Some(exp),
+    };
+    if let Some(soac) = core.and_then(Exp::as_soac_mut) {
+        soac.arrays.clear();
+    }
+    free_names(&stm).iter().map(|name| name.tag).collect()
+}
+
+fn calls_a_function(stm: &Arc<Stm>) -> bool {
+    let mut calls = false;
+    for_each_statement(std::slice::from_ref(stm), |stm| {
+        calls |=
+            matches!(&stm.exp, Exp::Apply(apply) if Builtin::from_name(apply.function.as_str()).is_none());
+    });
+    calls
+}

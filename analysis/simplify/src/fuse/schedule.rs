@@ -1,0 +1,227 @@
+//! Picks the statements of one body to merge, and finds the place for the result.
+//!
+//! Of the statements between the two, those that must follow the first move below the merged one, and
+//! the others stay above it. If the second must follow one that moves, there is no such place.
+
+use std::sync::Arc;
+
+use ir::*;
+
+use super::aliases::Aliases;
+use super::merge::merge;
+use super::node::Node;
+use super::refusal::Refusal;
+use crate::context::Context;
+use crate::{FateKind, Pass};
+
+/// These keep the time linear: how many statements back a partner may be, and how many SOACs of the
+/// same width are tried as neighbours.
+const MAX_DISTANCE: usize = 2000;
+const MAX_NEIGHBOURS: usize = 8;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Direction {
+    Vertical,
+    Horizontal,
+    /// Only histograms and scatters.
+    HorizontalWrites,
+}
+
+pub(super) struct Schedule<'a, 'cx> {
+    cx: &'a mut Context<'cx>,
+    aliases: &'a Aliases,
+    /// During a sweep, the statements so far.
+    nodes: Vec<Node>,
+    /// The position of the statement that binds each result of a SOAC.
+    producers: TagMap<usize>,
+    /// The statements that use each result of a SOAC. The body's results count as one without an id.
+    users: TagMap<Vec<OwnerId>>,
+}
+
+impl<'a, 'cx> Schedule<'a, 'cx> {
+    pub(super) fn new(
+        cx: &'a mut Context<'cx>,
+        aliases: &'a Aliases,
+        body: &Body,
+        is_constants: bool,
+    ) -> Self {
+        let nodes: Vec<Node> =
+            body.stms.iter().map(|stm| Node::new(stm.clone(), aliases, is_constants)).collect();
+        let results = nodes.iter().filter(|node| node.soac().is_some()).flat_map(Node::binds);
+        let mut users: TagMap<Vec<OwnerId>> = results.map(|tag| (tag, Vec::new())).collect();
+        let mut add = |tag: Tag, user: OwnerId| _ = users.get_mut(&tag).map(|users| users.push(user));
+        for node in &nodes {
+            node.uses.iter().for_each(|&tag| add(tag, node.stm.id));
+        }
+        for_each_name(&body.results[..], |name| add(name.tag, OwnerId::NONE));
+        Schedule { cx, aliases, nodes, producers: TagMap::default(), users }
+    }
+
+    /// Returns whether it merged anything.
+    pub(super) fn sweep(&mut self, direction: Direction) -> bool {
+        let before = self.nodes.len();
+        self.producers.clear();
+        for node in std::mem::take(&mut self.nodes) {
+            let mut position = self.nodes.len();
+            self.push(node);
+            while let Some(merged) = self
+                .partners(position, direction)
+                .into_iter()
+                .find_map(|first| self.try_pair(first, position))
+            {
+                position = merged;
+            }
+        }
+        self.nodes.len() < before
+    }
+
+    pub(super) fn finish(self) -> Vec<Arc<Stm>> {
+        for Node { stm, absorbed, .. } in &self.nodes {
+            let absorbed_tags: TagSet = absorbed.iter().map(|(name, _)| name.tag).collect();
+            let is_wanted = |name: &Name| self.users.get(&name.tag).is_some_and(|users| !users.is_empty());
+            let names = stm.pattern.iter().map(|binding| binding.name);
+            if let Some(host) = names.min_by_key(|name| (!is_wanted(name), absorbed_tags.contains(&name.tag)))
+            {
+                for &(name, rule) in absorbed.iter().filter(|&&(name, _)| name != host) {
+                    self.cx.record.changed(name, FateKind::Fused(host), rule);
+                }
+            }
+        }
+        self.nodes.into_iter().map(|node| node.stm).collect()
+    }
+
+    fn push(&mut self, node: Node) {
+        if node.soac().is_some() {
+            self.producers.extend(node.binds().map(|tag| (tag, self.nodes.len())));
+        }
+        self.nodes.push(node);
+    }
+
+    /// The earlier statements that are worth trying, the nearest first.
+    fn partners(&self, position: usize, direction: Direction) -> Vec<usize> {
+        let Some(soac) = self.nodes[position].soac() else { return Vec::new() };
+        let is_screma = |soac: &Soac| matches!(soac.kind, SoacKind::Screma { .. });
+        match direction {
+            Direction::Vertical => {
+                let mut producers: Vec<usize> =
+                    soac.arrays.iter().filter_map(|array| self.producers.get(&array.tag).copied()).collect();
+                producers.sort_unstable_by(|a, b| b.cmp(a));
+                producers.dedup();
+                producers
+            }
+            Direction::HorizontalWrites if is_screma(soac) => Vec::new(),
+            Direction::Horizontal | Direction::HorizontalWrites => {
+                let fits = |other: &Soac| other.width == soac.width && is_screma(other) == is_screma(soac);
+                let earlier = (0..position).rev().take(MAX_DISTANCE);
+                earlier
+                    .filter(|&other| self.nodes[other].soac().is_some_and(fits))
+                    .take(MAX_NEIGHBOURS)
+                    .collect()
+            }
+        }
+    }
+
+    /// Returns the position of the merged statement.
+    fn try_pair(&mut self, first: usize, second: usize) -> Option<usize> {
+        (self.cx.cancel)();
+        let consumer = self.nodes[second].stm.id;
+        let inputs = self.nodes[second].soac()?.arrays.iter().copied();
+        let links: Vec<Name> =
+            inputs.filter(|array| self.producers.get(&array.tag) == Some(&first)).collect();
+        let rule = if links.is_empty() { "horizontal fusion" } else { "vertical fusion" };
+        let outcome = self.fuse(first, second, rule);
+        for link in links {
+            self.cx.record.remark(link, Pass::Fuse, outcome.err().map(|refusal| refusal.remark(consumer)));
+        }
+        outcome.ok()
+    }
+
+    fn fuse(&mut self, first: usize, second: usize, rule: &'static str) -> Result<usize, Refusal> {
+        let moves_down = self.followers(first, second)?;
+        let (producer, consumer) = (&self.nodes[first], &self.nodes[second]);
+        let other_user = |name: Name| {
+            let mut users = self.users.get(&name.tag)?.clone();
+            if consumer.uses.contains(&name.tag) {
+                remove_one(&mut users, consumer.stm.id);
+            }
+            users.first().copied()
+        };
+        let stm = merge(&mut self.cx.builder, &producer.stm, &consumer.stm, &other_user)?;
+
+        let after = self.nodes.split_off(second + 1);
+        let mut between = self.nodes.split_off(first);
+        let (producer, consumer) = (between.remove(0), between.remove(second - first - 1));
+        let merged = self.merged_node(producer, consumer, stm, rule);
+        let (below, above): (Vec<_>, Vec<_>) =
+            between.into_iter().zip(moves_down).partition(|&(_, moves)| moves);
+        above.into_iter().for_each(|(node, _)| self.push(node));
+        let position = self.nodes.len();
+        self.push(merged);
+        below.into_iter().map(|(node, _)| node).chain(after).for_each(|node| self.push(node));
+        Ok(position)
+    }
+
+    /// For each statement between the two, whether it must stay after the first.
+    fn followers(&self, first: usize, second: usize) -> Result<Vec<bool>, Refusal> {
+        let (producer, consumer) = (&self.nodes[first], &self.nodes[second]);
+        if second - first > MAX_DISTANCE {
+            return Err(Refusal::TooFar);
+        }
+        if consumer.reads_everything || producer.binds().any(|tag| consumer.uses_whole.contains(&tag)) {
+            return Err(Refusal::UsedWhole);
+        }
+        let memory = |tag: &Tag| self.aliases.memory(*tag);
+        let results: TagSet = producer.binds().collect();
+        let inputs: TagSet = producer.uses.iter().map(memory).collect();
+        if consumer.consumes.iter().any(|consumed| inputs.contains(consumed)) {
+            return Err(Refusal::ConsumedByConsumer);
+        }
+        // What the followers bind and read, each with the reason why the consumer cannot wait for it.
+        let (mut bound, mut read) = (TagMap::<Refusal>::default(), TagMap::<Refusal>::default());
+        let obstacle = |node: &Node, bound: &TagMap<Refusal>, read: &TagMap<Refusal>| {
+            let through_value = node.uses.iter().find_map(|tag| bound.get(tag));
+            through_value.or_else(|| node.consumes.iter().find_map(|consumed| read.get(consumed))).copied()
+        };
+        let mut moves_down = Vec::new();
+        for node in &self.nodes[first + 1..second] {
+            let reason = if node.reads_everything || node.uses.iter().any(|tag| results.contains(tag)) {
+                Some(Refusal::NeededBetween(node.stm.id))
+            } else if node.consumes.iter().any(|consumed| inputs.contains(consumed)) {
+                Some(Refusal::ConsumedBetween(node.stm.id))
+            } else {
+                obstacle(node, &bound, &read)
+            };
+            if let Some(reason) = reason {
+                bound.extend(node.binds().map(|tag| (tag, reason)));
+                read.extend(node.uses.iter().map(|tag| (memory(tag), reason)));
+            }
+            moves_down.push(reason.is_some());
+        }
+        obstacle(consumer, &bound, &read).map_or(Ok(moves_down), Err)
+    }
+
+    fn merged_node(&mut self, mut first: Node, second: Node, stm: Stm, rule: &'static str) -> Node {
+        for node in [&first, &second] {
+            for tag in &node.uses {
+                self.users.entry(*tag).and_modify(|users| remove_one(users, node.stm.id));
+            }
+        }
+        let mut known: TagSet = first.binds().chain(first.uses.iter().copied()).collect();
+        first.uses.extend(second.uses.into_iter().filter(|&tag| known.insert(tag)));
+        for tag in &first.uses {
+            self.users.entry(*tag).and_modify(|users| users.push(stm.id));
+        }
+        first.uses_whole.extend(second.uses_whole);
+        first.consumes.extend(second.consumes);
+        first.absorbed.extend(first.stm.pattern.iter().map(|binding| (binding.name, rule)));
+        first.absorbed.extend(second.absorbed);
+        Node { stm: Arc::new(stm), ..first }
+    }
+}
+
+/// Several statements may have one id, as inlining copies them.
+fn remove_one(users: &mut Vec<OwnerId>, user: OwnerId) {
+    if let Some(index) = users.iter().rposition(|&other| other == user) {
+        users.remove(index);
+    }
+}
