@@ -2,6 +2,7 @@
 
 mod check;
 mod compile;
+mod explain;
 mod fmt;
 mod input;
 mod report;
@@ -47,7 +48,19 @@ pub(crate) enum Command {
         paths: Vec<PathBuf>,
     },
     /// Print the optimised program
-    Opt(Compilation),
+    Opt {
+        #[command(flatten)]
+        compilation: Compilation,
+        /// A dump, or `-` for standard input
+        #[arg(required_unless_present = "list_passes")]
+        file: Option<PathBuf>,
+        /// Print what became of each binding and why, and the passes that changed something
+        #[arg(long)]
+        explain: bool,
+        /// Print the name of each pass and what it does
+        #[arg(long, exclusive = true)]
+        list_passes: bool,
+    },
     /// Interpret an entry point, with arguments from standard input
     Run(run::Arguments),
     /// Run the test blocks in the comments of dumps
@@ -60,6 +73,8 @@ pub(crate) enum Command {
     Build {
         #[command(flatten)]
         compilation: Compilation,
+        /// A dump, or `-` for standard input
+        file: PathBuf,
         /// Where to write it [default: FILE without its extension]
         #[arg(short, long, value_name = "EXE")]
         output: Option<PathBuf>,
@@ -79,8 +94,6 @@ pub(crate) struct Compilation {
     passes: Option<Passes>,
     #[command(flatten)]
     reading: Reading,
-    /// A dump, or `-` for standard input
-    file: PathBuf,
 }
 
 #[derive(Clone)]
@@ -113,10 +126,14 @@ impl Command {
             Command::Fmt { check, paths } => {
                 Ok(fmt::run(&paths, if check { fmt::Mode::Check } else { fmt::Mode::Rewrite }))
             }
-            Command::Opt(compilation) => compile::opt(&compilation),
+            Command::Opt { file: None, .. } => explain::list_passes(),
+            Command::Opt { compilation, file: Some(file), explain: true, .. } => {
+                explain::explain(&file, &compilation)
+            }
+            Command::Opt { compilation, file: Some(file), .. } => compile::opt(&file, &compilation),
             Command::Run(arguments) => run::run(arguments),
             Command::Test { paths } => test::run(&paths),
-            Command::Build { compilation, output } => compile::build(&compilation, output),
+            Command::Build { compilation, file, output } => compile::build(&file, &compilation, output),
         };
         result.unwrap_or_else(Failure::report)
     }

@@ -9,9 +9,11 @@ mod documents;
 mod framing;
 mod handlers;
 mod monitor;
+mod optimised;
 mod progress;
 mod run;
 mod session;
+mod settings;
 mod workspace;
 
 use std::time::Duration;

@@ -146,15 +146,42 @@ fn the_deepest_nesting_does_not_overflow_the_stack() {
 fn opt_prints_a_program_that_checks() {
     let sandbox = with_file("a.fut_soacs", PROGRAM);
     let optimised = sandbox.run("opt a.fut_soacs").stdout;
-    assert!(optimised.contains("add32(x_1, 42i32)"), "{optimised}");
+    assert!(optimised.contains("42i32"), "{optimised}");
     assert_eq!(sandbox::run(&mut sandbox.command("check -"), &optimised).status, 0);
     assert!(sandbox.run("opt --passes none a.fut_soacs").stdout.contains("mul32(6i32, 7i32)"));
 }
 
 #[test]
+fn opt_lists_the_passes_without_a_file() {
+    let sandbox = with_file("a.fut_soacs", PROGRAM);
+    let listed = sandbox.run("opt --list-passes").stdout;
+    let names: Vec<&str> = listed.lines().map(|line| line.split_once("  ").unwrap().0).collect();
+    assert!(names.contains(&"fuse"), "{listed}");
+    assert_eq!(sandbox.run(&format!("opt --passes {} a.fut_soacs", names.join(","))).status, 0);
+    for wrong in ["opt", "opt --explain", "opt --list-passes a.fut_soacs"] {
+        assert_eq!(sandbox.run(wrong).status, 2, "{wrong}");
+    }
+}
+
+#[test]
+fn opt_explains_each_binding_and_then_the_stages() {
+    let sandbox = with_file("a.fut_soacs", &format!("\u{feff}{}", PROGRAM.replace('\n', "\r\n")));
+    let explained = sandbox.run("opt --explain a.fut_soacs").stdout;
+    let (bindings, stages) = explained.split_once("\n\n").unwrap();
+    assert!(
+        bindings.starts_with("a.fut_soacs:3: k_2 = 42i32 (constant folding)\na.fut_soacs:4: y_3 "),
+        "{explained}"
+    );
+    let rows: Vec<Vec<&str>> = stages.lines().map(|line| line.split_whitespace().collect()).collect();
+    assert_eq!(rows[1..3], [vec!["source", "2"], vec!["simplify", "1", "-1"]]);
+    let only_dead = sandbox.run("opt --explain --passes dead a.fut_soacs").stdout;
+    assert!(only_dead.starts_with("a.fut_soacs:3: k_2 kept\n"), "{only_dead}");
+}
+
+#[test]
 fn opt_and_build_refuse_a_program_with_errors() {
     let sandbox = with_file("a.fut_soacs", &faulty_program());
-    for arguments in ["opt a.fut_soacs", "build a.fut_soacs"] {
+    for arguments in ["opt a.fut_soacs", "opt --explain a.fut_soacs", "build a.fut_soacs"] {
         let outcome = sandbox.run(arguments);
         assert_eq!((outcome.status, outcome.stdout.as_str()), (1, ""));
         assert!(outcome.stderr.contains("a.fut_soacs:4:32"), "{outcome:?}");

@@ -29,6 +29,10 @@ impl Client {
     }
 
     pub(crate) fn start_with(capabilities: Value, configure: impl FnOnce(&mut Command)) -> Client {
+        Client::initialize(json!({ "capabilities": capabilities }), configure)
+    }
+
+    pub(crate) fn initialize(params: Value, configure: impl FnOnce(&mut Command)) -> Client {
         let sandbox = Sandbox::new();
         let mut command = sandbox.command("lsp --stdio");
         configure(&mut command);
@@ -46,8 +50,7 @@ impl Client {
             unread: VecDeque::new(),
             last_id: 0,
         };
-        client.capabilities =
-            client.result("initialize", json!({ "capabilities": capabilities }))["capabilities"].take();
+        client.capabilities = client.result("initialize", params)["capabilities"].take();
         client.notify("initialized", json!({}));
         client
     }

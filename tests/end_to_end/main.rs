@@ -5,6 +5,7 @@ mod cli_run;
 mod client;
 mod lsp_build;
 mod lsp_features;
+mod lsp_optimiser;
 mod lsp_run;
 mod lsp_session;
 mod sandbox;

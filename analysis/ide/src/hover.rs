@@ -8,7 +8,8 @@ use syntax::ast::{Binder, FunctionDef};
 use syntax::{TextRange, TextSize};
 
 use crate::db::{self, Db, File};
-use crate::markdown::{code_block, inline_code};
+use crate::explain::{self, Remark};
+use crate::markdown::{code_block, inline_code, prose};
 use crate::names::{self, Target};
 use crate::observed;
 use crate::optimiser::optimised;
@@ -38,16 +39,23 @@ fn describe_variable(db: &Db, file: File, binder: Binder<'_>, tag: Tag) -> Optio
 
     let lowered = db::lowered(db, file);
     let path: Vec<Located<'_>> = lowered.root().path_to(name.range().start()).skip(1).collect();
-    // A parameter has no statement of its own, so there is nothing to wait for.
-    let statement = path.last()?.stm().filter(|stm| stm.pattern.iter().any(|it| it.name.tag == tag));
-    if let Some(statement) = statement {
-        match optimised(db, file, *path.first()?) {
-            Ok(optimised) => {
-                paragraphs.extend(optimised.fate(tag).map(describe_fate));
+    // A function's parameter stands in no statement, so there is nothing to wait for.
+    let Some(statement) = path.last()?.stm() else { return Some(paragraphs) };
+    let is_in_pattern = statement.pattern.iter().any(|it| it.name.tag == tag);
+    match optimised(db, file, *path.first()?) {
+        Ok(optimised) => {
+            paragraphs.extend(optimised.fate(tag).map(describe_fate));
+            // Remarks come before the code, which may be long.
+            let remarks = optimised.remarks(tag);
+            let statements = lowered.root().find_all(remarks.iter().filter_map(|remark| remark.statement));
+            let remarks = explain::locate(remarks, &statements);
+            paragraphs.extend(remarks.iter().map(|remark| describe_remark(remark, file.parse(db).text())));
+            if is_in_pattern {
                 paragraphs.extend(optimised_statements(&optimised, statement, lowered.program.dialect));
             }
-            Err(reason) => paragraphs.push(format!("Not optimised: {reason}.")),
         }
+        Err(reason) if is_in_pattern => paragraphs.push(format!("Not optimised: {reason}.")),
+        Err(_) => {}
     }
     Some(paragraphs)
 }
@@ -62,7 +70,7 @@ fn type_of(binder: Binder<'_>) -> String {
 
 fn describe_fate(fate: &Fate) -> String {
     let outcome = match &fate.kind {
-        FateKind::Kept => return "The optimiser keeps it.".to_owned(),
+        FateKind::Kept => return "Still computed after optimisation.".to_owned(),
         FateKind::Constant(value) => format!("Optimised to {}", inline_code(&value.to_string())),
         FateKind::Same(name) => format!("Optimised to {}", inline_code(&name.to_string())),
         FateKind::Rewritten => "Rewritten".to_owned(),
@@ -72,7 +80,24 @@ fn describe_fate(fate: &Fate) -> String {
         FateKind::Flattened => "Flattened".to_owned(),
         FateKind::Dead => "Removed".to_owned(),
     };
-    format!("{outcome} ({}).", fate.rule)
+    format!("{outcome} ({}).", prose(fate.rule))
+}
+
+fn describe_remark(remark: &Remark, text: &str) -> String {
+    let mut sentence = prose(&remark.text);
+    if let Some(initial) = sentence.get_mut(..1) {
+        initial.make_ascii_uppercase();
+    }
+    match remark.place {
+        Some(place) => format!("{sentence} at line {}.", line_number(text, place.start())),
+        None => format!("{sentence}."),
+    }
+}
+
+/// Counts from 1. As in an editor, a lone `\r` ends a line too.
+fn line_number(text: &str, offset: TextSize) -> usize {
+    let before = &text[TextRange::up_to(offset)];
+    1 + before.matches(['\n', '\r']).count() - before.matches("\r\n").count()
 }
 
 fn optimised_statements(optimised: &Optimised, source: &ir::Stm, dialect: Dialect) -> Option<String> {
@@ -127,14 +152,14 @@ mod tests {
     const FILE: &str = r#"fun f (x_1 : i32) : {i32} = {
   let {k_2 : i32} = mul32(6i32, 7i32)
   "a.fut:1:2-3"
-  let {y_3 : i32} = add32(x_1, k_2)
+  let {y_3 : i32} = sub32(k_2, x_1)
   in {y_3}
 }"#;
 
     #[test]
     fn a_binding_shows_its_type_and_what_became_of_it() {
         check(
-            &FILE.replace("x_1, k_2", "x_1, $0k_2"),
+            &FILE.replace("k_2, x_1", "$0k_2, x_1"),
             expect![[r#"
             ```futhark-ir
             k_2 : i32
@@ -149,11 +174,11 @@ mod tests {
             y_3 : i32
             ```
 
-            The optimiser keeps it.
+            Still computed after optimisation.
 
             ```futhark-ir
             let {y_3 : i32} =
-              add32(x_1, 42i32)
+              sub32(42i32, x_1)
             ```"#]],
         );
     }
@@ -185,7 +210,7 @@ mod tests {
               f (x_1 : i32)
               : {i32} = {
               let {y_3 : i32} =
-                add32(x_1, 42i32)
+                sub32(42i32, x_1)
               in {y_3}
             }
             ```"#]],
@@ -205,7 +230,7 @@ mod tests {
     fn with_errors_it_shows_the_type_and_says_why() {
         let text = FILE.replace("{k_2 :", "{$0k_2 :");
         check(
-            &text.replace("add32(x_1", "add32(true"),
+            &text.replace("k_2, x_1", "k_2, true"),
             expect![[r#"
             ```futhark-ir
             k_2 : i32

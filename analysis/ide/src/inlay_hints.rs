@@ -1,6 +1,5 @@
 //! The value of each binding in the last run, or else what it became, shown after its type.
 
-use itertools::Itertools;
 use lower::Located;
 use simplify::{FateKind, Optimised};
 use syntax::ast::{Binder, Statement};
@@ -9,8 +8,8 @@ use syntax::{TextRange, TextSize};
 use crate::db::{self, Db, File};
 use crate::last_run::BoundValue;
 use crate::names::tag_of;
-use crate::observed;
 use crate::optimiser::optimised;
+use crate::{explain, observed};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct InlayHint {
@@ -20,18 +19,41 @@ pub struct InlayHint {
     pub tooltip: &'static str,
 }
 
-/// Only the functions that `range` touches are optimised.
-pub(crate) fn inlay_hints(db: &Db, file: File, range: TextRange) -> Vec<InlayHint> {
-    let run = file.last_run(db).as_ref();
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum HintKind {
+    Constant,
+    Same,
+    Inlined,
+    Dead,
+    Hoisted,
+    Fused,
+    Flattened,
+    /// The value in the last run. The other kinds are fates.
+    Value,
+}
+
+impl HintKind {
+    pub const ALL: [HintKind; 8] = {
+        use HintKind::*;
+        [Constant, Same, Inlined, Dead, Hoisted, Fused, Flattened, Value]
+    };
+}
+
+/// Only the functions that `range` touches are optimised, and only if a fate is wanted.
+pub(crate) fn inlay_hints(db: &Db, file: File, range: TextRange, kinds: &[HintKind]) -> Vec<InlayHint> {
+    let run = file.last_run(db).as_ref().filter(|_| kinds.contains(&HintKind::Value));
     let values = run.map_or(&[][..], |run| run.values_in(range));
     let mut hints: Vec<InlayHint> = values.iter().map(value_hint).collect();
+    if kinds.iter().all(|&kind| kind == HintKind::Value) {
+        return hints;
+    }
     let has_no_value = |binder: &Binder<'_>| run.and_then(|run| run.value_of(*binder)).is_none();
     for item in db::lowered(db, file).root().children_in(range) {
         let mut binders = binders_in(item, range).filter(has_no_value).peekable();
         if binders.peek().is_some()
             && let Ok(optimised) = optimised(db, file, item)
         {
-            hints.extend(binders.filter_map(|binder| hint(binder, &optimised)));
+            hints.extend(binders.filter_map(|binder| hint(binder, &optimised, kinds)));
         }
     }
     hints.sort_by_key(|hint| hint.offset);
@@ -50,19 +72,20 @@ fn binders_in(item: Located<'_>, range: TextRange) -> impl Iterator<Item = Binde
         .filter(move |it| range.contains_inclusive(it.syntax().range().end()))
 }
 
-fn hint(binder: Binder<'_>, optimised: &Optimised) -> Option<InlayHint> {
+fn hint(binder: Binder<'_>, optimised: &Optimised, kinds: &[HintKind]) -> Option<InlayHint> {
     let fate = optimised.fate(tag_of(binder.name()?)?)?;
-    let label = match &fate.kind {
+    let kind = match fate.kind {
         FateKind::Kept | FateKind::Rewritten => return None,
-        FateKind::Constant(value) => format!("= {value}"),
-        FateKind::Same(name) => format!("= {}", name.to_string().split_whitespace().join(" ")),
-        FateKind::Inlined => "inlined".to_owned(),
-        FateKind::Hoisted => "hoisted".to_owned(),
-        FateKind::Fused(name) => format!("fused into {name}"),
-        FateKind::Flattened => "flattened".to_owned(),
-        FateKind::Dead => "dead".to_owned(),
+        FateKind::Constant(_) => HintKind::Constant,
+        FateKind::Same(_) => HintKind::Same,
+        FateKind::Inlined => HintKind::Inlined,
+        FateKind::Hoisted => HintKind::Hoisted,
+        FateKind::Fused(_) => HintKind::Fused,
+        FateKind::Flattened => HintKind::Flattened,
+        FateKind::Dead => HintKind::Dead,
     };
-    Some(InlayHint { offset: binder.syntax().range().end(), label, tooltip: fate.rule })
+    let offset = binder.syntax().range().end();
+    kinds.contains(&kind).then(|| InlayHint { offset, label: explain::label(&fate.kind), tooltip: fate.rule })
 }
 
 #[cfg(test)]
@@ -76,7 +99,7 @@ mod tests {
     fn check(text: &str, expected: Expect) {
         let (snapshot, file, offset) = fixture::position(text);
         let text = snapshot.text(file);
-        let hints = snapshot.inlay_hints(file, TextRange::new(offset, TextSize::of(text)));
+        let hints = snapshot.inlay_hints(file, TextRange::new(offset, TextSize::of(text)), &HintKind::ALL);
         let marks =
             hints.into_iter().map(|hint| (TextRange::empty(hint.offset), format!(" «{}»", hint.label)));
         expected.assert_eq(&fixture::replace(text, marks));
@@ -105,6 +128,24 @@ fun f (x_1 : i32) : {i32} = {
                   in {e_6}
                 }"#]],
         );
+    }
+
+    #[test]
+    fn only_the_wanted_kinds_show() {
+        let text = "fun f (x_1 : i32) : {i32} = {
+  let {a_2 : i32} = mul32(6i32, 7i32)
+  let {b_3 : i32} = mul32(x_1, x_1)
+  let {c_4 : i32} = x_1
+  in {c_4}
+}";
+        let (snapshot, file) = fixture::file(text);
+        let labels = |kinds: &[HintKind]| -> Vec<String> {
+            let hints = snapshot.inlay_hints(file, TextRange::up_to(TextSize::of(text)), kinds);
+            hints.into_iter().map(|hint| hint.label).collect()
+        };
+        assert_eq!(labels(&[HintKind::Constant, HintKind::Same]), ["= 42i32", "= x_1"]);
+        assert_eq!(labels(&[HintKind::Dead]), ["dead"]);
+        assert!(labels(&[HintKind::Value]).is_empty());
     }
 
     #[test]

@@ -9,12 +9,14 @@ mod code_lenses;
 mod compile;
 mod db;
 mod diagnostics;
+mod explain;
 #[cfg(test)]
 mod fixture;
 mod format;
 mod hover;
 mod inlay_hints;
 mod last_run;
+mod listing;
 mod markdown;
 mod names;
 mod navigation;
@@ -22,6 +24,7 @@ mod observed;
 mod optimiser;
 mod rename;
 mod run;
+mod stages;
 mod test_blocks;
 mod verdict;
 
@@ -41,12 +44,15 @@ pub use crate::code_lenses::{CodeLens, CodeLensKind};
 pub use crate::compile::CompileError;
 pub use crate::db::File;
 pub use crate::diagnostics::Diagnostic;
+pub use crate::explain::{ExplainedBinding, Explanation, Remark};
 pub use crate::hover::Hover;
-pub use crate::inlay_hints::InlayHint;
+pub use crate::inlay_hints::{HintKind, InlayHint};
 pub use crate::last_run::RunReport;
+pub use crate::listing::{Link, Listing};
 pub use crate::navigation::Reference;
 pub use crate::rename::{RenameError, TextEdit};
 pub use crate::run::{RunFailure, RunOptions, RunOutcome, Runnable};
+pub use crate::stages::StageSummary;
 pub use crate::test_blocks::{Expected, TestBlock, TestCase, TestFailure};
 
 use crate::db::Database;
@@ -103,6 +109,7 @@ impl Host {
         // A query lets go of its result only when it runs again.
         diagnostics::diagnostics(&self.db, file);
         optimiser::for_editor(&self.db, file);
+        stages::for_editor(&self.db, file);
         self.closed.push(file);
     }
 
@@ -171,8 +178,8 @@ impl Snapshot {
         hover::hover(&self.db, file, offset)
     }
 
-    pub fn inlay_hints(&self, file: File, range: TextRange) -> Vec<InlayHint> {
-        inlay_hints::inlay_hints(&self.db, file, range)
+    pub fn inlay_hints(&self, file: File, range: TextRange, kinds: &[HintKind]) -> Vec<InlayHint> {
+        inlay_hints::inlay_hints(&self.db, file, range, kinds)
     }
 
     pub fn code_lenses(&self, file: File) -> Vec<CodeLens> {
@@ -181,6 +188,20 @@ impl Snapshot {
 
     pub fn optimised_text(&self, file: File, passes: &[Pass]) -> Result<String, CompileError> {
         compile::optimised_text(&self.db, file, passes)
+    }
+
+    /// The optimised program, or else the one of [`Snapshot::stages`] with this index, if there is one.
+    pub fn listing(&self, file: File, stage: Option<usize>) -> Result<Option<Listing>, CompileError> {
+        listing::listing(&self.db, file, stage)
+    }
+
+    /// The source, and then each pass that changed something.
+    pub fn stages(&self, file: File) -> Result<Vec<StageSummary>, CompileError> {
+        stages::stages(&self.db, file)
+    }
+
+    pub fn explain(&self, file: File, passes: &[Pass]) -> Result<Explanation, CompileError> {
+        explain::explain(&self.db, file, passes)
     }
 
     pub fn c_source(&self, file: File, passes: &[Pass]) -> Result<String, CompileError> {

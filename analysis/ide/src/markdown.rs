@@ -24,6 +24,15 @@ pub(crate) fn inline_code(text: &str) -> String {
     format!("{ticks}{padding}{text}{padding}{ticks}")
 }
 
+/// Words in which only backticks, around code, are markup.
+pub(crate) fn prose(text: &str) -> String {
+    let escape = |c: char| if r"\*_[]<>&~#".contains(c) { format!("\\{c}") } else { c.to_string() };
+    let pieces = text.split('`').enumerate();
+    pieces
+        .map(|(index, it)| if index % 2 == 1 { inline_code(it) } else { it.chars().map(escape).collect() })
+        .collect()
+}
+
 fn shorten(line: &str) -> String {
     match line.char_indices().nth(MAX_LINE_CHARS) {
         Some((end, _)) => format!("{}…", &line[..end]),
@@ -43,6 +52,11 @@ mod tests {
     fn backticks_in_the_text_do_not_end_the_code() {
         assert_eq!(code_block(["a", "```"]), "````futhark-ir\na\n```\n````");
         assert_eq!(inline_code("d<{a `f`\n b}>_1"), "`` d<{a `f` b}>_1 ``");
+    }
+
+    #[test]
+    fn prose_keeps_its_code_and_has_no_other_markup() {
+        assert_eq!(prose("`*a_1` reaches [b](c) <i>"), r"`*a_1` reaches \[b\](c) \<i\>");
     }
 
     #[test]

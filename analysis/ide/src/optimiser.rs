@@ -19,6 +19,14 @@ pub(crate) enum NotOptimised {
 /// What became of a top-level item: of the function, or else of all the constants.
 pub(crate) fn optimised(db: &Db, file: File, item: Located<'_>) -> Result<Arc<Optimised>, NotOptimised> {
     let optimiser = for_editor(db, file).as_ref().ok_or(NotOptimised::TopLevelErrors)?;
+    optimised_by(db, optimiser, item)
+}
+
+pub(crate) fn optimised_by(
+    db: &Db,
+    optimiser: &Optimiser,
+    item: Located<'_>,
+) -> Result<Arc<Optimised>, NotOptimised> {
     let cancel = || db.unwind_if_revision_cancelled();
     match item.function() {
         Some(function) => optimiser.function(function.name(), &cancel).ok_or(NotOptimised::FunctionErrors),

@@ -10,16 +10,20 @@ use super::report::{self, Format};
 use super::{Compilation, Failure, Status, print, print_to_stderr};
 use crate::{compile_error, executable, native};
 
-pub(super) fn opt(compilation: &Compilation) -> Result<Status, Failure> {
-    let input = read(compilation)?;
+pub(super) fn opt(file: &Path, compilation: &Compilation) -> Result<Status, Failure> {
+    let input = read(file, compilation)?;
     let text = input.snapshot.optimised_text(input.file, compilation.passes());
     print(std::io::stdout(), text.map_err(|error| failure(input, error))?)?;
     Ok(Status::Success)
 }
 
-pub(super) fn build(compilation: &Compilation, output: Option<PathBuf>) -> Result<Status, Failure> {
-    let output = output_path(&compilation.file, output).map_err(Failure::of_call)?;
-    let input = read(compilation)?;
+pub(super) fn build(
+    file: &Path,
+    compilation: &Compilation,
+    output: Option<PathBuf>,
+) -> Result<Status, Failure> {
+    let output = output_path(file, output).map_err(Failure::of_call)?;
+    let input = read(file, compilation)?;
     let c_source = input.snapshot.c_source(input.file, compilation.passes());
     let c_source = c_source.map_err(|error| failure(input, error))?;
     native::compile(&c_source, &output, &|| false).map_err(Failure::of_work)?;
@@ -27,8 +31,8 @@ pub(super) fn build(compilation: &Compilation, output: Option<PathBuf>) -> Resul
 }
 
 /// Diagnostics go to standard error here, as standard output is for the result.
-fn read(compilation: &Compilation) -> Result<&'static Input, Failure> {
-    let input = Input::read(&compilation.file, compilation.reading)?.leak();
+pub(super) fn read(file: &Path, compilation: &Compilation) -> Result<&'static Input, Failure> {
+    let input = Input::read(file, compilation.reading)?.leak();
     print_to_stderr(&report::render(input, Format::Human));
     Ok(input)
 }

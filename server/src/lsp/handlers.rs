@@ -7,7 +7,7 @@ use tower_lsp::{Client, LanguageServer};
 
 use super::progress::{Audience, Jobs};
 use super::workspace::Workspace;
-use super::{build, convert, run};
+use super::{build, convert, optimised, run};
 use crate::line_index::Unit;
 
 pub(super) struct Server {
@@ -46,6 +46,7 @@ impl LanguageServer for Server {
             (Unit::Utf16, PositionEncodingKind::UTF16)
         };
         self.workspace.documents().unit = unit;
+        self.workspace.configure(&params.initialization_options.unwrap_or_default());
         let server_info = ServerInfo {
             name: env!("CARGO_PKG_NAME").to_owned(),
             version: Some(env!("CARGO_PKG_VERSION").to_owned()),
@@ -55,6 +56,14 @@ impl LanguageServer for Server {
 
     async fn shutdown(&self) -> Result<()> {
         Ok(())
+    }
+
+    async fn did_change_configuration(&self, params: DidChangeConfigurationParams) {
+        let before = self.workspace.settings();
+        self.workspace.configure(&params.settings);
+        if self.workspace.settings() != before {
+            self.workspace.refresh_hints();
+        }
     }
 
     async fn did_open(&self, params: DidOpenTextDocumentParams) {
@@ -135,8 +144,9 @@ impl LanguageServer for Server {
     }
 
     async fn inlay_hint(&self, params: InlayHintParams) -> Result<Option<Vec<InlayHint>>> {
+        let kinds = self.workspace.settings().hints;
         let answer = self.workspace.ask_latest(&params.text_document.uri, move |view| {
-            let hints = view.analysis.inlay_hints(view.file, view.text_range(params.range));
+            let hints = view.analysis.inlay_hints(view.file, view.text_range(params.range), &kinds);
             hints.into_iter().map(|hint| convert::inlay_hint(view, hint)).collect()
         });
         Ok(answer.await)
@@ -163,6 +173,10 @@ impl LanguageServer for Server {
             run::TEST_COMMAND => {
                 run::test(&self.workspace, &self.jobs, audience, params.arguments).await.map(Some)
             }
+            optimised::LISTING_COMMAND => {
+                optimised::listing(&self.workspace, params.arguments).await.map(Some)
+            }
+            optimised::STAGES_COMMAND => optimised::stages(&self.workspace, params.arguments).await.map(Some),
             unknown => Err(Error::invalid_params(format!("there is no command `{unknown}`"))),
         }
     }
@@ -177,7 +191,15 @@ fn capabilities(encoding: PositionEncodingKind) -> ServerCapabilities {
     let rename =
         RenameOptions { prepare_provider: Some(true), work_done_progress_options: Default::default() };
     let commands = ExecuteCommandOptions {
-        commands: [build::COMMAND, run::RUN_COMMAND, run::TEST_COMMAND].map(str::to_owned).into(),
+        commands: [
+            build::COMMAND,
+            run::RUN_COMMAND,
+            run::TEST_COMMAND,
+            optimised::LISTING_COMMAND,
+            optimised::STAGES_COMMAND,
+        ]
+        .map(str::to_owned)
+        .into(),
         work_done_progress_options: WorkDoneProgressOptions { work_done_progress: Some(true) },
     };
     ServerCapabilities {

@@ -6,19 +6,22 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use futures::FutureExt;
 use ide::{CancellationToken, File, Host};
 use rustc_hash::FxHashMap;
+use serde_json::Value;
 use tokio::task::AbortHandle;
 use tower_lsp::Client;
 use tower_lsp::jsonrpc::{self, Error};
-use tower_lsp::lsp_types::{ClientCapabilities, Diagnostic, Url};
+use tower_lsp::lsp_types::{ClientCapabilities, Diagnostic, MessageType, Url};
 
 use super::convert;
 use super::documents::{Documents, Revision, TooLarge, View};
+use super::settings::Settings;
 
 #[derive(Clone)]
 pub(super) struct Workspace {
     client: Client,
     pub(super) client_capabilities: Arc<OnceLock<ClientCapabilities>>,
     documents: Arc<Mutex<Documents>>,
+    settings: Arc<Mutex<Settings>>,
     /// The task that is to publish the diagnostics of each buffer.
     publishers: Arc<Mutex<FxHashMap<Url, AbortHandle>>>,
 }
@@ -32,6 +35,7 @@ impl Workspace {
             client,
             client_capabilities: Arc::default(),
             documents: Arc::default(),
+            settings: Arc::default(),
             publishers: Arc::default(),
         }
     }
@@ -60,6 +64,27 @@ impl Workspace {
             documents.annotate(uri, change);
             Ok(())
         });
+        self.refresh_hints();
+    }
+
+    /// Takes the settings that a client sent. If they are wrong, it is told, and the earlier ones stay.
+    pub(super) fn configure(&self, value: &Value) {
+        match Settings::read(value) {
+            Ok(Some(settings)) => *lock(&self.settings) = settings,
+            Ok(None) => {}
+            Err(error) => {
+                let (client, message) =
+                    (self.client.clone(), format!("futhark-ir ignores its settings: {error}"));
+                tokio::spawn(async move { client.show_message(MessageType::WARNING, message).await });
+            }
+        }
+    }
+
+    pub(super) fn settings(&self) -> Settings {
+        lock(&self.settings).clone()
+    }
+
+    pub(super) fn refresh_hints(&self) {
         let capabilities = self.client_capabilities.get();
         if capabilities.and_then(|it| it.workspace.as_ref()?.inlay_hint.as_ref()?.refresh_support)
             == Some(true)

@@ -49,7 +49,7 @@ fn run(text: &str, input: &str) -> (Host, File) {
 /// Hints are in `«»`, what is dimmed in `⟦⟧`, and errors follow the text.
 fn render(host: &Host, file: File) -> String {
     let (snapshot, text) = (host.snapshot(), host.text(file));
-    let hints = snapshot.inlay_hints(file, TextRange::up_to(TextSize::of(text)));
+    let hints = snapshot.inlay_hints(file, TextRange::up_to(TextSize::of(text)), &crate::HintKind::ALL);
     let mut marks: Vec<_> = hints.into_iter().map(|it| (it.offset, format!(" «{}»", it.label))).collect();
     let mut errors = String::new();
     for diagnostic in snapshot.diagnostics(file) {
@@ -189,7 +189,7 @@ fn hover_shows_the_value_at_a_use() {
         4i32
         ```
 
-        The optimiser keeps it.
+        Still computed after optimisation.
 
         ```futhark-ir
         let {x_8 : i32} =
