@@ -31,6 +31,7 @@ impl Optimiser {
                 changes.entry(*moment).or_insert((*pass, Vec::new())).1.push((position, body));
             }
         }
+        program.name_source.iter_mut().for_each(|source| source.next = source.next.max(next_tag));
         let mut stages = Vec::new();
         if program.consts != self.program.consts {
             stages.push(Stage { name: "constants", program: program.clone() });
