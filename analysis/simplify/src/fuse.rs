@@ -8,9 +8,11 @@ mod accumulators;
 mod aliases;
 mod combinator;
 mod merge;
+mod nests;
 mod node;
 mod refusal;
 mod schedule;
+mod views;
 
 use std::sync::Arc;
 
@@ -18,7 +20,7 @@ use ir::traverse::map_bodies;
 use ir::*;
 
 use self::aliases::Aliases;
-use self::schedule::{Direction, Schedule};
+use self::schedule::Direction;
 use crate::context::Context;
 
 /// Merging neighbours can stand in the way of merging a producer, so it comes last. Histograms and
@@ -41,11 +43,9 @@ pub(crate) fn run(cx: &mut Context<'_>, body: &mut Body) -> bool {
 fn fuse_body(cx: &mut Context<'_>, aliases: &Aliases, body: &mut Body, is_constants: bool) -> bool {
     let mut changed = false;
     if body.stms.iter().filter(|stm| accumulators::core(stm).is_some()).count() > 1 {
-        let mut schedule = Schedule::new(cx, aliases, body, is_constants);
-        for direction in SWEEPS {
-            changed |= schedule.sweep(direction);
-        }
-        body.stms = schedule.finish();
+        changed |= schedule::run(cx, aliases, body, is_constants, &[Direction::Vertical]);
+        changed |= views::move_above_maps(cx, aliases, body, is_constants);
+        changed |= schedule::run(cx, aliases, body, is_constants, &SWEEPS);
     }
     for stm in body.stms.iter_mut().filter(|stm| stm.exp.has_bodies()) {
         map_bodies(&mut Arc::make_mut(stm).exp, |_, body| changed |= fuse_body(cx, aliases, body, false));

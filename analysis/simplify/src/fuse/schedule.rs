@@ -27,7 +27,16 @@ pub(super) enum Direction {
     HorizontalWrites,
 }
 
-pub(super) struct Schedule<'a, 'cx> {
+/// Returns whether it merged anything.
+pub(super) fn run(cx: &mut Context<'_>, aliases: &Aliases, body: &mut Body, is_constants: bool, sweeps: &[Direction]) -> bool {
+    let before = body.stms.len();
+    let mut schedule = Schedule::new(cx, aliases, body, is_constants);
+    sweeps.iter().for_each(|&direction| schedule.sweep(direction));
+    body.stms = schedule.finish();
+    body.stms.len() < before
+}
+
+struct Schedule<'a, 'cx> {
     cx: &'a mut Context<'cx>,
     aliases: &'a Aliases,
     /// During a sweep, the statements so far.
@@ -39,7 +48,7 @@ pub(super) struct Schedule<'a, 'cx> {
 }
 
 impl<'a, 'cx> Schedule<'a, 'cx> {
-    pub(super) fn new(
+    fn new(
         cx: &'a mut Context<'cx>,
         aliases: &'a Aliases,
         body: &Body,
@@ -57,9 +66,7 @@ impl<'a, 'cx> Schedule<'a, 'cx> {
         Schedule { cx, aliases, nodes, producers: TagMap::default(), users }
     }
 
-    /// Returns whether it merged anything.
-    pub(super) fn sweep(&mut self, direction: Direction) -> bool {
-        let before = self.nodes.len();
+    fn sweep(&mut self, direction: Direction) {
         self.producers.clear();
         for node in std::mem::take(&mut self.nodes) {
             let mut position = self.nodes.len();
@@ -72,10 +79,9 @@ impl<'a, 'cx> Schedule<'a, 'cx> {
                 position = merged;
             }
         }
-        self.nodes.len() < before
     }
 
-    pub(super) fn finish(self) -> Vec<Arc<Stm>> {
+    fn finish(self) -> Vec<Arc<Stm>> {
         for Node { stm, absorbed, .. } in &self.nodes {
             let absorbed_tags: TagSet = absorbed.iter().map(|(name, _)| name.tag).collect();
             let is_wanted = |name: &Name| self.users.get(&name.tag).is_some_and(|users| !users.is_empty());
