@@ -25,19 +25,27 @@ pub(super) struct Map {
 impl View {
     pub(super) fn of(stm: &Stm, array: &Binding) -> Option<View> {
         let (old, new) = (array.ty.shape(), stm.pattern.first()?.ty.shape());
-        let keeps_rest = |from: usize, to: usize| old.get(from..).is_some_and(|rest| new.get(to..) == Some(rest));
+        let keeps_rest =
+            |from: usize, to: usize| old.get(from..).is_some_and(|rest| new.get(to..) == Some(rest));
         match &stm.exp {
             Exp::Index(_, slice) => {
-                let (&DimIndex::Range { start, count, stride }, rest) = slice.dims.split_first()? else { return None };
+                let (&DimIndex::Range { start, count, stride }, rest) = slice.dims.split_first()? else {
+                    return None;
+                };
                 // With a stride of 0, one row would be computed many times.
-                let fits = stride.as_int().is_some_and(|stride| stride != 0) && rest == Slice::at(&[], &old[1..]).dims;
+                let fits = stride.as_int().is_some_and(|stride| stride != 0)
+                    && rest == Slice::at(&[], &old[1..]).dims;
                 fits.then_some(View::Slice { start, count, stride })
             }
             Exp::Reshape(..) if new.is_empty() => None,
-            Exp::Reshape(_, reshape) if reshape.is_coercion() && keeps_rest(1, 1) => Some(View::Coerce(new[0])),
+            Exp::Reshape(_, reshape) if reshape.is_coercion() && keeps_rest(1, 1) => {
+                Some(View::Coerce(new[0]))
+            }
             Exp::Reshape(..) if keeps_rest(2, 1) => Some(View::Flatten(new[0])),
             Exp::Reshape(..) if keeps_rest(1, 2) => Some(View::Unflatten(new[0], new[1])),
-            Exp::Rearrange(_, permutation) if permutation.order == transposition(old.len()) => Some(View::Transpose),
+            Exp::Rearrange(_, permutation) if permutation.order == transposition(old.len()) => {
+                Some(View::Transpose)
+            }
             _ => None,
         }
     }
@@ -48,7 +56,8 @@ impl Map {
     pub(super) fn of(stm: &Stm) -> Option<Map> {
         let Soac { width, arrays, lambda, kind } = stm.exp.as_soac()?;
         let SoacKind::Screma { scans, reductions, post: None } = kind else { return None };
-        let is_plain = scans.is_empty() && reductions.is_empty() && !lambda.params.iter().any(|param| param.ty.is_acc());
+        let is_plain =
+            scans.is_empty() && reductions.is_empty() && !lambda.params.iter().any(|param| param.ty.is_acc());
         is_plain.then(|| Map {
             width: *width,
             inputs: arrays.iter().copied().zip(lambda.params.iter().cloned()).collect(),
@@ -87,7 +96,8 @@ impl Map {
         let mut inputs = Vec::new();
         for (array, param) in &mut self.inputs {
             let row = builder.binding("row", param.ty.array_of(&[inner]));
-            let rows = reshaped(builder, std::mem::replace(array, row.name), &[outer, inner], &param.ty, false)?;
+            let rows =
+                reshaped(builder, std::mem::replace(array, row.name), &[outer, inner], &param.ty, false)?;
             inputs.push((rows, row));
         }
         let template = builder.stm(Vec::new(), Exp::Missing);
@@ -107,7 +117,8 @@ impl Map {
         }
         let mut body = inner.body;
         if !lookups.is_empty() {
-            let iota = Exp::Iota { count: width, start: Operand::i64(0), step: Operand::i64(1), ty: PrimType::I64 };
+            let iota =
+                Exp::Iota { count: width, start: Operand::i64(0), step: Operand::i64(1), ty: PrimType::I64 };
             let flat_index = builder.binding("flat_index", Type::I64);
             let (stms, ()) = builder.collect(|builder| {
                 for ((array, param), op) in lookups {
@@ -150,7 +161,10 @@ impl Map {
             return None;
         }
         let origin = |result: &BodyResult| {
-            nested.pattern.iter().position(|binding| result.certs.is_empty() && result.value == binding.name.into())
+            nested
+                .pattern
+                .iter()
+                .position(|binding| result.certs.is_empty() && result.value == binding.name.into())
         };
         let order: Vec<usize> = self.body.results.iter().map(origin).collect::<Option<_>>()?;
         inner.returns = order.iter().map(|&index| inner.returns[index].clone()).collect();
@@ -168,7 +182,13 @@ impl Map {
     }
 
     /// A map whose lambda is this map, in a statement like `template`.
-    fn inside(self, builder: &mut Builder, width: Operand, inputs: Vec<(Name, Binding)>, template: &Stm) -> Map {
+    fn inside(
+        self,
+        builder: &mut Builder,
+        width: Operand,
+        inputs: Vec<(Name, Binding)>,
+        template: &Stm,
+    ) -> Map {
         let returns: Vec<Type> = self.returns.iter().map(|ty| ty.array_of(&[self.width])).collect();
         let pattern: Vec<Binding> = returns.iter().map(|ty| builder.binding("row", ty.clone())).collect();
         let results: Vec<Operand> = pattern.iter().map(|binding| binding.name.into()).collect();
@@ -185,7 +205,13 @@ impl From<Map> for Exp {
     }
 }
 
-fn reshaped(builder: &mut Builder, array: Name, outer: &[Operand], row: &Type, is_coercion: bool) -> Option<Name> {
+fn reshaped(
+    builder: &mut Builder,
+    array: Name,
+    outer: &[Operand],
+    row: &Type,
+    is_coercion: bool,
+) -> Option<Name> {
     let reshape = builder.reshape(array, [outer, row.shape()].concat(), is_coercion);
     builder.bind(array.base, reshape).ok()
 }

@@ -28,7 +28,13 @@ pub(super) enum Direction {
 }
 
 /// Returns whether it merged anything.
-pub(super) fn run(cx: &mut Context<'_>, aliases: &Aliases, body: &mut Body, is_constants: bool, sweeps: &[Direction]) -> bool {
+pub(super) fn run(
+    cx: &mut Context<'_>,
+    aliases: &Aliases,
+    body: &mut Body,
+    is_constants: bool,
+    sweeps: &[Direction],
+) -> bool {
     let before = body.stms.len();
     let mut schedule = Schedule::new(cx, aliases, body, is_constants);
     sweeps.iter().for_each(|&direction| schedule.sweep(direction));
@@ -48,12 +54,7 @@ struct Schedule<'a, 'cx> {
 }
 
 impl<'a, 'cx> Schedule<'a, 'cx> {
-    fn new(
-        cx: &'a mut Context<'cx>,
-        aliases: &'a Aliases,
-        body: &Body,
-        is_constants: bool,
-    ) -> Self {
+    fn new(cx: &'a mut Context<'cx>, aliases: &'a Aliases, body: &Body, is_constants: bool) -> Self {
         let nodes: Vec<Node> =
             body.stms.iter().map(|stm| Node::new(stm.clone(), aliases, is_constants)).collect();
         let results = nodes.iter().filter(|node| node.soac().is_some()).flat_map(Node::binds);

@@ -11,12 +11,18 @@ use crate::FateKind;
 use crate::context::Context;
 
 /// Returns whether it moved any. The map then stands where the view stood.
-pub(super) fn move_above_maps(cx: &mut Context<'_>, aliases: &Aliases, body: &mut Body, is_constants: bool) -> bool {
+pub(super) fn move_above_maps(
+    cx: &mut Context<'_>,
+    aliases: &Aliases,
+    body: &mut Body,
+    is_constants: bool,
+) -> bool {
     let wanted = views_that_feed_soacs(body);
     if wanted.is_empty() {
         return false;
     }
-    let nodes: Vec<Node> = body.stms.iter().map(|stm| Node::new(stm.clone(), aliases, is_constants)).collect();
+    let nodes: Vec<Node> =
+        body.stms.iter().map(|stm| Node::new(stm.clone(), aliases, is_constants)).collect();
     let consumed: TagSet = nodes.iter().flat_map(|node| node.consumes.iter().copied()).collect();
     let mut users: TagMap<Vec<Option<usize>>> = TagMap::default();
     for (position, node) in nodes.iter().enumerate() {
@@ -33,18 +39,24 @@ pub(super) fn move_above_maps(cx: &mut Context<'_>, aliases: &Aliases, body: &mu
             [Some(user)] if user > position && wanted.contains(&nodes[user].binds().next()?) => Some(user),
             _ => None,
         };
-        let Some(readers) = stm.pattern.iter().map(only_user).collect::<Option<Vec<usize>>>() else { continue };
+        let Some(readers) = stm.pattern.iter().map(only_user).collect::<Option<Vec<usize>>>() else {
+            continue;
+        };
         let Some(&first) = readers.iter().min() else { continue };
         let views: Vec<&Stm> = readers.iter().map(|&reader| &*nodes[reader].stm).collect();
         let mut kinds = views.iter().zip(&stm.pattern).map(|(view, array)| View::of(view, array));
-        let Some(view) = kinds.next().flatten().filter(|view| kinds.all(|other| other.as_ref() == Some(view))) else {
+        let Some(view) =
+            kinds.next().flatten().filter(|view| kinds.all(|other| other.as_ref() == Some(view)))
+        else {
             continue;
         };
         // The map moves down, perhaps past whatever consumes its inputs.
         if free_names(&*stm).iter().any(|name| consumed.contains(&aliases.memory(name.tag))) {
             continue;
         }
-        let Some(stms) = rebuilt(&mut cx.builder, &stm, map, &view, &views, &nodes[first].stm) else { continue };
+        let Some(stms) = rebuilt(&mut cx.builder, &stm, map, &view, &views, &nodes[first].stm) else {
+            continue;
+        };
         for (array, view) in stm.pattern.iter().zip(&views) {
             cx.record.changed(array.name, FateKind::Fused(view.pattern[0].name), "fusion through a view");
         }
@@ -67,16 +79,27 @@ struct Rebuilt {
     certified: Vec<Option<Arc<Stm>>>,
 }
 
-fn rebuilt(builder: &mut Builder, stm: &Stm, map: Map, view: &View, views: &[&Stm], first: &Stm) -> Option<Rebuilt> {
+fn rebuilt(
+    builder: &mut Builder,
+    stm: &Stm,
+    map: Map,
+    view: &View,
+    views: &[&Stm],
+    first: &Stm,
+) -> Option<Rebuilt> {
     builder.attribute_to(stm);
     let certs = [&stm.certs[..], &first.certs].concat();
-    let (mut stms, map) = builder.collect(|builder| builder.certifying(&certs, |builder| map.through(builder, view)));
+    let (mut stms, map) =
+        builder.collect(|builder| builder.certifying(&certs, |builder| map.through(builder, view)));
     let (mut pattern, mut certified) = (Vec::new(), Vec::new());
     for &view in views {
         let result = &view.pattern[0];
         let is_covered = view.certs.iter().all(|cert| certs.contains(cert));
-        let binding = if is_covered { result.clone() } else { builder.binding(result.name.base, result.ty.clone()) };
-        certified.push((!is_covered).then(|| Arc::new(Stm { exp: Exp::Operand(binding.name.into()), ..view.clone() })));
+        let binding =
+            if is_covered { result.clone() } else { builder.binding(result.name.base, result.ty.clone()) };
+        certified.push(
+            (!is_covered).then(|| Arc::new(Stm { exp: Exp::Operand(binding.name.into()), ..view.clone() })),
+        );
         pattern.push(binding);
     }
     let origins = stm.origins.iter().copied().chain(views.iter().map(|view| view.id)).collect();
@@ -103,7 +126,8 @@ fn views_that_feed_soacs(body: &Body) -> TagSet {
         let names = stm.pattern.iter().map(|binding| binding.name.tag);
         if stm.exp.as_soac().is_some() {
             results.extend(names);
-        } else if viewed(stm).is_some_and(|array| results.contains(&array.tag) || views.contains(&array.tag)) {
+        } else if viewed(stm).is_some_and(|array| results.contains(&array.tag) || views.contains(&array.tag))
+        {
             views.extend(names.filter(|tag| inputs.contains(tag)));
         }
     }

@@ -1,6 +1,7 @@
 //! Each test is a program and what the optimiser makes of it. The checker runs after every pass.
 
 mod basics;
+mod fusion;
 
 use check::Severity;
 use expect_test::Expect;
