@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use ir::{Body, Builder, Name, Signature, Stm, TagMap};
+use ir::{Body, Builder, Name, Signature, Stm, TagMap, TagSupply};
 
 use crate::fate::Record;
+use crate::lifted::Lifted;
 use crate::pass::Moment;
-use crate::{Optimiser, Pass};
+use crate::{Optimised, Optimiser, Pass};
 
 pub(crate) struct Context<'a> {
     pub(crate) optimiser: &'a Optimiser,
@@ -16,6 +17,7 @@ pub(crate) struct Context<'a> {
     pub(crate) record: Record,
     /// The optimised statements that bind the constants which this function can reach.
     pub(crate) constants: TagMap<Arc<Stm>>,
+    pub(crate) lifted: Lifted,
     /// The body after each pass that changed it, if the optimiser keeps that.
     pub(crate) history: Vec<(Moment, Pass, Body)>,
     pub(crate) cancel: &'a dyn Fn(),
@@ -29,6 +31,14 @@ impl Context<'_> {
     /// Whether arrays have places in memory. A pass then leaves the arrays alone.
     pub(crate) fn has_memory(&self) -> bool {
         self.optimiser.rep.has_memory()
+    }
+
+    /// Takes over the functions that were lifted out of a callee, along with the tags that they use.
+    pub(crate) fn import_lifted(&mut self, callee: &Optimised) {
+        if !callee.lifted.is_empty() {
+            self.lifted.include(&callee.lifted);
+            self.builder.tags = TagSupply::starting_at(self.builder.tags.next_tag().max(callee.next_tag));
+        }
     }
 
     /// Makes known the constants among `names`, and those that their definitions mention.

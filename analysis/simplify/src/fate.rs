@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 
 use crate::Pass;
 use crate::context::Context;
+use crate::lifted::Lifted;
 use crate::pass::Moment;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -46,6 +47,7 @@ pub struct Optimised {
     pub(crate) function: Option<Arc<Function>>,
     /// For the constants, the results are those that functions use.
     pub(crate) body: Body,
+    pub(crate) lifted: Lifted,
     pub(crate) next_tag: Tag,
     pub(crate) history: Vec<(Moment, Pass, Body)>,
     source: Body,
@@ -90,7 +92,9 @@ impl Record {
     fn fate(&self, name: Name, in_source: &TagSet, in_output: &TagSet) -> Fate {
         let changed = self.changed.get(&name.tag);
         // Such a variable is gone, but what it stood for is still computed.
-        if let Some(fate @ Fate { kind: FateKind::Fused(_) | FateKind::Flattened, .. }) = changed {
+        if let Some(fate @ Fate { kind: FateKind::Fused(_) | FateKind::Flattened | FateKind::Dead, .. }) =
+            changed
+        {
             return fate.clone();
         }
         let (mut last, mut rule, mut same) = (Operand::Var(name), None, None);
@@ -116,10 +120,11 @@ impl Optimised {
         body: Body,
         cx: Context<'_>,
     ) -> Optimised {
-        let Context { builder, record, history, .. } = cx;
+        let Context { builder, record, history, lifted, .. } = cx;
         Optimised {
             function,
             body,
+            lifted,
             next_tag: builder.tags.next_tag(),
             history,
             source,
@@ -150,7 +155,10 @@ impl Optimised {
 
     fn explanation(&self) -> &Explanation {
         self.explanation.get_or_init(|| {
-            let [in_source, in_output] = [&self.source, &self.body].map(|body| {
+            let mut output = self.body.clone();
+            let lifted = self.lifted.called_from(&self.body);
+            output.stms.extend(lifted.iter().flat_map(|function| &function.body.stms).cloned());
+            let [in_source, in_output] = [&self.source, &output].map(|body| {
                 let mut tags: TagSet = ir::free_names(body).iter().map(|name| name.tag).collect();
                 ir::for_each_binder(body, |binding| _ = tags.insert(binding.name.tag));
                 tags
@@ -162,7 +170,7 @@ impl Optimised {
                 });
                 explanation.fates.extend(fates);
             });
-            explanation.index(&self.body, &mut Vec::new());
+            explanation.index(&output, &mut Vec::new());
             explanation
         })
     }

@@ -19,7 +19,7 @@ const SMALL_WITH_ARRAYS: usize = 1000;
 const BUDGET: usize = 200_000;
 /// Nothing is inlined that would nest deeper than this, counting bodies and calls alike. The parser's
 /// limit is well above.
-const MAX_DEPTH: usize = 200;
+pub(crate) const MAX_DEPTH: usize = 200;
 
 /// Returns whether anything was inlined.
 pub(crate) fn run(cx: &mut Context<'_>, body: &mut Body) -> bool {
@@ -76,7 +76,11 @@ impl Inliner<'_, '_> {
             // Optimised functions are made from the optimised constants, which these are about to be.
             None => Function::clone(source),
             Some(_) if is_only_call => optimiser.with_optimised_constants(position, cancel),
-            Some(_) => optimiser.function_at(position, cancel).function()?.clone(),
+            Some(_) => {
+                let optimised = optimiser.function_at(position, cancel);
+                self.cx.import_lifted(optimised);
+                optimised.function()?.clone()
+            }
         };
         let size = count_statements(&callee.body);
         let types = source
@@ -144,7 +148,7 @@ fn adopt(body: &mut Body, call: &Stm, safe: bool) {
     }
 }
 
-fn nesting(body: &Body) -> usize {
+pub(crate) fn nesting(body: &Body) -> usize {
     let mut deepest = 0;
     body.stms
         .iter()

@@ -11,6 +11,7 @@ mod flatten;
 mod fuse;
 mod hoist;
 mod inline;
+mod lifted;
 mod match_in_match;
 mod normal_form;
 mod optimiser;

@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use crate::calls::CallGraph;
 use crate::context::Context;
 use crate::fate::Record;
-use crate::{Optimised, Pass, dead, normal_form, pass};
+use crate::{Optimised, Pass, dead, lifted, normal_form, pass};
 
 /// Each part is optimised when it is first asked for. The `cancel` callbacks are called often, and may
 /// unwind; a later request then starts that part again.
@@ -74,13 +74,18 @@ impl Optimiser {
         let mut functions: Vec<Option<Arc<Function>>> = vec![None; self.functions.len()];
         let (mut next_tag, mut used, mut consts) =
             (constants.next_tag, Vec::new(), constants.body.stms.clone());
+        let mut arms = Vec::new();
         // Functions need constants, and constants call functions.
         while !pending.is_empty() {
             while let Some(position) = pending.pop() {
                 if functions[position].is_none() {
                     let function = self.finished_function(position, &mut next_tag, cancel);
-                    pending.extend(self.calls.callees(&function.body));
-                    used.extend(free_names(&*function).into_iter().map(Operand::Var));
+                    let own_arms = self.lifted_from(position, &function.body);
+                    for function in own_arms.iter().chain([&function]) {
+                        pending.extend(self.calls.callees(&function.body));
+                        used.extend(free_names(&**function).into_iter().map(Operand::Var));
+                    }
+                    arms.extend(own_arms);
                     functions[position] = Some(function);
                 }
             }
@@ -93,6 +98,7 @@ impl Optimiser {
         }
         let mut program =
             Program { consts, functions: functions.into_iter().flatten().collect(), ..self.program.clone() };
+        lifted::add_to(&mut program, arms);
         if let Some(source) = &mut program.name_source {
             source.next = next_tag;
         }
@@ -109,6 +115,11 @@ impl Optimiser {
             .and_then(|optimised| optimised.function.as_ref())
             .unwrap_or(&self.program.functions[position])
             .clone()
+    }
+
+    /// The lifted functions that `body` calls, which is some state of the function at `position`.
+    pub(crate) fn lifted_from(&self, position: usize, body: &Body) -> Vec<Arc<Function>> {
+        self.functions[position].get().map_or(Vec::new(), |optimised| optimised.lifted.called_from(body))
     }
 
     pub(crate) fn is_sound(&self, position: usize) -> bool {
@@ -187,6 +198,7 @@ impl Optimiser {
             builder,
             record: Record::default(),
             constants: TagMap::default(),
+            lifted: Default::default(),
             history: Vec::new(),
             cancel,
         }

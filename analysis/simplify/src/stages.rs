@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use ir::{Builder, Function, Program, TagSupply};
 
-use crate::{Optimiser, normal_form};
+use crate::{Optimiser, lifted, normal_form};
 
 pub struct Stage {
     /// The name of a pass, or `constants` for the first stage, in which all passes run on those.
@@ -49,10 +49,11 @@ impl Optimiser {
                     .iter_mut()
                     .for_each(|source| source.next = source.next.max(builder.tags.next_tag()));
             }
-            stages.push(Stage { name: pass.name(), program: program.clone() });
+            stages.push(Stage { name: pass.name(), program: self.with_lifted(&program) });
         }
         // Unused functions and constants go at the very end.
         let last = self.program(cancel);
+        let program = self.with_lifted(&program);
         let removes_items =
             (last.functions.len(), last.consts.len()) != (program.functions.len(), program.consts.len());
         match stages.last_mut() {
@@ -61,5 +62,13 @@ impl Optimiser {
                 .extend(removes_items.then_some(Stage { name: crate::Pass::Dead.name(), program: last })),
         }
         stages
+    }
+
+    fn with_lifted(&self, program: &Program) -> Program {
+        let functions = program.functions.iter().enumerate();
+        let arms = functions.flat_map(|(position, function)| self.lifted_from(position, &function.body));
+        let mut whole = program.clone();
+        lifted::add_to(&mut whole, arms);
+        whole
     }
 }

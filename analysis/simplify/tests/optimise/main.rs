@@ -1,7 +1,10 @@
 //! Each test is a program and what the optimiser makes of it. The checker runs after every pass.
 
 mod basics;
+mod flattening;
 mod fusion;
+mod match_in_match;
+mod running;
 
 use check::Severity;
 use expect_test::Expect;
