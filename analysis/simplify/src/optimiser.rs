@@ -226,6 +226,7 @@ fn settle_constants(builder: &mut Builder, source: &Body, body: &mut Body) {
             ..Stm::new(vec![binding], Exp::Operand(value))
         }));
     }
+    restore_sizes(builder, source, body);
     let mut nested = TagSet::default();
     source
         .stms
@@ -245,4 +246,26 @@ fn settle_constants(builder: &mut Builder, source: &Body, body: &mut Body) {
         }
     }
     body.substitute(&renamed);
+}
+
+/// Functions know an array by the sizes that it had in the source, and a certified size has a new name.
+fn restore_sizes(builder: &mut Builder, source: &Body, body: &mut Body) {
+    let tags = source.values().filter_map(|value| Some(value.as_var()?.tag));
+    let values: Substitution = tags.zip(body.values()).collect();
+    let bindings = source.stms.iter().flat_map(|stm| &stm.pattern);
+    let exported = bindings.filter(|binding| values.contains_key(&binding.name.tag));
+    body.stms.iter().for_each(|stm| builder.declare(&stm.pattern));
+    for (binding, result) in exported.zip(&mut body.results) {
+        let Some(array) = result.value.as_var() else { continue };
+        let ty = builder.type_of(array);
+        let known = |(size, found): (&Operand, &Operand)| {
+            *size.as_var().and_then(|name| values.get(&name.tag)).unwrap_or(found)
+        };
+        let shape: Vec<Operand> = binding.ty.shape().iter().zip(ty.shape()).map(known).collect();
+        if shape != ty.shape() && ty.memory().is_none() {
+            let coerced = builder.binding(binding.name.base, ty.with_shape(shape.clone()));
+            result.value = coerced.name.into();
+            body.stms.push(Arc::new(Stm::new(vec![coerced], builder.reshape(array, shape, true))));
+        }
+    }
 }

@@ -127,7 +127,7 @@ impl Generator {
 
     /// Binds `exp`, which is defined only if `is_safe`, under a certificate or in a branch.
     pub(crate) fn protected(&mut self, is_safe: Operand, ty: &Type, exp: Exp, roots: &[Tag]) {
-        if self.one_in(4) {
+        if self.one_in(5) && is_safe != Scalar::bool(false).into() {
             let cert = self.assert(is_safe, "unsafe");
             let pattern = vec![self.builder.binding(crate::ARBITRARY, ty.clone())];
             self.admit(pattern[0].name, roots, true);
@@ -147,8 +147,12 @@ impl Generator {
 
     /// Some statements, of which the last is certified by an assert that sometimes fails.
     pub(crate) fn certified(&mut self) {
-        let (x, y) = (self.condition(), self.condition());
-        let condition = self.builder.binary(BinKind::LogOr.at(PrimType::Bool), x, y);
+        let mut condition = self.condition();
+        for _ in 0..self.rng.usize(1..=3) {
+            self.comparison();
+            let other = self.scalar(PrimType::Bool);
+            condition = self.builder.binary(BinKind::LogOr.at(PrimType::Bool), condition, other);
+        }
         let cert = self.assert(condition, "failed");
         self.certify_next(cert);
     }

@@ -3,6 +3,7 @@
 mod basics;
 mod flattening;
 mod fusion;
+mod generated;
 mod match_in_match;
 mod running;
 
