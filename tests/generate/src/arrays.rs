@@ -54,7 +54,7 @@ impl Generator {
             (Some(count @ 0..=4), _) if !self.one_in(3) => {
                 Exp::Array { elements: (0..count).map(|_| self.value(&row)).collect(), row }
             }
-            (_, Some(ty)) if ty.is_int() && !self.one_in(3) => {
+            (_, Some(ty)) if ty.is_int() && !self.one_in(3) && !self.stays_small() => {
                 let plain = (Scalar::zero(ty).into(), Scalar::int(ty, 1).into());
                 let (start, step) = if self.one_in(2) { plain } else { (self.scalar(ty), self.scalar(ty)) };
                 Exp::Iota { count: size, start, step, ty }
@@ -74,6 +74,9 @@ impl Generator {
 
     /// An index that is surely below `size`, if one is at hand.
     fn sure_index(&mut self, size: Operand) -> Option<Operand> {
+        if let Some(count @ 1..) = size.as_int().filter(|_| self.stays_small()) {
+            return Some(Operand::i64(self.rng.i64(0..count)));
+        }
         if let Some(&(index, _)) = self.indices.iter().rev().find(|(_, bound)| *bound == size) {
             return Some(index.into());
         }
@@ -99,15 +102,27 @@ impl Generator {
     /// Reads an element or a row.
     pub(crate) fn element(&mut self) {
         let array = self.array();
+        let rank = self.builder.type_of(array).rank();
+        let fixed = if self.one_in(3) { self.rng.usize(1..=rank) } else { rank };
+        self.read(array, fixed);
+    }
+
+    pub(crate) fn read(&mut self, array: Name, fixed: usize) {
         let ty = self.builder.type_of(array);
-        let fixed = if self.one_in(3) { self.rng.usize(1..=ty.rank()) } else { ty.rank() };
         let (mut indices, mut checks) = (Vec::new(), Vec::new());
         for &size in &ty.shape()[..fixed] {
-            indices.push(self.sure_index(size).filter(|_| !self.one_in(5)).unwrap_or_else(|| {
-                let index = self.likely_index(size);
-                checks.extend([self.i64_op(SLe, Operand::i64(0), index), self.i64_op(SLt, index, size)]);
-                index
-            }));
+            indices.push(
+                self.sure_index(size).filter(|_| self.stays_small() || !self.one_in(5)).unwrap_or_else(
+                    || {
+                        let index = self.likely_index(size);
+                        checks.extend([
+                            self.i64_op(SLe, Operand::i64(0), index),
+                            self.i64_op(SLt, index, size),
+                        ]);
+                        index
+                    },
+                ),
+            );
         }
         let exp = Exp::Index(array, Slice::at(&indices, ty.shape()));
         let roots = self.roots_of([array.into()]);
@@ -120,7 +135,8 @@ impl Generator {
     /// A part of a dimension that is within it, whatever its size.
     fn dim_index(&mut self, size: Operand) -> DimIndex {
         let (zero, one) = (Operand::i64(0), Operand::i64(1));
-        let (start, count, stride) = match self.rng.usize(..7) {
+        let forms = if self.stays_small() { 3 } else { 7 };
+        let (start, count, stride) = match self.rng.usize(..forms) {
             0 | 1 => return self.sure_index(size).map_or(DimIndex::whole(size), DimIndex::Fix),
             2 => return DimIndex::whole(size),
             3 | 4 => (self.i64_op(Sub, size, one), size, -1),
@@ -151,7 +167,7 @@ impl Generator {
     pub(crate) fn update(&mut self) {
         let array = self.array();
         let ty = self.builder.type_of(array);
-        let safe = self.one_in(3);
+        let safe = self.one_in(3) && !self.stays_small();
         let slice = if safe {
             Slice::new(ty.shape().iter().map(|&size| DimIndex::Fix(self.likely_index(size))).collect())
         } else {

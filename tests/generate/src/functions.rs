@@ -5,6 +5,7 @@ use std::sync::Arc;
 use eval::Value;
 use ir::*;
 
+use crate::focus::Focus;
 use crate::generator::Generator;
 use crate::{ENTRY, NEEDED};
 
@@ -85,6 +86,9 @@ impl Generator {
         let (mut function, hidden_results) = self.function(format!("entry_{ENTRY}").into(), sizes, |this| {
             let first = this.pool.len();
             this.statements(2..=16);
+            if this.focus == Focus::SmallArrays {
+                this.leave_only_elements(first);
+            }
             let condition = if this.one_in(3) { this.condition() } else { Scalar::bool(true).into() };
             let cert = this.assert(condition, NEEDED);
             let certified = this.certify_next(cert);
@@ -121,6 +125,16 @@ impl Generator {
             doc: None,
         });
         (Arc::new(function), params, types)
+    }
+
+    /// An array that is a result stays whole, so those from `first` on make way for some of their elements.
+    fn leave_only_elements(&mut self, first: usize) {
+        let mut arrays = self.pool[first..].to_vec();
+        arrays.retain(|&name| self.builder.type_of(name).is_array() && self.is_live(name));
+        for &array in arrays.iter().chain(&arrays) {
+            self.read(array, self.builder.type_of(array).rank());
+        }
+        self.pool.retain(|name| !arrays.contains(name));
     }
 
     /// Also returns how many sizes come before the results that `fill` chooses.

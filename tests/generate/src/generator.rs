@@ -6,6 +6,7 @@ use fastrand::Rng;
 use ir::*;
 
 use crate::ARBITRARY;
+use crate::focus::{Focus, Kind};
 
 pub(crate) struct Generator {
     pub(crate) rng: Rng,
@@ -30,37 +31,8 @@ pub(crate) struct Generator {
     pub(crate) history: Vec<(Name, Exp)>,
     /// The kinds of statement that this program has, each as often as it is likely.
     menu: Vec<Kind>,
+    pub(crate) focus: Focus,
 }
-
-/// A way to emit a statement, and whether that has bodies.
-type Kind = (fn(&mut Generator), bool);
-
-const KINDS: &[(Kind, usize)] = &[
-    ((Generator::arithmetic, false), 8),
-    ((Generator::comparison, false), 2),
-    ((Generator::conversion, false), 2),
-    ((Generator::builtin, false), 1),
-    ((Generator::division, false), 1),
-    ((Generator::certified, false), 1),
-    ((Generator::repetition, false), 2),
-    ((Generator::new_size, false), 1),
-    ((Generator::new_array, false), 2),
-    ((Generator::element, false), 5),
-    ((Generator::slice, false), 3),
-    ((Generator::reshape, false), 2),
-    ((Generator::rearrange, false), 1),
-    ((Generator::concat, false), 1),
-    ((Generator::copy, false), 2),
-    ((Generator::update, false), 4),
-    ((Generator::call, false), 2),
-    ((Generator::branch, true), 3),
-    ((Generator::match_on_match, true), 2),
-    ((Generator::loop_, true), 3),
-    ((Generator::screma, true), 6),
-    ((Generator::stream, true), 1),
-    ((Generator::hist, true), 1),
-    ((Generator::scatter, true), 1),
-];
 
 const MAX_DEPTH: usize = 3;
 
@@ -72,11 +44,8 @@ impl Generator {
             dialect.saw(Form::Splices);
             dialect.saw_older(Form::NameSource);
         }
-        // Leaving kinds out makes those that remain meet more often.
-        let mut menu = vec![KINDS[0].0];
-        for &(kind, weight) in KINDS {
-            menu.extend(std::iter::repeat_n(kind, weight * [0, 1, 1, 3][rng.usize(..4)]));
-        }
+        let focus = Focus::choose(&mut rng);
+        let menu = focus.menu(&mut rng);
         let mut any = || PrimType::ALL[rng.usize(..PrimType::Unit as usize)];
         let (main, other) = (any(), any());
         Generator {
@@ -94,6 +63,7 @@ impl Generator {
             depth: 0,
             history: Vec::new(),
             menu,
+            focus,
         }
     }
 
@@ -128,7 +98,15 @@ impl Generator {
         self.palette[self.rng.usize(..self.palette.len())]
     }
 
+    /// Whether the next choice should be one that lets an array become scalars.
+    pub(crate) fn stays_small(&mut self) -> bool {
+        self.focus == Focus::SmallArrays && !self.one_in(12)
+    }
+
     pub(crate) fn size(&mut self) -> Operand {
+        if self.stays_small() {
+            return Operand::i64(self.choose(&[1, 2, 2, 2, 3]));
+        }
         if self.sizes.is_empty() || self.one_in(2) {
             return Operand::i64(self.choose(&[0, 1, 2, 2, 2, 3, 3, 4]));
         }

@@ -7,6 +7,7 @@
 mod accumulate;
 mod arrays;
 mod control;
+mod focus;
 mod functions;
 mod generator;
 mod scalars;
