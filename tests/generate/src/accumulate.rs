@@ -27,7 +27,8 @@ impl Generator {
         self.offer(Op::Soac(Soac { width, arrays, lambda, kind: SoacKind::Hist(vec![histogram]) }).into());
     }
 
-    fn destination(&mut self, array: Name, inputs: &[Name]) -> Name {
+    /// The array, consumed, or a copy if the SOAC's `inputs` share its memory.
+    pub(crate) fn destination(&mut self, array: Name, inputs: &[Name]) -> Name {
         self.consume(array, &inputs.iter().map(|&input| input.into()).collect::<Vec<_>>())
     }
 

@@ -18,6 +18,8 @@ pub(crate) struct Generator {
     pub(crate) sizes: Vec<(Name, i64)>,
     /// Loop indices in scope, each with its bound.
     pub(crate) indices: Vec<(Name, Operand)>,
+    /// The certificates in scope.
+    pub(crate) certs: Vec<Name>,
     /// The few types that this program mostly uses, so that its values meet.
     pub(crate) palette: Vec<PrimType>,
     /// The arrays whose memory each variable may share, itself included.
@@ -55,6 +57,7 @@ impl Generator {
             pool: Vec::new(),
             sizes: Vec::new(),
             indices: Vec::new(),
+            certs: Vec::new(),
             palette: vec![main, main, main, other, PrimType::I64],
             roots: TagMap::default(),
             owned: TagMap::default(),
@@ -205,6 +208,10 @@ impl Generator {
         root
     }
 
+    pub(crate) fn own(&mut self, param: Name) {
+        self.owned.insert(param.tag, self.repetitions);
+    }
+
     pub(crate) fn disown_all(&mut self) {
         self.owned.clear();
     }
@@ -236,14 +243,19 @@ impl Generator {
     /// A body of what `fill` emits and returns. Its variables leave scope afterwards.
     pub(crate) fn body(&mut self, fill: impl FnOnce(&mut Self) -> Vec<Operand>) -> Body {
         let (pool, sizes, indices) = (self.pool.len(), self.sizes.len(), self.indices.len());
-        let outer = self.builder.open();
+        let (certs, outer) = (self.certs.len(), self.builder.open());
         self.depth += 1;
         let results = fill(self);
         self.depth -= 1;
         self.pool.truncate(pool);
         self.sizes.truncate(sizes);
         self.indices.truncate(indices);
-        Body::new(self.builder.close(outer), results)
+        let mut body = Body::new(self.builder.close(outer), results);
+        for result in &mut body.results {
+            result.certs.extend(self.rng.choice(&self.certs).copied().filter(|_| self.one_in(6)));
+        }
+        self.certs.truncate(certs);
+        body
     }
 
     /// The body of a loop or lambda, which sees `params` and consumes nothing from outside.

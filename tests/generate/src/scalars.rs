@@ -142,11 +142,17 @@ impl Generator {
 
     pub(crate) fn assert(&mut self, condition: Operand, message: &str) -> Name {
         let message = vec![MessagePart::Text(message.into())];
-        self.builder.check(message, |_| condition).expect("checks are on")
+        let cert = self.builder.check(message, |_| condition).expect("checks are on");
+        self.certs.push(cert);
+        cert
     }
 
-    /// Some statements, of which the last is certified by an assert that sometimes fails.
+    /// A statement that is certified by an assert that sometimes fails.
     pub(crate) fn certified(&mut self) {
+        if let Some(cert) = self.rng.choice(&self.certs).copied().filter(|_| self.one_in(2)) {
+            self.certify_next(cert);
+            return;
+        }
         let mut condition = self.condition();
         for _ in 0..self.rng.usize(1..=3) {
             self.comparison();

@@ -30,6 +30,11 @@ impl Generator {
 
     pub(crate) fn screma(&mut self) {
         let (width, mut arrays) = self.soac_inputs();
+        // A lambda that updates a row consumes the whole input.
+        let updates_rows = self.builder.type_of(arrays[0]).rank() > 1 && self.one_in(4);
+        if updates_rows {
+            arrays[0] = self.destination(arrays[0], &arrays[1..]);
+        }
         let has_index = self.one_in(4);
         arrays.extend(has_index.then(|| self.iota(width)));
         let (scans, reductions, kept) = self.choose(&[
@@ -52,6 +57,10 @@ impl Generator {
         let params = self.rows(&arrays);
         let body = self.repeated_body(&params, |this| {
             this.indices.extend(params.last().filter(|_| has_index).map(|index| (index.name, width)));
+            if updates_rows {
+                this.own(params[0].name);
+                this.update();
+            }
             this.statements(0..=4);
             this.values(&returns)
         });
