@@ -1,14 +1,32 @@
 import * as vscode from "vscode";
+import { showError } from "./messages";
+import { OptimisedViews } from "./optimised";
+import { PassDiffs } from "./passes";
 import { Server } from "./server";
 
-let server: Server | undefined;
+let running: Server | undefined;
 
 export async function activate(context: vscode.ExtensionContext): Promise<void> {
-  server = new Server(context);
+  const server = new Server(context);
+  running = server;
+  const views = new OptimisedViews(context, server);
+  const diffs = new PassDiffs(context, server);
   context.subscriptions.push(
+    vscode.commands.registerCommand("futhark-ir.showOptimised", (clicked: unknown) =>
+      views
+        .show(clicked)
+        .catch((error: unknown) => void showError(server.log, "Cannot show optimised IR", error)),
+    ),
+    vscode.commands.registerCommand("futhark-ir.showPasses", (clicked: unknown) =>
+      diffs
+        .show(clicked)
+        .catch((error: unknown) => void showError(server.log, "Cannot show the passes", error)),
+    ),
     vscode.workspace.onDidChangeConfiguration(async (change) => {
       if (change.affectsConfiguration("futhark-ir.server")) {
-        await server?.restart();
+        await server.restart();
+      } else if (change.affectsConfiguration("futhark-ir.inlayHints")) {
+        await server.sendSettings();
       }
     }),
   );
@@ -16,5 +34,5 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
 }
 
 export async function deactivate(): Promise<void> {
-  await server?.stop();
+  await running?.stop();
 }

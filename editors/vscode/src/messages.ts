@@ -5,12 +5,16 @@ export async function showError(
   summary: string,
   cause: unknown,
 ): Promise<void> {
-  const message = `${summary}: ${cause instanceof Error ? cause.message : String(cause)}`;
+  const message = `${summary}: ${describe(cause)}`;
   log.error(message);
   // A notification without a button is cut off after one line.
   if (await vscode.window.showErrorMessage(withoutLinks(message), "Show Log")) {
     log.show();
   }
+}
+
+export function describe(cause: unknown): string {
+  return cause instanceof Error ? cause.message : String(cause);
 }
 
 /** Resolves to whether the button was clicked, which may be much later or never. */

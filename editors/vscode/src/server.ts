@@ -1,6 +1,11 @@
 import { access, constants } from "node:fs/promises";
 import * as vscode from "vscode";
-import { LanguageClient, TransportKind } from "vscode-languageclient/node";
+import {
+  DidChangeConfigurationNotification,
+  ExecuteCommandRequest,
+  LanguageClient,
+  TransportKind,
+} from "vscode-languageclient/node";
 import { build, BUILD_COMMAND } from "./build";
 import type { EntryPoint } from "./input";
 import { LANGUAGE_ID, LANGUAGE_NAME } from "./language";
@@ -10,7 +15,7 @@ import { RUN_COMMAND, Runner, TEST_COMMAND } from "./run";
 /** The language server's process, and the client that talks to it. */
 export class Server {
   private readonly bundledPath: string;
-  private readonly log = vscode.window.createOutputChannel(LANGUAGE_NAME, { log: true });
+  readonly log = vscode.window.createOutputChannel(LANGUAGE_NAME, { log: true });
   private readonly runner: Runner;
   private client: LanguageClient | undefined;
   private lastChange: Promise<void> = Promise.resolve();
@@ -33,6 +38,31 @@ export class Server {
     return this.inTurn(() => this.stopClient());
   }
 
+  async sendSettings(): Promise<void> {
+    await this.lastChange;
+    await this.client?.sendNotification(DidChangeConfigurationNotification.type, { settings: settings() });
+  }
+
+  /** Sends a command about a document, which is opened if it is not open. */
+  async ask<T>(
+    command: string,
+    uri: vscode.Uri,
+    fields: object = {},
+    token?: vscode.CancellationToken,
+  ): Promise<T> {
+    await this.lastChange;
+    const document = await vscode.workspace.openTextDocument(uri);
+    if (!this.client) {
+      throw new Error("the server is not running");
+    }
+    const argument = { ...this.client.code2ProtocolConverter.asTextDocumentIdentifier(document), ...fields };
+    return (await this.client.sendRequest(
+      ExecuteCommandRequest.type,
+      { command, arguments: [argument] },
+      token,
+    )) as T;
+  }
+
   /** Two clients must never overlap, since each registers the server's commands. */
   private inTurn(change: () => Promise<void>): Promise<void> {
     this.lastChange = this.lastChange.then(change).catch((error: unknown) => {
@@ -53,6 +83,7 @@ export class Server {
         // Other schemes hold old versions of a file, whose errors do not belong among the problems.
         documentSelector: ["file", "untitled"].map((scheme) => ({ scheme, language: LANGUAGE_ID })),
         outputChannel: this.log,
+        initializationOptions: settings,
         middleware: {
           executeCommand: (name, args, next): unknown => {
             switch (name) {
@@ -81,4 +112,8 @@ export class Server {
       this.log.warn("The server did not stop cleanly.", error);
     });
   }
+}
+
+function settings(): object {
+  return { inlayHints: vscode.workspace.getConfiguration("futhark-ir").get("inlayHints") };
 }

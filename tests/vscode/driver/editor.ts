@@ -4,9 +4,12 @@ import { type Found, Screen, type Target } from "./screen";
 import { eventually } from "./wait";
 import type { Workbench } from "./workbench";
 
-/** The text editor of the active tab, used with keyboard and mouse. */
+/** The text editor of the active tab, or of another pane, used with keyboard and mouse. */
 export class Editor {
-  constructor(private readonly workbench: Workbench) {}
+  constructor(
+    private readonly workbench: Workbench,
+    private readonly pane = 0,
+  ) {}
 
   private get page(): Page {
     return this.workbench.page;
@@ -35,7 +38,7 @@ export class Editor {
   /** Waits until `check` accepts what is on the screen. */
   async expect(check: (screen: Screen) => void): Promise<void> {
     await eventually(async () => {
-      check(await Screen.read(this.page));
+      check(await Screen.read(this.page, this.pane));
     });
   }
 
@@ -72,6 +75,11 @@ export class Editor {
     await this.workbench.pick(`:${line}:${column}`, `line ${line}`);
     await this.page.locator(".editor-instance .monaco-editor.focused").waitFor();
     await this.expectCursor(target);
+  }
+
+  async click(target: Target): Promise<void> {
+    const { x, y } = await this.find(target);
+    await this.page.mouse.click(x, y);
   }
 
   /** Selects the target and types over it. */
@@ -136,6 +144,6 @@ export class Editor {
   }
 
   private find(target: Target): Promise<Found> {
-    return eventually(async () => (await Screen.read(this.page)).find(target));
+    return eventually(async () => (await Screen.read(this.page, this.pane)).find(target));
   }
 }

@@ -29,6 +29,7 @@ const SETTINGS = {
   "editor.minimap.enabled": false,
   "workbench.reduceMotion": "on",
   "workbench.colorTheme": "Dark Modern",
+  "diffEditor.useInlineViewWhenSpaceIsLimited": false,
   // In a screenshot, a hover then leaves the hints above it in view.
   "editor.hover.above": false,
   // The reset key must work in a terminal too.

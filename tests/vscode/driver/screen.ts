@@ -26,6 +26,7 @@ interface Glyph {
 
 interface Line {
   number: number;
+  isLinked: boolean;
   glyphs: Glyph[];
 }
 
@@ -33,8 +34,9 @@ interface Line {
 export class Screen {
   private constructor(private readonly lines: Line[]) {}
 
-  static async read(page: Page): Promise<Screen> {
-    const lines = await page.evaluate(drawnLines);
+  /** `pane` counts the editors from the left, and a diff has two. */
+  static async read(page: Page, pane = 0): Promise<Screen> {
+    const lines = await page.evaluate(drawnLines, pane);
     return new Screen(lines.toSorted((a, b) => a.number - b.number));
   }
 
@@ -56,6 +58,11 @@ export class Screen {
   /** Each line with faded text, with that text `«marked»`. */
   get dimmed(): string[] {
     return this.marked((line) => mark(source(line), (glyph) => glyph.isDimmed));
+  }
+
+  /** The lines that are marked as the statement under the cursor, or as its counterpart. */
+  get linked(): string[] {
+    return this.lines.filter((line) => line.isLinked).map((line) => textOf(source(line)).trim());
   }
 
   find(target: Target): Found {
@@ -93,14 +100,18 @@ function mark(glyphs: Glyph[], isMarked: (glyph: Glyph) => boolean): string {
 }
 
 /** Runs in the browser, so it can use nothing else from this file. */
-function drawnLines(): Line[] {
-  const editor = document.querySelector(".editor-instance .monaco-editor > .overflow-guard");
+function drawnLines(pane: number): Line[] {
+  const editor = document.querySelectorAll(".editor-instance .monaco-editor > .overflow-guard")[pane];
   if (!editor) {
     return [];
   }
   const layers = ":scope > .editor-scrollable > .lines-content";
   const errors = Array.from(editor.querySelectorAll(`${layers} > .view-overlays .squiggly-error`), (error) =>
     error.getBoundingClientRect(),
+  );
+  // An extension's decorations have classes that start like this.
+  const marks = Array.from(
+    editor.querySelectorAll(`${layers} > .view-overlays [class*="TextEditorDecorationType"]`),
   );
   const margin = Array.from(editor.querySelectorAll<HTMLElement>(":scope > .margin .line-numbers"));
   return Array.from(editor.querySelectorAll<HTMLElement>(`${layers} > .view-lines > .view-line`), (line) => {
@@ -132,6 +143,7 @@ function drawnLines(): Line[] {
       }
     }
     const label = margin.find((label) => label.parentElement?.style.top === line.style.top);
-    return { number: Number(label?.textContent), glyphs };
+    const isLinked = marks.some((mark) => mark.parentElement?.style.top === line.style.top);
+    return { number: Number(label?.textContent), isLinked, glyphs };
   });
 }

@@ -75,6 +75,11 @@ export class Workbench {
     await this.pick(`>${title}`, title);
   }
 
+  /** Clicks a button in the title of the first editor that has it. */
+  async clickInTitle(title: string): Promise<void> {
+    await this.page.locator(".editor-actions").getByRole("button", { name: title }).first().click();
+  }
+
   /** Types into Quick Open, and chooses the entry with the given label. */
   async pick(query: string, label: string): Promise<void> {
     await this.page.keyboard.press("F1");
