@@ -5,6 +5,8 @@ use std::sync::Arc;
 use ir::prim::BinKind;
 use ir::*;
 
+use super::node::calls_a_function;
+
 /// What a statement does to the outer dimensions of an array. It leaves the others alone.
 #[derive(PartialEq, Eq)]
 pub(super) enum View {
@@ -72,6 +74,7 @@ impl Map {
             builder.declare(&[Binding::new(*array, param.ty.array_of(&[self.width]))]);
         }
         match *view {
+            View::Slice { count, .. } if count != self.width && self.may_fail() => None,
             View::Slice { start, count, stride } => {
                 for (array, param) in &mut self.inputs {
                     let mut slice = Slice::at(&[], param.ty.shape());
@@ -170,6 +173,13 @@ impl Map {
         inner.returns = order.iter().map(|&index| inner.returns[index].clone()).collect();
         inner.body.results = order.iter().map(|&index| inner.body.results[index].clone()).collect();
         Some((nested, inner))
+    }
+
+    /// The rows that a slice leaves out must still fail.
+    fn may_fail(&self) -> bool {
+        let mut fails = calls_a_function(&self.body.stms);
+        for_each_statement(&self.body, |stm| fails |= matches!(stm.exp, Exp::Assert(_)));
+        fails
     }
 
     fn array_of(&self, row: Name) -> Option<Name> {

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use ir::*;
+use rustc_hash::FxHashMap;
 
 use super::accumulators;
 use super::aliases::Aliases;
@@ -16,8 +17,10 @@ pub(super) struct Node {
     pub(super) consumes: Vec<Tag>,
     /// Among the constants, a function may read any that came before.
     pub(super) reads_everything: bool,
-    /// The variables of the statements that were merged into this one, and by which rule.
-    pub(super) absorbed: Vec<(Name, &'static str)>,
+    /// How many statements it was made of.
+    pub(super) parts: usize,
+    /// The variables of the statements that were merged into this one, and whether each fed another.
+    pub(super) absorbed: FxHashMap<Name, bool>,
 }
 
 impl Node {
@@ -33,8 +36,9 @@ impl Node {
             uses: free.iter().map(|name| name.tag).collect(),
             uses_whole: whole_uses(&stm),
             consumes: consumed.iter().map(|name| aliases.memory(name.tag)).collect(),
-            reads_everything: is_constant && calls_a_function(&stm),
-            absorbed: Vec::new(),
+            reads_everything: is_constant && calls_a_function(std::slice::from_ref(&stm)),
+            parts: 1,
+            absorbed: FxHashMap::default(),
             stm,
         }
     }
@@ -65,9 +69,9 @@ fn whole_uses(stm: &Stm) -> TagSet {
     free_names(&stm).iter().map(|name| name.tag).collect()
 }
 
-fn calls_a_function(stm: &Arc<Stm>) -> bool {
+pub(super) fn calls_a_function(stms: &[Arc<Stm>]) -> bool {
     let mut calls = false;
-    for_each_statement(std::slice::from_ref(stm), |stm| {
+    for_each_statement(stms, |stm| {
         calls |=
             matches!(&stm.exp, Exp::Apply(apply) if Builtin::from_name(apply.function.as_str()).is_none());
     });

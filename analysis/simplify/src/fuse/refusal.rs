@@ -19,6 +19,7 @@ pub(super) enum Refusal {
     /// No SOAC does the work of both.
     Kinds,
     TooFar,
+    TooLarge,
 }
 
 impl Refusal {
@@ -36,6 +37,7 @@ impl Refusal {
             Refusal::Scanned => ("a scan cannot feed the SOAC", consumer),
             Refusal::Unfinished => ("it must be complete before the SOAC", consumer),
             Refusal::Kinds => ("no SOAC does both its work and that of the one", consumer),
+            Refusal::TooLarge => ("too much is merged already", None),
             Refusal::TooFar => ("too far from the SOAC", consumer),
         };
         (format!("not fused: {reason}"), statement.filter(|&statement| statement != OwnerId::NONE))

@@ -14,10 +14,11 @@ use super::refusal::Refusal;
 use crate::context::Context;
 use crate::{FateKind, Pass};
 
-/// These keep the time linear: how many statements back a partner may be, and how many SOACs of the
-/// same width are tried as neighbours.
+/// These keep the time linear: how many statements back a partner may be, how many SOACs of the same
+/// width are tried as neighbours, and how many become one in a run.
 const MAX_DISTANCE: usize = 2000;
 const MAX_NEIGHBOURS: usize = 8;
+const MAX_PARTS: usize = 128;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Direction {
@@ -84,12 +85,11 @@ impl<'a, 'cx> Schedule<'a, 'cx> {
 
     fn finish(self) -> Vec<Arc<Stm>> {
         for Node { stm, absorbed, .. } in &self.nodes {
-            let absorbed_tags: TagSet = absorbed.iter().map(|(name, _)| name.tag).collect();
             let is_wanted = |name: &Name| self.users.get(&name.tag).is_some_and(|users| !users.is_empty());
             let names = stm.pattern.iter().map(|binding| binding.name);
-            if let Some(host) = names.min_by_key(|name| (!is_wanted(name), absorbed_tags.contains(&name.tag)))
-            {
-                for &(name, rule) in absorbed.iter().filter(|&&(name, _)| name != host) {
+            if let Some(host) = names.min_by_key(|name| (!is_wanted(name), absorbed.contains_key(name))) {
+                for (&name, &is_link) in absorbed.iter().filter(|&(&name, _)| name != host) {
+                    let rule = if is_link { "vertical fusion" } else { "horizontal fusion" };
                     self.cx.record.changed(name, FateKind::Fused(host), rule);
                 }
             }
@@ -135,15 +135,14 @@ impl<'a, 'cx> Schedule<'a, 'cx> {
         let inputs = self.nodes[second].soac()?.arrays.iter().copied();
         let links: Vec<Name> =
             inputs.filter(|array| self.producers.get(&array.tag) == Some(&first)).collect();
-        let rule = if links.is_empty() { "horizontal fusion" } else { "vertical fusion" };
-        let outcome = self.fuse(first, second, rule);
+        let outcome = self.fuse(first, second, &links);
         for link in links {
             self.cx.record.remark(link, Pass::Fuse, outcome.err().map(|refusal| refusal.remark(consumer)));
         }
         outcome.ok()
     }
 
-    fn fuse(&mut self, first: usize, second: usize, rule: &'static str) -> Result<usize, Refusal> {
+    fn fuse(&mut self, first: usize, second: usize, links: &[Name]) -> Result<usize, Refusal> {
         let moves_down = self.followers(first, second)?;
         let (producer, consumer) = (&self.nodes[first], &self.nodes[second]);
         let other_user = |name: Name| {
@@ -158,7 +157,7 @@ impl<'a, 'cx> Schedule<'a, 'cx> {
         let after = self.nodes.split_off(second + 1);
         let mut between = self.nodes.split_off(first);
         let (producer, consumer) = (between.remove(0), between.remove(second - first - 1));
-        let merged = self.merged_node(producer, consumer, stm, rule);
+        let merged = self.merged_node(producer, consumer, stm, links);
         let (below, above): (Vec<_>, Vec<_>) =
             between.into_iter().zip(moves_down).partition(|&(_, moves)| moves);
         above.into_iter().for_each(|(node, _)| self.push(node));
@@ -173,6 +172,9 @@ impl<'a, 'cx> Schedule<'a, 'cx> {
         let (producer, consumer) = (&self.nodes[first], &self.nodes[second]);
         if second - first > MAX_DISTANCE {
             return Err(Refusal::TooFar);
+        }
+        if producer.parts + consumer.parts > MAX_PARTS {
+            return Err(Refusal::TooLarge);
         }
         if consumer.reads_everything || producer.binds().any(|tag| consumer.uses_whole.contains(&tag)) {
             return Err(Refusal::UsedWhole);
@@ -207,7 +209,7 @@ impl<'a, 'cx> Schedule<'a, 'cx> {
         obstacle(consumer, &bound, &read).map_or(Ok(moves_down), Err)
     }
 
-    fn merged_node(&mut self, mut first: Node, second: Node, stm: Stm, rule: &'static str) -> Node {
+    fn merged_node(&mut self, mut first: Node, second: Node, stm: Stm, links: &[Name]) -> Node {
         for node in [&first, &second] {
             for tag in &node.uses {
                 self.users.entry(*tag).and_modify(|users| remove_one(users, node.stm.id));
@@ -220,9 +222,11 @@ impl<'a, 'cx> Schedule<'a, 'cx> {
         }
         first.uses_whole.extend(second.uses_whole);
         first.consumes.extend(second.consumes);
-        first.absorbed.extend(first.stm.pattern.iter().map(|binding| (binding.name, rule)));
+        for Binding { name, .. } in &first.stm.pattern {
+            *first.absorbed.entry(*name).or_default() |= links.contains(name);
+        }
         first.absorbed.extend(second.absorbed);
-        Node { stm: Arc::new(stm), ..first }
+        Node { stm: Arc::new(stm), parts: first.parts + second.parts, ..first }
     }
 }
 

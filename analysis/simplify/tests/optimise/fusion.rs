@@ -41,11 +41,11 @@ fn a_reduction_and_a_scan_feed_on_through_what_they_keep() {
         &stms,
         "sum_11 b_12 c_13",
         expect![[r#"
-        screma/3
-        a_10 is in c_13: vertical fusion
-        sum_11 is in c_13: vertical fusion
-        b_12 is in c_13: vertical fusion
-    "#]],
+            screma/3
+            a_10 is in c_13: vertical fusion
+            sum_11 is in c_13: horizontal fusion
+            b_12 is in c_13: horizontal fusion
+        "#]],
     );
 }
 
@@ -152,10 +152,10 @@ fn producers_and_neighbours_move_into_a_with_acc() {
         &stms,
         "a_10 b_11 c_12",
         expect![[r#"
-        with_acc/3(map/3)
-        a_10 is in c_12: vertical fusion
-        b_11 is in c_12: vertical fusion
-    "#]],
+            with_acc/3(map/3)
+            a_10 is in c_12: vertical fusion
+            b_11 is in c_12: horizontal fusion
+        "#]],
     );
     check_latest(
         &[scan("a_10", "xs_2"), with_acc("b_11", "ys_3", "a_10")],
@@ -230,6 +230,30 @@ fn views_move_above_a_map() {
         map/1(map/1)
         a_10 is in b_11: fusion through a view
         b_11 is in c_12: vertical fusion
+    "#]],
+    );
+}
+
+#[test]
+fn a_slice_does_not_skip_rows_that_may_fail() {
+    let guarded = r#"let {a_10 : [n_1]i64} = map(n_1, {xs_2}, \ {x_11 : i64} : {i64} ->
+        let {ok_12 : bool} = slt64(x_11, 5i64) let {c_13 : unit} = assert(ok_12, {"no"}) in {#{c_13} x_11})"#;
+    let slice = "let {b_14 : [2i64]i64} = a_10[0i64 :+ 2i64 * 1i64]";
+    let stms = |producer| [producer, slice.to_owned(), reduce("s_15", "b_14").replace("n_1", "2i64")];
+    check(
+        &stms(guarded.to_owned()),
+        "s_15",
+        expect![[r#"
+        map/1, redomap/1
+    "#]],
+    );
+    check(
+        &stms(map("a_10", "xs_2")),
+        "s_15",
+        expect![[r#"
+        redomap/1
+        a_10 is in b_14: fusion through a view
+        b_14 is in s_15: vertical fusion
     "#]],
     );
 }
