@@ -12,7 +12,7 @@ pub struct Builder {
     pub dialect: Dialect,
     pub checks: Checks,
     /// A tag is bound once, so one flat table serves every scope.
-    scope: TagMap<Type>,
+    scope: TagMap<(Symbol, Type)>,
     functions: FxHashMap<Symbol, Arc<Signature>>,
     replacements: TagMap<Vec<Operand>>,
     stms: Vec<Arc<Stm>>,
@@ -71,7 +71,9 @@ impl Builder {
     }
 
     pub fn declare(&mut self, bindings: &[Binding]) {
-        self.scope.extend(bindings.iter().map(|binding| (binding.name.tag, binding.ty.clone())));
+        self.scope.extend(
+            bindings.iter().map(|binding| (binding.name.tag, (binding.name.base, binding.ty.clone()))),
+        );
     }
 
     pub fn declare_function(&mut self, signature: Arc<Signature>) {
@@ -84,13 +86,20 @@ impl Builder {
 
     /// Missing for a variable that was never declared.
     pub fn type_of(&self, operand: impl Into<Operand>) -> Type {
-        operand_type(&operand.into(), &|name| self.scope.get(&name.tag).cloned().unwrap_or(Type::MISSING))
+        operand_type(&operand.into(), &|name| {
+            self.scope.get(&name.tag).map_or(Type::MISSING, |(_, ty)| ty.clone())
+        })
+    }
+
+    /// The variable as its binder spells it.
+    pub fn spelling(&self, name: Name) -> Name {
+        Name { base: self.scope.get(&name.tag).map_or(name.base, |(base, _)| *base), ..name }
     }
 
     /// A new variable, in scope from now on, for use as a parameter or in a pattern.
     pub fn binding(&mut self, base: impl Into<Symbol>, ty: Type) -> Binding {
         let binding = Binding::new(self.tags.fresh(base), ty);
-        self.scope.insert(binding.name.tag, binding.ty.clone());
+        self.declare(std::slice::from_ref(&binding));
         binding
     }
 

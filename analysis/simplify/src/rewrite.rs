@@ -1,20 +1,29 @@
 //! One walk from the top of a body to its end, which simplifies each statement by what is known of
 //! those before it, and merges it with an equal one.
 //!
-//! A variable that is replaced hands its certificates on to whatever used it, so no check is lost.
+//! No check is lost: a variable that is replaced hands its certificates on to whatever used it, and a
+//! rule that looks through a statement takes on that statement's.
 
+mod arrays;
 mod branches;
 mod cse;
+mod indexing;
+mod integers;
+mod loops;
+mod ranges;
+mod replace;
 mod scalars;
+mod soacs;
 mod usage;
 
-use std::convert::Infallible;
 use std::sync::Arc;
 
-use ir::traverse::{Mapper, Rebuild, map_bodies};
+use ir::traverse::map_bodies;
 use ir::*;
 
 use self::cse::Available;
+use self::ranges::Ranges;
+use self::replace::{Replacements, add_certs};
 use self::usage::Usage;
 use crate::context::Context;
 use crate::{FateKind, Pass};
@@ -23,10 +32,13 @@ use crate::{FateKind, Pass};
 pub(crate) fn run(cx: &mut Context<'_>, body: &mut Body) -> bool {
     let mut rewriter = Rewriter {
         usage: Usage::new(cx, body),
-        definitions: cx.constants.clone(),
-        replacements: TagMap::default(),
+        ranges: Ranges::new(cx.signature.map_or(&[], |signature| &signature.params)),
+        definitions: cx.constants.iter().map(|(&tag, stm)| (tag, (stm.clone(), 0))).collect(),
+        depth: 0,
+        replacements: Replacements::default(),
         available: Available::default(),
         certs: Vec::new(),
+        simplifies: cx.runs(Pass::Simplify),
         changed: false,
         cx,
     };
@@ -37,18 +49,16 @@ pub(crate) fn run(cx: &mut Context<'_>, body: &mut Body) -> bool {
 struct Rewriter<'a, 'cx> {
     cx: &'a mut Context<'cx>,
     usage: Usage,
-    /// The finished statement that binds each variable so far.
-    definitions: TagMap<Arc<Stm>>,
-    replacements: TagMap<Replacement>,
+    ranges: Ranges,
+    /// The finished statement that binds each variable so far, and how many bodies are around it.
+    definitions: TagMap<(Arc<Stm>, u32)>,
+    depth: u32,
+    replacements: Replacements,
     available: Available,
-    /// The certificates of all that the current rule has looked through.
+    /// The certificates of the statement that a rule is at, and of all that it has looked through.
     certs: Vec<Name>,
+    simplifies: bool,
     changed: bool,
-}
-
-struct Replacement {
-    value: Operand,
-    certs: Vec<Name>,
 }
 
 /// What a rule makes of an expression with one result.
@@ -68,7 +78,9 @@ fn value(rule: &'static str, value: impl Into<Operand>) -> Option<Rewrite> {
 impl Rewriter<'_, '_> {
     fn body(&mut self, body: &mut Body) {
         let (outer, scope) = (self.cx.builder.open(), self.available.enter());
+        self.depth += 1;
         self.splice(body, &[]);
+        self.depth -= 1;
         self.available.leave(scope);
         body.stms = self.cx.builder.close(outer);
     }
@@ -81,7 +93,7 @@ impl Rewriter<'_, '_> {
             self.stm(stm);
         }
         for result in &mut body.results {
-            let inherited = self.substitute(result);
+            let inherited = self.replacements.apply(result);
             add_certs(&mut result.certs, &inherited);
             add_certs(&mut result.certs, certs);
         }
@@ -89,136 +101,152 @@ impl Rewriter<'_, '_> {
 
     fn stm(&mut self, mut stm: Stm) {
         (self.cx.cancel)();
-        let inherited = self.substitute(&mut stm);
-        add_certs(&mut stm.certs, &inherited);
-        if stm.exp.has_bodies() {
-            if self.cx.runs(Pass::Simplify) && self.known_branch(&mut stm) {
-                return;
-            }
-            map_bodies(&mut stm.exp, |scope, body| {
-                scope.binders().for_each(|binder| self.cx.builder.declare(std::slice::from_ref(binder)));
-                self.body(body);
-            });
+        self.update(&mut stm);
+        if !stm.exp.has_bodies() {
+            return self.settle(stm);
         }
-        self.settle(stm);
+        // Where arrays have places, a statement that binds one keeps its form.
+        let is_free = self.simplifies
+            && (!self.cx.has_memory() || stm.pattern.iter().all(|binding| binding.ty.is_prim()));
+        if is_free && (self.known_branch(&mut stm) || self.short_loop(&mut stm) || self.short_soac(&mut stm))
+        {
+            return;
+        }
+        if is_free {
+            self.invariant_loop_params(&mut stm);
+            self.soac_inputs(&mut stm);
+        }
+        self.bodies(&mut stm);
+        if is_free {
+            self.branch_results(&mut stm);
+            self.soac_outputs(&mut stm);
+        }
+        if !(is_free && stm.pattern.is_empty()) {
+            self.settle(stm);
+        }
+    }
+
+    /// Replaces the variables in all of the statement but its bodies.
+    fn update(&self, stm: &mut Stm) {
+        let inherited = self.replacements.apply(stm);
+        add_certs(&mut stm.certs, &inherited);
+    }
+
+    fn bodies(&mut self, stm: &mut Stm) {
+        self.learn_indices(&stm.exp);
+        let condition = match &stm.exp {
+            Exp::Match(match_) if self.simplifies && match_.sort == MatchSort::Normal => {
+                match_.condition().and_then(|condition| condition.as_var())
+            }
+            _ => None,
+        };
+        let mut is_then = true;
+        map_bodies(&mut stm.exp, |scope, body| {
+            scope.binders().for_each(|binder| self.cx.builder.declare(std::slice::from_ref(binder)));
+            condition.inspect(|&condition| {
+                self.replacements.insert(condition, Scalar::bool(is_then).into(), Vec::new())
+            });
+            self.body(body);
+            is_then = false;
+        });
+        condition.inspect(|&condition| self.replacements.remove(condition));
     }
 
     /// Applies the rules to a statement whose operands and bodies are finished, and emits what is left.
     fn settle(&mut self, mut stm: Stm) {
-        if self.cx.runs(Pass::Simplify) && stm.pattern.len() == 1 {
+        if self.simplifies && stm.pattern.len() == 1 && (stm.pattern[0].ty.is_prim() || !self.cx.has_memory())
+        {
             let mut last_rule = "copy propagation";
             while let Some(Rewrite { exp, rule }) = self.apply_rule(&mut stm) {
                 (stm.exp, last_rule, self.changed) = (exp, rule, true);
                 self.cx.record.changed(stm.pattern[0].name, FateKind::Rewritten, rule);
             }
-            if let Exp::Operand(value) = stm.exp
-                && (stm.pattern[0].ty.is_prim() || !self.cx.has_memory())
-            {
+            if let Exp::Operand(value) = stm.exp {
                 return self.replace(stm.pattern[0].name, value, stm.certs, last_rule);
             }
+            put_constant_first(&mut stm.exp);
         }
         self.mark_consumed_arguments(&mut stm.exp);
         let stm = Arc::new(stm);
         if !(self.cx.runs(Pass::Cse) && self.merge_with_equal(&stm)) {
-            self.definitions.extend(stm.pattern.iter().map(|binding| (binding.name.tag, stm.clone())));
+            self.ranges.learn(&stm);
+            self.definitions
+                .extend(stm.pattern.iter().map(|binding| (binding.name.tag, (stm.clone(), self.depth))));
             self.cx.builder.emit(stm);
         }
     }
 
     fn apply_rule(&mut self, stm: &mut Stm) -> Option<Rewrite> {
-        let rewrite = self.scalar_rule(&stm.exp);
-        let certs = std::mem::take(&mut self.certs);
-        rewrite.inspect(|_| add_certs(&mut stm.certs, &certs))
+        let outer = std::mem::replace(&mut self.certs, stm.certs.clone());
+        let rewrite = match &stm.exp {
+            Exp::Un(..) | Exp::Bin(..) | Exp::Conv(..) | Exp::Apply(_) | Exp::Assert(_) => {
+                self.scalar_rule(stm)
+            }
+            _ if self.cx.has_memory() => None,
+            Exp::Index(array, slice) => self.index_rule(stm, *array, slice),
+            _ => self.array_rule(stm),
+        };
+        let certs = std::mem::replace(&mut self.certs, outer);
+        rewrite.inspect(|_| stm.certs = certs)
+    }
+
+    /// The statement that binds the operand and nothing else. A rule that fires takes on its certificates.
+    fn definition(&mut self, operand: impl Into<Operand>) -> Option<Arc<Stm>> {
+        let (stm, _) =
+            self.definitions.get(&operand.into().as_var()?.tag).filter(|(stm, _)| stm.pattern.len() == 1)?;
+        add_certs(&mut self.certs, &stm.certs);
+        Some(stm.clone())
+    }
+
+    /// Emits a statement that a rule for `source` needs, and yields its value.
+    fn bind(&mut self, source: &Stm, ty: Type, exp: Exp) -> Operand {
+        let binding = self.cx.builder.binding(source.pattern[0].name.base, ty);
+        let (name, certs) = (binding.name, if can_speculate(&exp) { Vec::new() } else { self.certs.clone() });
+        self.emit_for(source, binding, certs, exp);
+        self.replacements.resolve(name, &mut self.certs)
+    }
+
+    /// Emits one of the statements that take the place of `source`.
+    fn emit_for(&mut self, source: &Stm, binding: Binding, certs: Vec<Name>, exp: Exp) {
+        self.cx.builder.attribute_to(source);
+        self.changed = true;
+        self.stm(Stm { certs, ..self.cx.builder.stm(vec![binding], exp) });
     }
 
     fn replace(&mut self, name: Name, value: Operand, mut certs: Vec<Name>, rule: &'static str) {
-        if let Some(definition) = value.as_var().and_then(|name| self.definitions.get(&name.tag)) {
-            certs.retain(|cert| !definition.certs.contains(cert));
+        if let Operand::Var(other) = value {
+            self.usage.merge(name, other);
+            if let Some((definition, _)) = self.definitions.get(&other.tag) {
+                certs.retain(|cert| !definition.certs.contains(cert));
+            }
         }
         self.cx.record.replaced(name, value, rule);
-        self.replacements.insert(name.tag, Replacement { value, certs });
+        self.replacements.insert(name, value, certs);
         self.changed = true;
-    }
-
-    /// Replaces the variables in all but the nested bodies. Returns the certificates that came with them.
-    fn substitute(&self, node: &mut (impl Rebuild + ?Sized)) -> Vec<Name> {
-        let mut replacer = Replacer { replacements: &self.replacements, certs: Vec::new() };
-        let Ok(()) = node.rebuild(&mut replacer);
-        replacer.certs
     }
 
     /// A `*` that was really the start of a name must not outlive that name.
     fn mark_consumed_arguments(&self, exp: &mut Exp) {
         let Exp::Apply(apply) = exp else { return };
         let optimiser = self.cx.optimiser;
-        let params = optimiser
+        let callee = optimiser
             .calls
             .position(apply.function)
-            .map_or(&[][..], |callee| &optimiser.program.functions[callee].signature.params);
+            .map(|callee| &optimiser.program.functions[callee].signature);
         for (index, arg) in apply.args.iter_mut().enumerate() {
-            arg.starred = params.get(index).is_some_and(|param| param.ty.unique);
-            let binder = arg.value.as_var().and_then(|name| {
-                self.definitions.get(&name.tag)?.pattern.iter().find(|binding| binding.name == name)
-            });
-            arg.value = binder.map_or(arg.value, |binder| binder.name.into());
-        }
-    }
-}
-
-fn add_certs(certs: &mut Vec<Name>, more: &[Name]) {
-    for cert in more {
-        if !certs.contains(cert) {
-            certs.push(*cert);
-        }
-    }
-}
-
-struct Replacer<'a> {
-    replacements: &'a TagMap<Replacement>,
-    certs: Vec<Name>,
-}
-
-impl Replacer<'_> {
-    fn lookup(&mut self, name: Name) -> Operand {
-        let Some(replacement) = self.replacements.get(&name.tag) else { return name.into() };
-        add_certs(&mut self.certs, &replacement.certs);
-        replacement.value
-    }
-}
-
-impl Mapper for Replacer<'_> {
-    type Error = Infallible;
-
-    fn variable(&mut self, name: &mut Name) -> Result<(), Infallible> {
-        *name = self.lookup(*name).as_var().unwrap_or(*name);
-        Ok(())
-    }
-
-    fn operand(&mut self, operand: &mut Operand) -> Result<(), Infallible> {
-        *operand = operand.as_var().map_or(*operand, |name| self.lookup(name));
-        Ok(())
-    }
-
-    fn certs(&mut self, certs: &mut Vec<Name>) -> Result<(), Infallible> {
-        for cert in std::mem::take(certs) {
-            add_certs(certs, self.lookup(cert).as_var().as_slice());
-        }
-        Ok(())
-    }
-
-    fn ty(&mut self, ty: &mut Type) -> Result<(), Infallible> {
-        // Types are shared, and rebuilding one copies it.
-        let mut is_stale = false;
-        for_each_name(ty, |name| is_stale |= self.replacements.contains_key(&name.tag));
-        if is_stale {
-            ty.rebuild(self)?;
-            if let TypeKind::Array(array) = &mut ty.kind
-                && let Some(memory) = &mut Arc::make_mut(array).memory
-            {
-                let IndexFunction { offset, strides, .. } = &mut memory.index;
-                strides.iter_mut().chain([offset]).for_each(|exp| *exp = exp.folded());
+            arg.starred = callee.is_some_and(|callee| callee.params[index].ty.unique);
+            if let Operand::Var(name) = &mut arg.value {
+                *name = self.cx.builder.spelling(*name);
             }
         }
-        Ok(())
+    }
+}
+
+/// So that equal expressions look equal.
+fn put_constant_first(exp: &mut Exp) {
+    if let Exp::Bin(op, x @ Operand::Var(_), y @ Operand::Const(..)) = exp
+        && op.kind.is_commutative()
+    {
+        std::mem::swap(x, y);
     }
 }

@@ -36,7 +36,11 @@ impl Rewriter<'_, '_> {
             return false;
         }
         let key = ByExpression(stm.clone());
+        // A rule may have handed the earlier array to something that consumes it.
         if let Some(ByExpression(earlier)) = self.available.set.get(&key) {
+            if !self.may_merge(&earlier.pattern[0], &stm.exp) {
+                return false;
+            }
             self.replace(
                 binding.name,
                 earlier.pattern[0].name.into(),

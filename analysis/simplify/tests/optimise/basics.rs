@@ -24,7 +24,7 @@ fn every_binding_gets_a_fate() {
             b_3 = x_1: copy propagation
             c_4 Kept: no rule applies
             d_5 = c_4: common subexpression
-            e_6 Dead: nothing uses it
+            e_6 = -42i32: terms that cancel
             f_7 Inlined: inlining
             t_8 = true: constant folding
             g_9 = c_4: known branch
