@@ -179,6 +179,18 @@ fn opt_explains_each_binding_and_then_the_stages() {
 }
 
 #[test]
+fn opt_explains_why_an_array_is_not_fused() {
+    let sandbox = with_file("a.fut_soacs", include_str!("../../examples/8-fusion.fut_soacs"));
+    let explained = sandbox.run("opt --explain a.fut_soacs").stdout;
+    assert!(explained.starts_with("a.fut_soacs:9: squares_3 fused into sums_4"), "{explained}");
+    assert!(
+        explained.lines().any(|line| line.starts_with("a.fut_soacs:16: sums_4 not fused: ")
+            && line.ends_with(" at a.fut_soacs:23")),
+        "{explained}"
+    );
+}
+
+#[test]
 fn opt_and_build_refuse_a_program_with_errors() {
     let sandbox = with_file("a.fut_soacs", &faulty_program());
     for arguments in ["opt a.fut_soacs", "opt --explain a.fut_soacs", "build a.fut_soacs"] {

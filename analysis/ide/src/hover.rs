@@ -262,6 +262,38 @@ mod tests {
         );
     }
 
+    fn markdown_at(text: &str) -> String {
+        let (snapshot, file, offset) = fixture::position(text);
+        snapshot.hover(file, offset).unwrap().markdown
+    }
+
+    #[test]
+    fn an_array_says_what_it_was_fused_into_or_why_it_was_not() {
+        let text = include_str!("../../../examples/8-fusion.fut_soacs");
+        let fused = markdown_at(&text.replace("{squares_3 :", "{$0squares_3 :"));
+        assert!(fused.contains("Fused into `sums_4`") && fused.contains("mul32("), "{fused}");
+        for line_end in ["\n", "\r\n"] {
+            let refused = markdown_at(&text.replace("{sums_4 :", "{$0sums_4 :").replace('\n', line_end));
+            assert!(refused.contains("Not fused: ") && refused.contains(" at line 23."), "{refused}");
+        }
+    }
+
+    #[test]
+    fn a_parameter_of_a_loop_says_why_it_was_not_flattened() {
+        let markdown = markdown_at(
+            "fun f (x_1 : i32, n_2 : i32) : {[2i64]i32} = {
+  let {pair_3 : [2i64]i32} = [x_1, n_2] : []i32
+  let {last_4 : [2i64]i32} = loop {$0p_5 : [2i64]i32} = {pair_3} for i_6:i32 < n_2 do {
+    let {hidden_7 : [2i64]i32} = opaque(p_5)
+    in {hidden_7}
+  }
+  in {last_4}
+}",
+        );
+        assert!(markdown.contains("Not flattened: reaches `opaque` at line 4."), "{markdown}");
+        assert!(!markdown.contains("loop"), "{markdown}");
+    }
+
     #[test]
     fn an_unbound_name_shows_nothing() {
         check("fun f () : {i32} = { {$0x_1} }", expect!["nothing"]);

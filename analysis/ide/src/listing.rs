@@ -142,6 +142,7 @@ entry("main", {x: i32}, i32) main (x_1 : i32) : {i32} = {
         let stages = snapshot.stages(file).unwrap();
         let text = |stage| snapshot.listing(file, stage).unwrap().map(|listing| listing.text);
         assert_eq!((stages[0].name, stages[0].statements, stages[1].name), ("source", 4, "inline"));
+        assert!(stages.iter().tuple_windows().all(|(a, b)| a.name != b.name));
         assert_eq!(stages.last().unwrap().statements, 2);
         assert!(text(Some(0)).unwrap().contains("apply square"));
         assert_eq!(text(Some(stages.len() - 1)), text(None));

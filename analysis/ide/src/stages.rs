@@ -36,6 +36,10 @@ pub(crate) fn with_passes(db: &Db, file: File, passes: &[Pass]) -> Vec<Stage> {
     program.forget_aliases();
     let mut stages = vec![Stage { name: SOURCE, program }];
     stages.extend(optimiser::with_passes(db, file, passes).stages(&|| db.unwind_if_revision_cancelled()));
+    // Two runs of one pass in a row read as one.
+    stages.reverse();
+    stages.dedup_by_key(|stage| stage.name);
+    stages.reverse();
     stages
 }
 

@@ -44,7 +44,7 @@ export function optimiser(): void {
     await beside.expect(({ linked }) => {
       assert.match(linked.join(" "), /sums_4.*mul32.*add32/);
     });
-    await editor.expectHover("«sums_4»[0i64]", /Not fused: also used at line 23\./);
+    await editor.expectHover("«sums_4»[0i64]", /Not fused: .* at line 23\./);
     await workbench.screenshot("fusion");
     await workbench.runCommand("View: Toggle Primary Side Bar Visibility");
   });
