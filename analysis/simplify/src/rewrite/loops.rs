@@ -27,13 +27,11 @@ impl Rewriter<'_, '_> {
         let Some(iterations) = iterations.filter(|&count| count <= 1 || asks(count)) else { return false };
         let mut values: Vec<BodyResult> = loop_.inits.iter().map(|&init| init.into()).collect();
         for iteration in 0..iterations {
-            let mut copy = Loop::clone(loop_);
+            let mut copy = stm.exp.clone();
             if iterations > 1 {
-                let mut exp = Exp::Loop(Box::new(copy));
-                exp.rename(&mut self.cx.builder.tags);
-                let Exp::Loop(renamed) = exp else { unreachable!("renaming keeps the form") };
-                copy = *renamed;
+                copy.rename(&mut self.cx.builder.tags);
             }
+            let Exp::Loop(mut copy) = copy else { unreachable!("renaming keeps the form") };
             if let LoopForm::For { index, .. } = &copy.form {
                 let ty = index.ty.as_prim().unwrap_or(PrimType::I64);
                 self.replacements.insert(index.name, Scalar::int(ty, iteration).into(), Vec::new());

@@ -5,6 +5,7 @@ mod flattening;
 mod fusion;
 mod generated;
 mod match_in_match;
+mod rules;
 mod running;
 
 use check::Severity;
