@@ -1,12 +1,12 @@
-//! Each kind of fusion and each refusal. The interpreter runs every program before and after.
+//! Each kind of fusion and each refusal.
 
-use std::ops::ControlFlow;
+mod harness;
+mod statements;
 
-use expect_test::{Expect, expect};
-use futhark_ir_simplify::{FateKind, Optimiser, Pass};
-use ir::{Body, Exp, Form, Program, Stm};
+use expect_test::expect;
 
-use crate::checked;
+use self::harness::{check, check_latest};
+use self::statements::*;
 
 #[test]
 fn a_chain_of_maps_becomes_one() {
@@ -417,152 +417,4 @@ fn attributes_must_agree() {
         a_10 is in b_11: vertical fusion
     "#]],
     );
-}
-
-const PARAMS: &str = "n_1 : i64, xs_2 : [n_1]i64, ys_3 : *[n_1]i64, zs_4 : *[n_1]i64, grid_5 : [n_1][n_1]i64";
-const ARGUMENTS: &str =
-    "[1, 0, 2, 1] [3, 2, 0, 1] [5, 6, 7, 8] [[1, 2, 3, 4], [5, 6, 7, 8], [9, 8, 7, 6], [5, 4, 3, 1]]";
-const SUM: &str = r"\ {p_$2 : i64, q_$3 : i64} : {i64} -> let {r_$4 : i64} = add64(p_$2, q_$3) in {r_$4}";
-
-/// Binds `result`. The variables inside get tags of their own, with the result's tag for each `$`.
-fn bind(result: &str, ty: &str, exp: &str) -> String {
-    format!("let {{{result} : {ty}}} = {}", exp.replace('$', result.rsplit('_').next().unwrap()))
-}
-
-fn map(result: &str, input: &str) -> String {
-    let lambda = r"\ {x_$0 : i64} : {i64} -> let {y_$1 : i64} = add64(x_$0, 1i64) in {y_$1}";
-    bind(result, "[n_1]i64", &format!("map(n_1, {{{input}}}, {lambda})"))
-}
-
-fn zip(result: &str, left: &str, right: &str) -> String {
-    bind(result, "[n_1]i64", &format!("map(n_1, {{{left}, {right}}}, {})", SUM.replace("add64", "sub64")))
-}
-
-fn nest(result: &str, input: &str) -> String {
-    let inner =
-        r"map(n_1, {row_$0}, \ {x_$1 : i64} : {i64} -> let {y_$2 : i64} = mul64(x_$1, x_$1) in {y_$2})";
-    let lambda =
-        format!(r"\ {{row_$0 : [n_1]i64}} : {{[n_1]i64}} -> let {{r_$3 : [n_1]i64}} = {inner} in {{r_$3}}");
-    bind(result, "[n_1][n_1]i64", &format!("map(n_1, {{{input}}}, {lambda})"))
-}
-
-/// A nest with an input along each dimension, and one along both.
-fn table(result: &str) -> String {
-    let exp = r"map(n_1, {xs_2, grid_5}, \ {x_$0 : i64, row_$1 : [n_1]i64} : {[n_1]i64} ->
-        let {r_$2 : [n_1]i64} = map(n_1, {row_$1, ys_3}, \ {g_$3 : i64, y_$4 : i64} : {i64} ->
-          let {p_$5 : i64} = mul64(x_$0, g_$3) let {q_$6 : i64} = mul64(p_$5, y_$4) in {q_$6})
-        in {r_$2})";
-    bind(result, "[n_1][n_1]i64", exp)
-}
-
-fn fold(keyword: &str, input: &str) -> String {
-    format!(r"{keyword}(n_1, {{{input}}}, \ {{x_$0 : i64}} : {{i64}} -> {{x_$0}}, {{{SUM}, {{0i64}}}})")
-}
-
-fn reduce(result: &str, input: &str) -> String {
-    bind(result, "i64", &fold("redomap", input))
-}
-
-fn scan(result: &str, input: &str) -> String {
-    bind(result, "[n_1]i64", &fold("scanomap", input))
-}
-
-fn hist(result: &str, dest: &str, input: &str) -> String {
-    let lambda = r"\ {x_$0 : i64} : {i64, i64} -> {x_$0, $i64}";
-    bind(
-        result,
-        "[n_1]i64",
-        &format!("hist(n_1, {{{input}}}, {{[n_1], 1i64, {{{dest}}}, {{0i64}}, {SUM}}}, {lambda})"),
-    )
-}
-
-fn scatter(result: &str, dest: &str, input: &str) -> String {
-    let lambda = r"\ {x_$0 : i64} : {i64, i64} -> {x_$0, $i64}";
-    bind(result, "[n_1]i64", &format!("scatter(n_1, {{{input}}}, ([n_1], 1, {dest}), {lambda})"))
-}
-
-fn with_acc(result: &str, dest: &str, input: &str) -> String {
-    let exp = r"with_acc({([n_1], {DEST})}, \ {c_$0 : unit, acc_$1 : ACC} : {ACC} ->
-        let {done_$2 : ACC} = map(n_1, {acc_$1, INPUT}, \ {acc_$3 : ACC, x_$4 : i64} : {ACC} ->
-          let {acc_$5 : ACC} = update_acc(acc_$3, {x_$4}, {$i64}) in {acc_$5})
-        in {done_$2})";
-    let exp = exp.replace("ACC", "acc(c_$0, [n_1], {i64})").replace("DEST", dest).replace("INPUT", input);
-    bind(result, "[n_1]i64", &exp)
-}
-
-/// In 0.25, where a screma has no last lambda.
-fn check(stms: &[String], results: &str, expected: Expect) {
-    expected.assert_eq(&explain(checked(&source(stms, results)).0));
-}
-
-fn check_latest(stms: &[String], results: &str, expected: Expect) {
-    let mut program = checked(&source(stms, results)).0;
-    program.dialect.saw(Form::PostLambda);
-    expected.assert_eq(&explain(program));
-}
-
-fn source(stms: &[String], results: &str) -> String {
-    let body = stms.join("\n");
-    let type_of = |name| body.split_once(&format!("{name} : ")).unwrap().1.split([',', '}']).next().unwrap();
-    let types = results.split(' ').map(type_of).collect::<Vec<_>>().join(", ");
-    format!(
-        r#"entry("main", {{xs: []i64, ys: *[]i64, zs: *[]i64, grid: [][]i64}}, {{{}}})
-           main ({PARAMS}) : {{{types}}} = {{ {body} in {{{}}} }}"#,
-        types.replace("n_1", ""),
-        results.replace(' ', ", ")
-    )
-}
-
-/// The SOACs that are left, and what the pass says of each variable.
-fn explain(source: Program) -> String {
-    let optimiser = Optimiser::new(source.clone(), ir::Rep::Soacs, &[Pass::Fuse], Default::default());
-    let (fused, _) = checked(&ir::print::program(&optimiser.program(&|| {})).text);
-    assert_eq!(run(&fused), run(&source));
-    let optimised = optimiser.function("main".into(), &|| {}).unwrap();
-    let stms = &source.functions[0].body.stms;
-    let mut lines = vec![outline(&fused.functions[0].body)];
-    for (stm, name) in stms.iter().flat_map(|stm| stm.pattern.iter().map(move |binding| (stm, binding.name)))
-    {
-        let fate = optimised.fate(name.tag).unwrap();
-        if let FateKind::Fused(host) = fate.kind {
-            assert!(!optimised.statements_from(stm.id).is_empty());
-            lines.push(format!("{name} is in {host}: {}", fate.rule));
-        }
-        for remark in optimised.remarks(name.tag) {
-            let at = stms.iter().find(|stm| Some(stm.id) == remark.statement);
-            let at = at.map_or(String::new(), |stm| format!(" at {}", stm.pattern[0].name));
-            lines.push(format!("{name} {}{at}", remark.text));
-        }
-    }
-    lines.join("\n") + "\n"
-}
-
-/// Each SOAC with its attributes and certificates, its number of results, and the SOACs in it.
-fn outline(body: &Body) -> String {
-    let describe = |stm: &Stm| {
-        let (keyword, lambda) = match &stm.exp {
-            Exp::WithAcc(with_acc) => ("with_acc", &with_acc.lambda),
-            exp => exp.as_soac().map(|soac| (soac.keyword(), &soac.lambda))?,
-        };
-        let certs: String = stm.certs.iter().map(|cert| format!("#{{{cert}}} ")).collect();
-        let attrs = "#[…] ".repeat(stm.attrs.len());
-        Some(
-            format!("{attrs}{certs}{keyword}/{}({})", stm.pattern.len(), outline(&lambda.body))
-                .replace("()", ""),
-        )
-    };
-    body.stms.iter().filter_map(|stm| describe(stm)).collect::<Vec<_>>().join(", ")
-}
-
-fn run(program: &Program) -> Vec<eval::Value> {
-    struct Quiet;
-    impl eval::Monitor for Quiet {
-        fn trace(&mut self, _: &str) {}
-        fn poll(&mut self, _: u64) -> ControlFlow<()> {
-            ControlFlow::Continue(())
-        }
-    }
-    let inputs = eval::interface(program, "main").unwrap().inputs;
-    let arguments = eval::value::read(ARGUMENTS.as_bytes(), &inputs, eval::value::Role::Argument).unwrap();
-    eval::run(program, "main", &arguments, &Default::default(), &mut Quiet).result.unwrap()
 }
