@@ -49,7 +49,11 @@ fn run(text: &str, input: &str) -> (Host, File) {
 /// Hints are in `«»`, what is dimmed in `⟦⟧`, and errors follow the text.
 fn render(host: &Host, file: File) -> String {
     let (snapshot, text) = (host.snapshot(), host.text(file));
-    let hints = snapshot.inlay_hints(file, TextRange::up_to(TextSize::of(text)), &crate::HintKind::ALL);
+    let hints = snapshot.inlay_hints(
+        file,
+        TextRange::up_to(TextSize::of(text)),
+        &[crate::HintKind::Value, crate::HintKind::Constant],
+    );
     let mut marks: Vec<_> = hints.into_iter().map(|it| (it.offset, format!(" «{}»", it.label))).collect();
     let mut errors = String::new();
     for diagnostic in snapshot.diagnostics(file) {
