@@ -95,6 +95,11 @@ impl Consumption {
                 self.body(&loop_.body, |index| {
                     loop_.params[index].ty.unique || (leaks && shared(&loop_.params[index]))
                 });
+                // A shared result that came to alias a unique parameter would alias its dead initial value.
+                if loop_.params.iter().any(shared) {
+                    let unique = loop_.params.iter().filter(|param| param.ty.unique);
+                    self.0.extend(unique.map(|param| param.name.tag));
+                }
                 let inits = loop_.params.iter().zip(&loop_.inits).filter(|(param, _)| leaks && shared(param));
                 self.0.extend(inits.filter_map(|(_, init)| Some(init.as_var()?.tag)));
             }

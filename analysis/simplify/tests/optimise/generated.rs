@@ -29,3 +29,22 @@ fn a_constant_array_keeps_a_certified_size() {
         "#]],
     );
 }
+
+#[test]
+fn a_shared_loop_result_keeps_its_copy_of_a_unique_parameter() {
+    check(
+        "fun main (n_1 : i64, xs_2 : [n_1]i8, ys_3 : *[n_1]i8) : {i8} = {
+           let {as_4 : [n_1]i8, bs_5 : [n_1]i8} =
+             loop {p_6 : [n_1]i8, q_7 : *[n_1]i8} = {xs_2, ys_3} for i_8:i64 < n_1 do {
+               let {old_9 : [n_1]i8} = copy(q_7)
+               let {new_10 : [n_1]i8} = copy(xs_2)
+               in {old_9, new_10} }
+           let {x_11 : i8} = as_4[0i64]
+           in {x_11} }",
+        expect![[r#"
+            let {as_4 : [n_1]i8, bs_5 : [n_1]i8} = loop {p_6 : [n_1]i8, q_7 : *[n_1]i8} = {xs_2, ys_3} for i_8:i64 < n_1 do { let {old_9 : [n_1]i8} = copy(q_7) let {new_10 : [n_1]i8} = copy(xs_2) in {old_9, new_10} }
+            let {x_11 : i8} = as_4[0i64]
+            main gives x_11
+        "#]],
+    );
+}
