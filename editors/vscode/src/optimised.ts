@@ -58,7 +58,14 @@ export class OptimisedViews implements vscode.TextDocumentContentProvider {
           void this.follow(document.uri);
         }
       }),
-      vscode.workspace.onDidOpenTextDocument(({ uri }) => this.follow(uri)),
+      vscode.workspace.onDidOpenTextDocument(({ uri }) => {
+        if (uri.scheme === VIEW_SCHEME) {
+          // The first listing may have come while the document was opening, when a change goes unheard.
+          this.changed.fire(uri);
+        } else {
+          void this.follow(uri);
+        }
+      }),
       vscode.window.onDidChangeTextEditorSelection(({ textEditor }) => {
         if (textEditor === vscode.window.activeTextEditor) {
           this.linkCursor();
