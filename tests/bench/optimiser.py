@@ -36,7 +36,7 @@ def main() -> int:
 
     gain = benchmarks.add_parser("gain")
     gain.set_defaults(benchmark=compare_gain)
-    gain.add_argument("-n", type=int, default=100_000_000, help="the argument of the examples")
+    gain.add_argument("-n", type=int, default=2_000_000, help="the argument of the examples")
 
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
