@@ -89,13 +89,24 @@ impl Record {
         remarks.extend(reason.map(|(text, statement)| Remark { pass, text, statement }));
     }
 
+    /// The SOAC that took in a variable may itself have been fused later.
+    fn last_host(&self, host: Name) -> Name {
+        let next = |host: &Name| match self.changed.get(&host.tag)?.kind {
+            FateKind::Fused(next) => Some(next),
+            _ => None,
+        };
+        std::iter::successors(Some(host), next).take(self.changed.len()).last().unwrap_or(host)
+    }
+
     fn fate(&self, name: Name, in_source: &TagSet, in_output: &TagSet) -> Fate {
         let changed = self.changed.get(&name.tag);
         // Such a variable is gone, but what it stood for is still computed.
-        if let Some(fate @ Fate { kind: FateKind::Fused(_) | FateKind::Flattened | FateKind::Dead, .. }) =
-            changed
-        {
-            return fate.clone();
+        match changed {
+            Some(&Fate { kind: FateKind::Fused(host), rule }) => {
+                return Fate { kind: FateKind::Fused(self.last_host(host)), rule };
+            }
+            Some(fate @ Fate { kind: FateKind::Flattened | FateKind::Dead, .. }) => return fate.clone(),
+            _ => {}
         }
         let (mut last, mut rule, mut same) = (Operand::Var(name), None, None);
         while let Some(&(next, why)) = last.as_var().and_then(|name| self.replaced.get(&name.tag)) {

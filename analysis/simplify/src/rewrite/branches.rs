@@ -75,12 +75,15 @@ impl Rewriter<'_, '_> {
             };
             let is_existential =
                 match_.returns[index].shape().iter().any(|size| matches!(size, Operand::Ext(..)));
+            // Match-in-match needs the tag of a sum type to be a constant in each branch.
+            let is_tag =
+                binding.ty.as_prim() == Some(PrimType::I8) && self.cx.runs(crate::Pass::MatchInMatch);
             if is_plain && !is_existential && values.iter().all(|value| *value == values[0]) {
                 keep[index] = false;
                 self.replace(binding.name, values[0], stm.certs.clone(), "the same in every branch");
             } else if let Some(exp) = match_
                 .condition()
-                .filter(|_| is_plain && !is_size())
+                .filter(|_| is_plain && !is_size() && !is_tag)
                 .and_then(|condition| without_branch(condition, &values, &binding.ty))
             {
                 keep[index] = false;

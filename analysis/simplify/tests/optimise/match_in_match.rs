@@ -241,3 +241,10 @@ fn a_long_chain_whose_tags_depend_on_data_loses_them() {
 fn a_long_chain_of_early_exits_stays_shallow() {
     check_chain(|tag| if tag == 0 { choice(0, 1) } else { "in {1i8, n_1}".to_owned() });
 }
+
+#[test]
+fn the_example_loses_its_tags_of_one_and_zero_with_all_passes() {
+    let example = include_str!("../../../../examples/6-match-in-match.fut_soacs");
+    let printed = ir::print::program(&crate::optimiser(Pass::ALL, example).program(&|| {})).text;
+    assert!(!printed.contains("i8") && !printed.contains("replicate"), "{printed}");
+}
