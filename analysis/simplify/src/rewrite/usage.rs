@@ -5,7 +5,8 @@ use ir::{Body, Consumption, Name, Tag, TagMap};
 use crate::context::Context;
 
 pub(super) struct Usage {
-    /// Consumed, or returned from the function, whose type may promise that it aliases nothing.
+    /// Consumed, or returned from the function, whose type may promise that it aliases nothing. Any constant
+    /// that a function uses may be returned.
     needs_own_memory: Consumption,
     /// Consumed, or an alias of something that is.
     dies: Consumption,
@@ -24,7 +25,7 @@ impl Usage {
             first_new,
         };
         if !cx.has_memory() {
-            usage.needs_own_memory = Consumption::with_results(body, |_| cx.signature.is_some());
+            usage.needs_own_memory = Consumption::with_results(body, |_| true);
             usage.dies = Consumption::of(body).with_aliases(body);
             ir::for_each_name(body, |name| *usage.mentions.entry(name.tag).or_default() += 1);
         }

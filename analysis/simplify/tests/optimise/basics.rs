@@ -214,3 +214,17 @@ fn a_constant_loop_condition_stays_a_variable() {
         "#]],
     );
 }
+
+#[test]
+fn equal_constants_that_a_function_returns_stay_two() {
+    check(
+        "let {a_1 : [3i64]i32} = replicate([3i64], 7i32)
+         let {b_2 : [3i64]i32} = replicate([3i64], 7i32)
+         fun main () : {[3i64]i32#([], [0]), [3i64]i32#([], [1])} = { {a_1, b_2} }",
+        expect![[r#"
+            let {a_1 : [3i64]i32} = replicate([3i64], 7i32)
+            let {b_2 : [3i64]i32} = replicate([3i64], 7i32)
+            main gives a_1, b_2
+        "#]],
+    );
+}
