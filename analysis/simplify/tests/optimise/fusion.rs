@@ -88,11 +88,11 @@ fn a_map_after_a_scan_needs_the_last_lambda() {
         &stms,
         "sum_10 a_11 c_13",
         expect![[r#"
-        screma/3
-        sum_10 is in a_11: horizontal fusion
-        a_11 is in c_13: vertical fusion
-        b_12 is in c_13: vertical fusion
-    "#]],
+            screma/3
+            sum_10 is in c_13: horizontal fusion
+            a_11 is in c_13: vertical fusion
+            b_12 is in c_13: vertical fusion
+        "#]],
     );
     check(
         &stms,
@@ -187,20 +187,20 @@ fn views_move_above_a_map() {
         &[map("a_10", "xs_2"), reverse.to_owned(), scan("c_13", "b_12")],
         "c_13",
         expect![[r#"
-        scanomap/1
-        a_10 is in b_12: fusion through a view
-        b_12 is in c_13: vertical fusion
-    "#]],
+            scanomap/1
+            a_10 is in c_13: fusion through a view
+            b_12 is in c_13: vertical fusion
+        "#]],
     );
     let transpose = "let {b_11 : [n_1][n_1]i64} = rearrange(a_10, (1, 0))";
     check(
         &[table("a_10"), transpose.to_owned(), nest("c_12", "b_11")],
         "c_12",
         expect![[r#"
-        map/1(map/1)
-        a_10 is in b_11: fusion through a view
-        b_11 is in c_12: vertical fusion
-    "#]],
+            map/1(map/1)
+            a_10 is in c_12: fusion through a view
+            b_11 is in c_12: vertical fusion
+        "#]],
     );
     let flatten =
         "let {k_11 : i64} = mul64(n_1, n_1) let {b_12 : [k_11]i64} = reshape(a_10, (0::2=>[k_11]; [k_11]))";
@@ -209,10 +209,10 @@ fn views_move_above_a_map() {
         &[table("a_10"), flatten.to_owned(), sum],
         "c_13",
         expect![[r#"
-        redomap/1
-        a_10 is in b_12: fusion through a view
-        b_12 is in c_13: vertical fusion
-    "#]],
+            redomap/1
+            a_10 is in c_13: fusion through a view
+            b_12 is in c_13: vertical fusion
+        "#]],
     );
     let flat =
         "let {k_8 : i64} = mul64(n_1, n_1) let {g_9 : [k_8]i64} = reshape(grid_5, (0::2=>[k_8]; [k_8]))";
@@ -227,10 +227,10 @@ fn views_move_above_a_map() {
         &stms,
         "c_12",
         expect![[r#"
-        map/1(map/1)
-        a_10 is in b_11: fusion through a view
-        b_11 is in c_12: vertical fusion
-    "#]],
+            map/1(map/1)
+            a_10 is in c_12: fusion through a view
+            b_11 is in c_12: vertical fusion
+        "#]],
     );
 }
 
@@ -251,10 +251,10 @@ fn a_slice_does_not_skip_rows_that_may_fail() {
         &stms(map("a_10", "xs_2")),
         "s_15",
         expect![[r#"
-        redomap/1
-        a_10 is in b_14: fusion through a view
-        b_14 is in s_15: vertical fusion
-    "#]],
+            redomap/1
+            a_10 is in s_15: fusion through a view
+            b_14 is in s_15: vertical fusion
+        "#]],
     );
 }
 
@@ -267,10 +267,10 @@ fn a_coercion_hands_on_its_certificate() {
         &stms,
         "s_14",
         expect![[r#"
-        #{c_12} redomap/1
-        a_10 is in b_13: fusion through a view
-        b_13 is in s_14: vertical fusion
-    "#]],
+            #{c_12} redomap/1
+            a_10 is in s_14: fusion through a view
+            b_13 is in s_14: vertical fusion
+        "#]],
     );
 }
 
