@@ -38,7 +38,8 @@ export function run(): void {
 
     await editor.replace("{«0i32»}", "1i32");
     await editor.expect(({ hints, dimmed }) => {
-      assert.deepEqual([...hints, ...dimmed], []);
+      assert.deepEqual(hints, ["let {minus_11 : i32«hoisted»} =", "let {plus_12 : i32«hoisted»} ="]);
+      assert.deepEqual(dimmed, []);
     });
   });
 
