@@ -28,6 +28,8 @@ pub(crate) struct Constants {
     /// What each constant that a function mentions has become.
     pub(crate) values: Substitution,
     pub(crate) definitions: TagMap<Arc<Stm>>,
+    /// A definition may mention these, but a function must not read them.
+    pub(crate) consumed: ir::Consumption,
 }
 
 impl Optimiser {
@@ -163,6 +165,7 @@ impl Optimiser {
             Constants {
                 values: values.map(|(name, value)| (name.tag, value)).collect(),
                 definitions: definitions.collect(),
+                consumed: ir::Consumption::of(&body).with_aliases(&body),
                 optimised: Arc::new(Optimised::new(source, None, body, cx)),
             }
         })

@@ -27,6 +27,11 @@ impl Usage {
         if !cx.has_memory() {
             usage.needs_own_memory = Consumption::with_results(body, |_| true);
             usage.dies = Consumption::of(body).with_aliases(body);
+            for constant in cx.constants.values().flat_map(|stm| &stm.pattern) {
+                if cx.optimiser.optimised_constants(cx.cancel).consumed.contains(constant.name) {
+                    usage.dies.insert(constant.name);
+                }
+            }
             ir::for_each_name(body, |name| *usage.mentions.entry(name.tag).or_default() += 1);
         }
         usage

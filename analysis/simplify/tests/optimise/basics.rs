@@ -228,3 +228,22 @@ fn equal_constants_that_a_function_returns_stay_two() {
         "#]],
     );
 }
+
+#[test]
+fn a_function_does_not_read_a_constant_that_another_has_consumed() {
+    check(
+        "let {row_1 : [2i64]i64} = iota64(2i64, 0i64, 1i64)
+         let {rows_2 : [3i64][2i64]i64} = replicate([3i64], row_1)
+         let {new_3 : [2i64]i64} = row_1 with [0i64] = 7i64
+         fun main () : {*[3i64][2i64]i64, [2i64]i64#([], [1])} = {
+           let {own_4 : [3i64][2i64]i64} = copy(rows_2)
+           in {own_4, new_3} }",
+        expect![[r#"
+            let {row_1 : [2i64]i64} = iota64(2i64, 0i64, 1i64)
+            let {rows_2 : [3i64][2i64]i64} = replicate([3i64], row_1)
+            let {new_3 : [2i64]i64} = row_1 with [0i64] = 7i64
+            let {own_4 : [3i64][2i64]i64} = copy(rows_2)
+            main gives own_4, new_3
+        "#]],
+    );
+}
