@@ -1,5 +1,6 @@
 //! The subcommands, their arguments and their exit statuses.
 
+mod build;
 mod check;
 mod compile;
 mod explain;
@@ -70,15 +71,7 @@ pub(crate) enum Command {
         paths: Vec<PathBuf>,
     },
     /// Build a native executable
-    Build {
-        #[command(flatten)]
-        compilation: Compilation,
-        /// A dump, or `-` for standard input
-        file: PathBuf,
-        /// Where to write it [default: FILE without its extension]
-        #[arg(short, long, value_name = "EXE")]
-        output: Option<PathBuf>,
-    },
+    Build(build::Arguments),
 }
 
 #[derive(Clone, Copy, clap::Args)]
@@ -133,7 +126,7 @@ impl Command {
             Command::Opt { compilation, file: Some(file), .. } => compile::opt(&file, &compilation),
             Command::Run(arguments) => run::run(arguments),
             Command::Test { paths } => test::run(&paths),
-            Command::Build { compilation, file, output } => compile::build(&file, &compilation, output),
+            Command::Build(arguments) => build::run(arguments),
         };
         result.unwrap_or_else(Failure::report)
     }

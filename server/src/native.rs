@@ -19,13 +19,19 @@ const PROGRAM_FILE: &str = "program.c";
 const POLL_INTERVAL: Duration = Duration::from_millis(2);
 
 /// Replaces `output` in one step, so a build that fails or is cancelled leaves it as it was.
-pub(crate) fn compile(c_source: &str, output: &Path, is_cancelled: &dyn Fn() -> bool) -> Result<()> {
+pub(crate) fn compile(
+    c_source: &str,
+    flags: &[&str],
+    output: &Path,
+    is_cancelled: &dyn Fn() -> bool,
+) -> Result<()> {
     let cannot_write = || format!("cannot write the executable {}", output.display());
     let target = std::path::absolute(output).with_context(cannot_write)?;
     ensure!(target.is_file() || !target.exists(), "{}: it is not a regular file", cannot_write());
     let staging = staging_beside(&target).with_context(cannot_write)?;
 
-    let compiler = Compiler::from_environment(is_cancelled)?;
+    let mut compiler = Compiler::from_environment(is_cancelled)?;
+    compiler.flags.extend(flags.iter().map(|&flag| flag.to_owned()));
     let sources = TempDir::new().context("cannot create a temporary folder")?;
     for (name, text) in
         codegen::RUNTIME.iter().map(|file| (file.name, file.text)).chain([(PROGRAM_FILE, c_source)])

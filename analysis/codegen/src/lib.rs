@@ -13,12 +13,25 @@ mod reachable;
 mod tuning;
 mod view;
 
-use ir::{HeaderMismatch, Program, Symbol, Text};
+use ir::{HeaderMismatch, OwnerId, Program, Symbol, Text};
+use rustc_hash::FxHashMap;
 
 /// Choices about the code to generate.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct Options {}
+pub struct Options {
+    /// Whether to share large loops among the cores. The C then needs OpenMP.
+    pub threads: bool,
+    /// If given, `#line` directives make a debugger show the IR and not the C.
+    pub lines: Option<Lines>,
+}
+
+/// Where the statements and functions are in the IR file.
+#[derive(Clone, Debug)]
+pub struct Lines {
+    pub path: String,
+    /// Lines count from 1.
+    pub of: FxHashMap<OwnerId, u32>,
+}
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Error {

@@ -8,6 +8,37 @@ use crate::diagnostics::Diagnostic;
 use crate::verdict::verdict;
 use crate::{format, optimiser};
 
+/// Choices about the C for a native executable.
+#[derive(Clone, Debug)]
+pub struct BuildOptions {
+    pub passes: Vec<Pass>,
+    pub threads: bool,
+    pub safety: Safety,
+    /// What the C calls the IR file.
+    pub path: String,
+    /// Whether a debugger or an assembly listing should refer to lines of the IR file.
+    pub line_directives: bool,
+}
+
+/// Which checks an executable makes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Safety {
+    /// None.
+    Unsafe,
+    /// The asserts of the dump.
+    #[default]
+    Asserts,
+    /// Those, and a guard on each index, slice, update and division that has no certificate.
+    Checked,
+}
+
+impl BuildOptions {
+    pub fn new(path: String) -> BuildOptions {
+        let passes = Pass::ALL.to_vec();
+        BuildOptions { passes, threads: false, safety: Safety::default(), path, line_directives: false }
+    }
+}
+
 #[derive(Debug, thiserror::Error)]
 pub enum CompileError {
     /// With the first of them.
@@ -30,9 +61,10 @@ pub(crate) fn optimised_text(db: &Db, file: File, passes: &[Pass]) -> Result<Str
     Ok(ir::print::program(&program).text)
 }
 
-pub(crate) fn c_source(db: &Db, file: File, passes: &[Pass]) -> Result<String, CompileError> {
+pub(crate) fn c_source(db: &Db, file: File, options: &BuildOptions) -> Result<String, CompileError> {
     refuse(db, file, Diagnostic::prevents_running)?;
-    Ok(codegen::generate(&program(db, file, passes), &codegen::Options::default())?)
+    let codegen_options = codegen::Options { threads: options.threads, lines: None };
+    Ok(codegen::generate(&program(db, file, &options.passes), &codegen_options)?)
 }
 
 pub(crate) fn refuse(db: &Db, file: File, is_obstacle: fn(&Diagnostic) -> bool) -> Result<(), CompileError> {
@@ -71,7 +103,10 @@ mod tests {
     #[test]
     fn a_program_with_errors_is_not_compiled() {
         let (snapshot, file) = fixture::file(&TEXT.replace("7i32", "7i64"));
-        assert!(matches!(snapshot.c_source(file, &[]), Err(CompileError::HasErrors(_))));
+        assert!(matches!(
+            snapshot.c_source(file, &BuildOptions::new(String::new())),
+            Err(CompileError::HasErrors(_))
+        ));
     }
 
     #[test]
@@ -85,6 +120,9 @@ mod tests {
     fn an_entry_point_whose_header_is_wrong_is_not_built() {
         let (snapshot, file) = fixture::file(&TEXT.replace("{}, i32", "{}, f64"));
         assert!(snapshot.optimised_text(file, Pass::ALL).is_ok());
-        assert!(matches!(snapshot.c_source(file, Pass::ALL), Err(CompileError::Meaningless(_))));
+        assert!(matches!(
+            snapshot.c_source(file, &BuildOptions::new(String::new())),
+            Err(CompileError::Meaningless(_))
+        ));
     }
 }

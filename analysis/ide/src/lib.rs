@@ -41,7 +41,7 @@ pub use simplify::Pass;
 pub use syntax::{MAX_TEXT_LEN, TextRange, TextSize};
 
 pub use crate::code_lenses::{CodeLens, CodeLensKind};
-pub use crate::compile::CompileError;
+pub use crate::compile::{BuildOptions, CompileError, Safety};
 pub use crate::db::File;
 pub use crate::diagnostics::Diagnostic;
 pub use crate::explain::{ExplainedBinding, Explanation, Remark};
@@ -204,8 +204,8 @@ impl Snapshot {
         explain::explain(&self.db, file, passes)
     }
 
-    pub fn c_source(&self, file: File, passes: &[Pass]) -> Result<String, CompileError> {
-        compile::c_source(&self.db, file, passes)
+    pub fn c_source(&self, file: File, options: &BuildOptions) -> Result<String, CompileError> {
+        compile::c_source(&self.db, file, options)
     }
 
     pub fn runnable(&self, file: File) -> Result<Runnable, CompileError> {

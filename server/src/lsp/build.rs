@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::Context;
-use ide::{File, Host, Pass, Snapshot};
+use ide::{BuildOptions, File, Host, Snapshot};
 use serde_json::{Value, json};
 use tower_lsp::jsonrpc;
 use tower_lsp::lsp_types::{TextDocumentIdentifier, Url};
@@ -40,14 +40,16 @@ async fn build(uri: Url, text: String) -> anyhow::Result<PathBuf> {
     let still_wanted = Arc::downgrade(&wanted);
     on_worker(move || {
         let output = output_path(&uri)?;
-        native::compile(&c_source, &output, &|| still_wanted.strong_count() == 0)?;
+        native::compile(&c_source, &[], &output, &|| still_wanted.strong_count() == 0)?;
         Ok(output)
     })
     .await
 }
 
 fn c_source(snapshot: &Snapshot, file: File) -> anyhow::Result<String> {
-    snapshot.c_source(file, Pass::ALL).map_err(|error| compile_error::explain(error, snapshot.text(file)))
+    snapshot
+        .c_source(file, &BuildOptions::new(String::new()))
+        .map_err(|error| compile_error::explain(error, snapshot.text(file)))
 }
 
 /// Beside the file, or in the cache folder if there is no file, or no extension to drop.
