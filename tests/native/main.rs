@@ -4,6 +4,7 @@ mod command_line;
 mod compiler;
 mod primitives;
 mod programs;
+mod safety;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};

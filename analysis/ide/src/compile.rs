@@ -1,6 +1,7 @@
 //! The whole program after the simplifier, as IR or as C.
 
-use ir::Program;
+use ir::{OwnerId, Part, Program};
+use rustc_hash::FxHashMap;
 use simplify::Pass;
 
 use crate::db::{self, Db, File};
@@ -28,7 +29,7 @@ pub enum Safety {
     /// The asserts of the dump.
     #[default]
     Asserts,
-    /// Those, and a guard on each index, slice, update and division that has no certificate.
+    /// Those, and a guard on each index, slice, update, division and new shape.
     Checked,
 }
 
@@ -53,8 +54,7 @@ pub enum CompileError {
 
 pub(crate) fn optimised_text(db: &Db, file: File, passes: &[Pass]) -> Result<String, CompileError> {
     refuse(db, file, if passes.is_empty() { Diagnostic::is_error } else { Diagnostic::prevents_optimising })?;
-    let mut program = program(db, file, passes);
-    program.forget_aliases();
+    let program = optimised(db, file, db::lowered(db, file).program.clone(), passes);
     if passes.is_empty() {
         return Ok(format::with_comments(&program, db::lowered(db, file).root(), file.parse(db).text()));
     }
@@ -63,8 +63,11 @@ pub(crate) fn optimised_text(db: &Db, file: File, passes: &[Pass]) -> Result<Str
 
 pub(crate) fn c_source(db: &Db, file: File, options: &BuildOptions) -> Result<String, CompileError> {
     refuse(db, file, Diagnostic::prevents_running)?;
-    let codegen_options = codegen::Options { threads: options.threads, lines: None };
-    Ok(codegen::generate(&program(db, file, &options.passes), &codegen_options)?)
+    let lines =
+        options.line_directives.then(|| codegen::Lines { path: options.path.clone(), of: lines(db, file) });
+    let codegen_options = codegen::Options { threads: options.threads, lines };
+    let program = optimised(db, file, with_checks(db, file, options), &options.passes);
+    Ok(codegen::generate(&program, &codegen_options)?)
 }
 
 pub(crate) fn refuse(db: &Db, file: File, is_obstacle: fn(&Diagnostic) -> bool) -> Result<(), CompileError> {
@@ -76,11 +79,37 @@ pub(crate) fn refuse(db: &Db, file: File, is_obstacle: fn(&Diagnostic) -> bool) 
     }
 }
 
-fn program(db: &Db, file: File, passes: &[Pass]) -> Program {
-    if passes.is_empty() {
-        return db::lowered(db, file).program.clone();
+fn with_checks(db: &Db, file: File, options: &BuildOptions) -> Program {
+    let mut program = db::lowered(db, file).program.clone();
+    match options.safety {
+        Safety::Unsafe => simplify::drop_asserts(&mut program),
+        Safety::Asserts => {}
+        Safety::Checked => {
+            let lines = lines(db, file);
+            simplify::add_guards(&mut program, &|stm| format!("{}:{}", options.path, lines[&stm]));
+        }
     }
-    optimiser::with_passes(db, file, passes).program(&|| db.unwind_if_revision_cancelled())
+    program
+}
+
+fn optimised(db: &Db, file: File, program: Program, passes: &[Pass]) -> Program {
+    optimiser::for_program(db, file, program, passes).program(&|| db.unwind_if_revision_cancelled())
+}
+
+/// The line, from 1, of each `let` and each function header. As in an editor, a lone `\r` ends a line too.
+fn lines(db: &Db, file: File) -> FxHashMap<OwnerId, u32> {
+    let (root, text) = (db::lowered(db, file).root(), file.parse(db).text());
+    let ends = text.match_indices(['\n', '\r']).filter(|&(at, _)| !text[at..].starts_with("\r\n"));
+    let (mut ends, mut line) = (ends.peekable(), 1);
+    let owners =
+        root.descendants_in(root.range()).filter(|owner| owner.stm().is_some() || owner.function().is_some());
+    let with_line = owners.map(|owner| {
+        while ends.next_if(|&(at, _)| at < owner.part(Part::WHOLE).start().into()).is_some() {
+            line += 1;
+        }
+        (owner.id(), line)
+    });
+    with_line.collect()
 }
 
 #[cfg(test)]
@@ -98,6 +127,19 @@ mod tests {
         let (snapshot, file) = fixture::file(TEXT);
         assert!(snapshot.optimised_text(file, Pass::ALL).unwrap().contains("{42i32}"));
         assert!(snapshot.optimised_text(file, &[]).unwrap().contains("mul32(6i32, 7i32)"));
+    }
+
+    #[test]
+    fn a_statement_is_on_the_line_of_its_let() {
+        let text = "-- é\nlet {k_1 : bool} = true\n#[noinline]\nfun f () : {i32} = {\n  \"a.fut:1:2-3\"\n  \
+                    let {x_2 : i32} = if k_1 then {\n let {y_3 : i32} = 1i32 in {y_3} } else {0i32} : {i32}\n\n  \
+                    let {z_4 : i32} = x_2 in {z_4} }";
+        for line_end in ["\n", "\r\n", "\r"] {
+            let (snapshot, file) = fixture::file(&text.replace('\n', line_end));
+            let mut lines: Vec<u32> = lines(&snapshot.db, file).into_values().collect();
+            lines.sort_unstable();
+            assert_eq!(lines, [2, 4, 6, 7, 9]);
+        }
     }
 
     #[test]

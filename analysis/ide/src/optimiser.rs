@@ -41,6 +41,10 @@ pub(crate) fn for_editor(db: &dyn salsa::Database, file: File) -> Option<Optimis
 }
 
 pub(crate) fn with_passes(db: &Db, file: File, passes: &[Pass]) -> Optimiser {
-    let program = db::lowered(db, file).program.clone();
+    for_program(db, file, db::lowered(db, file).program.clone(), passes)
+}
+
+/// `program` is that of the file, perhaps with other checks.
+pub(crate) fn for_program(db: &Db, file: File, program: ir::Program, passes: &[Pass]) -> Optimiser {
     Optimiser::new(program, db::rep(db, file), passes, verdict(db, file).unsound_functions.clone())
 }

@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use ir::{Body, Builder, Name, Signature, Stm, TagMap, TagSupply};
+use ir::{Body, Builder, Consumption, Name, Signature, Stm, TagMap, TagSupply};
 
 use crate::fate::Record;
 use crate::lifted::Lifted;
+use crate::optimiser::Constants;
 use crate::pass::Moment;
 use crate::{Optimised, Optimiser, Pass};
 
@@ -17,6 +18,8 @@ pub(crate) struct Context<'a> {
     pub(crate) record: Record,
     /// The optimised statements that bind the constants which this function can reach.
     pub(crate) constants: TagMap<Arc<Stm>>,
+    /// Those of them that a later constant consumes. A definition may mention these, but nothing may read them.
+    pub(crate) consumed_constants: Vec<Name>,
     pub(crate) lifted: Lifted,
     /// The body after each pass that changed it, if the optimiser keeps that.
     pub(crate) history: Vec<(Moment, Pass, Body)>,
@@ -46,13 +49,22 @@ impl Context<'_> {
         if self.signature.is_none() {
             return;
         }
-        let all = &self.optimiser.optimised_constants(self.cancel).definitions;
+        let Constants { definitions, consumed, .. } = self.optimiser.optimised_constants(self.cancel);
         while let Some(name) = names.pop() {
-            if let Some(stm) = all.get(&name.tag).filter(|_| !self.constants.contains_key(&name.tag)) {
+            if let Some(stm) = definitions.get(&name.tag).filter(|_| !self.constants.contains_key(&name.tag))
+            {
                 self.builder.declare(&stm.pattern);
                 self.constants.extend(stm.pattern.iter().map(|binding| (binding.name.tag, stm.clone())));
+                let bound = stm.pattern.iter().map(|binding| binding.name);
+                self.consumed_constants.extend(bound.filter(|&name| consumed.contains(name)));
                 names.extend(ir::free_names(&**stm));
             }
         }
     }
+}
+
+/// The arrays of a function, or of the constants, that must not gain an alias: those that are consumed, and
+/// the results. A function's type may promise that these alias nothing, and it may return any constant.
+pub(crate) fn needing_own_memory(body: &Body) -> Consumption {
+    Consumption::with_results(body, |_| true)
 }

@@ -9,7 +9,7 @@ use ir::traverse::{BodyKind, for_each_body, map_bodies};
 use ir::*;
 
 use crate::FateKind;
-use crate::context::Context;
+use crate::context::{Context, needing_own_memory};
 
 /// A branch of at most so many cheap statements is emptied. What it computes can then be shared, and
 /// the branch may become one operation.
@@ -19,8 +19,7 @@ const SMALL_BRANCH: usize = 4;
 pub(crate) fn run(cx: &mut Context<'_>, body: &mut Body) -> bool {
     // Where an array is made matters once it has a place, and on a GPU.
     let moves_arrays = !cx.has_memory() && !cx.optimiser.rep.is_gpu();
-    let owned =
-        moves_arrays.then(|| Consumption::with_results(body, |_| cx.signature.is_some()).with_aliases(body));
+    let owned = moves_arrays.then(|| needing_own_memory(body).with_aliases(body));
     let mut hoister = Hoister { cx, owned, depths: TagMap::default(), frames: Vec::new(), changed: false };
     hoister.body(BodyKind::Function, body);
     hoister.changed

@@ -17,9 +17,11 @@ mod normal_form;
 mod optimiser;
 mod pass;
 mod rewrite;
+mod safety;
 mod stages;
 
 pub use crate::fate::{Fate, FateKind, Optimised, Remark};
 pub use crate::optimiser::Optimiser;
 pub use crate::pass::Pass;
+pub use crate::safety::{add_guards, drop_asserts};
 pub use crate::stages::Stage;

@@ -201,6 +201,7 @@ impl Optimiser {
             builder,
             record: Record::default(),
             constants: TagMap::default(),
+            consumed_constants: Vec::new(),
             lifted: Default::default(),
             history: Vec::new(),
             cancel,

@@ -2,11 +2,9 @@
 
 use ir::{Body, Consumption, Name, Tag, TagMap};
 
-use crate::context::Context;
+use crate::context::{Context, needing_own_memory};
 
 pub(super) struct Usage {
-    /// Consumed, or returned from the function, whose type may promise that it aliases nothing. Any constant
-    /// that a function uses may be returned.
     needs_own_memory: Consumption,
     /// Consumed, or an alias of something that is.
     dies: Consumption,
@@ -25,13 +23,9 @@ impl Usage {
             first_new,
         };
         if !cx.has_memory() {
-            usage.needs_own_memory = Consumption::with_results(body, |_| true);
+            usage.needs_own_memory = needing_own_memory(body);
             usage.dies = Consumption::of(body).with_aliases(body);
-            for constant in cx.constants.values().flat_map(|stm| &stm.pattern) {
-                if cx.optimiser.optimised_constants(cx.cancel).consumed.contains(constant.name) {
-                    usage.dies.insert(constant.name);
-                }
-            }
+            cx.consumed_constants.iter().for_each(|&constant| usage.dies.insert(constant));
             ir::for_each_name(body, |name| *usage.mentions.entry(name.tag).or_default() += 1);
         }
         usage

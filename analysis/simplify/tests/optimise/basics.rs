@@ -247,3 +247,23 @@ fn a_function_does_not_read_a_constant_that_another_has_consumed() {
         "#]],
     );
 }
+
+#[test]
+fn hoisting_does_not_make_two_constants_alias() {
+    check_passes(
+        &[Pass::Hoist],
+        "let {a_1 : [1i64]i32} = [1i32] : []i32
+        let {b_2 : [1i64]i32} = [2i32] : []i32
+        let {x_3 : [1i64]i32, y_4 : [1i64]i32} =
+          loop {p_5 : [1i64]i32, q_6 : [1i64]i32} = {a_1, b_2} for i_7:i64 < 3i64 do {
+            let {new_8 : [1i64]i32} = [3i32] : []i32
+            in {new_8, p_5} }
+        fun main () : {[1i64]i32#([], [0, 1]), [1i64]i32#([], [0, 1])} = { {x_3, y_4} }",
+        expect![[r#"
+            let {a_1 : [1i64]i32} = [1i32] : []i32
+            let {b_2 : [1i64]i32} = [2i32] : []i32
+            let {x_3 : [1i64]i32, y_4 : [1i64]i32} = loop {p_5 : [1i64]i32, q_6 : [1i64]i32} = {a_1, b_2} for i_7:i64 < 3i64 do { let {new_8 : [1i64]i32} = [3i32] : []i32 in {new_8, p_5} }
+            main gives x_3, y_4
+        "#]],
+    );
+}

@@ -7,6 +7,7 @@ mod generated;
 mod match_in_match;
 mod rules;
 mod running;
+mod safety;
 
 use check::Severity;
 use expect_test::Expect;

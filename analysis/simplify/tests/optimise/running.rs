@@ -2,7 +2,8 @@
 
 use std::ops::ControlFlow;
 
-use futhark_ir_simplify::Pass;
+use eval::{Failure, Value};
+use futhark_ir_simplify::{Optimiser, Pass};
 use ir::Program;
 
 use crate::{checked, optimiser};
@@ -17,22 +18,25 @@ pub(crate) fn preserved(passes: &[Pass], text: &str) -> Program {
     for stage in optimiser(passes, text).stages(&|| {}) {
         checked(&ir::print::program(&stage.program).text);
     }
-    let printed = ir::print::program(&optimiser(passes, text).program(&|| {})).text;
-    let (source, output) = (checked(text).0, checked(&printed).0);
-    let before = results(&source);
-    assert!(before.iter().any(Option::is_some), "it never succeeds:\n{text}");
+    same_results(&checked(text).0, &optimiser(passes, text), &["0", "1", "2", "3", "4", "5", "6", "7"])
+}
+
+/// The output of the optimiser, once it is seen to be well typed and to give the same as the source.
+pub(crate) fn same_results(source: &Program, optimiser: &Optimiser, inputs: &[&str]) -> Program {
+    let printed = ir::print::program(&optimiser.program(&|| {})).text;
+    let output = checked(&printed).0;
+    let results = |program| inputs.iter().map(|input| run(program, input).ok()).collect::<Vec<_>>();
+    let before = results(source);
+    assert!(before.iter().any(Option::is_some), "it never succeeds:\n{}", ir::print::program(source).text);
     assert_eq!(before, results(&output), "{printed}");
     output
 }
 
-fn results(program: &Program) -> Vec<Option<Vec<u64>>> {
+/// Runs the entry point `main` on values in the text format.
+pub(crate) fn run(program: &Program, input: &str) -> Result<Vec<Value>, Failure> {
     let types = eval::interface(program, "main").unwrap().inputs;
-    let result = |n: i64| {
-        let input = eval::value::read(n.to_string().as_bytes(), &types, eval::value::Role::Argument).unwrap();
-        let values = eval::run(program, "main", &input, &Default::default(), &mut Quiet).result.ok()?;
-        Some(values.iter().flat_map(|value| value.elements.iter().copied()).collect())
-    };
-    (0..8).map(result).collect()
+    let arguments = eval::value::read(input.as_bytes(), &types, eval::value::Role::Argument).unwrap();
+    eval::run(program, "main", &arguments, &Default::default(), &mut Quiet).result
 }
 
 struct Quiet;

@@ -1,12 +1,11 @@
 //! Fuses a list of statements, and runs it before and after.
 
-use std::ops::ControlFlow;
-
 use expect_test::Expect;
 use futhark_ir_simplify::{FateKind, Optimiser, Pass};
 use ir::{Body, Exp, Form, Program, Stm};
 
 use crate::checked;
+use crate::running::same_results;
 
 const PARAMS: &str = "n_1 : i64, xs_2 : [n_1]i64, ys_3 : *[n_1]i64, zs_4 : *[n_1]i64, grid_5 : [n_1][n_1]i64";
 const ARGUMENTS: &str =
@@ -38,8 +37,7 @@ fn source(stms: &[String], results: &str) -> String {
 /// The SOACs that are left, and what the pass says of each variable.
 fn explain(source: Program) -> String {
     let optimiser = Optimiser::new(source.clone(), ir::Rep::Soacs, &[Pass::Fuse], Default::default());
-    let (fused, _) = checked(&ir::print::program(&optimiser.program(&|| {})).text);
-    assert_eq!(run(&fused), run(&source));
+    let fused = same_results(&source, &optimiser, &[ARGUMENTS]);
     let optimised = optimiser.function("main".into(), &|| {}).unwrap();
     let stms = &source.functions[0].body.stms;
     let mut lines = vec![outline(&fused.functions[0].body)];
@@ -74,17 +72,4 @@ fn outline(body: &Body) -> String {
         )
     };
     body.stms.iter().filter_map(|stm| describe(stm)).collect::<Vec<_>>().join(", ")
-}
-
-fn run(program: &Program) -> Vec<eval::Value> {
-    struct Quiet;
-    impl eval::Monitor for Quiet {
-        fn trace(&mut self, _: &str) {}
-        fn poll(&mut self, _: u64) -> ControlFlow<()> {
-            ControlFlow::Continue(())
-        }
-    }
-    let inputs = eval::interface(program, "main").unwrap().inputs;
-    let arguments = eval::value::read(ARGUMENTS.as_bytes(), &inputs, eval::value::Role::Argument).unwrap();
-    eval::run(program, "main", &arguments, &Default::default(), &mut Quiet).result.unwrap()
 }
