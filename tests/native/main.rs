@@ -2,6 +2,7 @@
 
 mod command_line;
 mod compiler;
+mod generated;
 mod primitives;
 mod programs;
 mod safety;

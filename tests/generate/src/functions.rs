@@ -5,12 +5,11 @@ use std::sync::Arc;
 use eval::Value;
 use ir::*;
 
+use crate::NEEDED;
 use crate::focus::Focus;
 use crate::generator::Generator;
-use crate::{ENTRY, NEEDED};
 
 const MAX_INPUT_SIZE: i64 = 4;
-const RESULTS: &str = "results";
 
 impl Generator {
     /// The program, and the parameters of its entry point that are not sizes.
@@ -69,7 +68,7 @@ impl Generator {
 
     /// Its first parameter is its only size.
     fn helper(&mut self) -> Arc<Function> {
-        let name = format!("helper_{}", self.helpers.len()).into();
+        let name = format!("{}_helper_{}", self.entry, self.helpers.len()).into();
         let (function, _) = self.function(name, 1, |this| {
             this.statements(1..=5);
             this.several(1..=2, |this| this.pick(|_| true)).into_iter().flatten().collect()
@@ -83,24 +82,25 @@ impl Generator {
     fn main(&mut self) -> (Arc<Function>, Vec<Binding>, Vec<Arc<OpaqueTypeDef>>) {
         let sizes = self.rng.usize(1..=2);
         let mut unplaced_cert = None;
-        let (mut function, hidden_results) = self.function(format!("entry_{ENTRY}").into(), sizes, |this| {
-            let first = this.pool.len();
-            this.statements(2..=16);
-            if this.focus == Focus::SmallArrays {
-                this.leave_only_elements(first);
-            }
-            let condition = if this.one_in(3) { this.condition() } else { Scalar::bool(true).into() };
-            let cert = this.assert(condition, NEEDED);
-            let certified = this.certify_next(cert);
-            let certified = certified.into_iter().rfind(|name| this.pool.contains(name));
-            unplaced_cert = certified.is_none().then_some(cert);
-            let own = this.pool[first..].to_vec();
-            let share = this.rng.usize(1..=5);
-            let mut results: Vec<Name> =
-                own.into_iter().filter(|&it| this.is_live(it) && this.one_in(share)).collect();
-            results.extend(certified.or_else(|| this.pick(|_| true)));
-            results
-        });
+        let (mut function, hidden_results) =
+            self.function(format!("entry_{}", self.entry).into(), sizes, |this| {
+                let first = this.pool.len();
+                this.statements(2..=16);
+                if this.focus == Focus::SmallArrays {
+                    this.leave_only_elements(first);
+                }
+                let condition = if this.one_in(3) { this.condition() } else { Scalar::bool(true).into() };
+                let cert = this.assert(condition, NEEDED);
+                let certified = this.certify_next(cert);
+                let certified = certified.into_iter().rfind(|name| this.pool.contains(name));
+                unplaced_cert = certified.is_none().then_some(cert);
+                let own = this.pool[first..].to_vec();
+                let share = this.rng.usize(1..=5);
+                let mut results: Vec<Name> =
+                    own.into_iter().filter(|&it| this.is_live(it) && this.one_in(share)).collect();
+                results.extend(certified.or_else(|| this.pick(|_| true)));
+                results
+            });
         function.body.results.last_mut().expect("a size is always live").certs.extend(unplaced_cert);
         let params = function.signature.params[sizes..].to_vec();
         let field = |name: String, ty: &Type| Field { name: name.into(), ty: entry_type(ty) };
@@ -111,13 +111,17 @@ impl Generator {
         let (results, types) = if results_in_braces {
             (results.into_iter().map(|result| result.ty).collect(), Vec::new())
         } else {
-            let record =
-                OpaqueTypeDef { id: OwnerId::NONE, name: RESULTS.into(), ty: OpaqueType::Record(results) };
-            let kind = EntryTypeKind::Opaque(RESULTS.into());
+            let name = format!("{}_results", self.entry);
+            let record = OpaqueTypeDef {
+                id: OwnerId::NONE,
+                name: name.as_str().into(),
+                ty: OpaqueType::Record(results),
+            };
+            let kind = EntryTypeKind::Opaque(name.into());
             (vec![EntryType { kind, unique: false, part: Part::WHOLE }], vec![Arc::new(record)])
         };
         function.entry = Some(EntryPoint {
-            name: ENTRY.into(),
+            name: self.entry.as_str().into(),
             part: Part::WHOLE,
             params: params.iter().map(|param| field(param.name.to_string(), &param.ty)).collect(),
             results,

@@ -11,6 +11,8 @@ use crate::focus::{Focus, Kind};
 pub(crate) struct Generator {
     pub(crate) rng: Rng,
     pub(crate) builder: Builder,
+    /// The name of the entry point, which is also in the names of the functions and types.
+    pub(crate) entry: String,
     pub(crate) helpers: Vec<Symbol>,
     /// The variables in scope that statements may pick, oldest first.
     pub(crate) pool: Vec<Name>,
@@ -39,7 +41,7 @@ pub(crate) struct Generator {
 const MAX_DEPTH: usize = 3;
 
 impl Generator {
-    pub(crate) fn new(seed: u64) -> Generator {
+    pub(crate) fn new(seed: u64, entry: String, first_tag: Tag) -> Generator {
         let mut rng = Rng::with_seed(seed);
         let mut dialect = Dialect::default();
         if seed % 2 == 1 {
@@ -52,7 +54,8 @@ impl Generator {
         let (main, other) = (any(), any());
         Generator {
             rng,
-            builder: Builder::empty(TagSupply::starting_at(Tag(1)), dialect),
+            builder: Builder::empty(TagSupply::starting_at(first_tag), dialect),
+            entry,
             helpers: Vec::new(),
             pool: Vec::new(),
             sizes: Vec::new(),

@@ -10,15 +10,17 @@ mod control;
 mod focus;
 mod functions;
 mod generator;
+mod outcome;
 mod scalars;
 mod soacs;
 
+use std::ops::Range;
+
 use eval::Value;
-use ir::Program;
+use ir::{Program, Tag};
 
 use crate::generator::Generator;
-
-pub const ENTRY: &str = "main";
+pub use crate::outcome::{Outcome, interpret, same_values, show_values};
 
 /// The message of an assert that certifies a result, so that no optimiser may drop it.
 pub const NEEDED: &str = "needed";
@@ -29,15 +31,47 @@ pub const ARBITRARY: &str = "v";
 
 const RUNS: usize = 3;
 
+/// Far more than any program uses.
+const TAGS_PER_SEED: u64 = 100_000;
+
 pub struct Sample {
     pub program: Program,
-    /// The arguments of [`ENTRY`], for each of a few runs.
+    pub entry: String,
+    /// The arguments of the entry point, for each of a few runs.
     pub inputs: Vec<Vec<Value>>,
 }
 
 /// Even seeds give the dialect of Futhark 0.27.1, and odd ones that of 0.25.32.
 pub fn sample(seed: u64) -> Sample {
-    let mut generator = Generator::new(seed);
+    generate(Generator::new(seed, "main".to_owned(), Tag(1)))
+}
+
+/// [`sample`], with names that the program of no other seed has.
+pub fn distinct_sample(seed: u64) -> Sample {
+    generate(Generator::new(seed, format!("seed{seed}"), Tag(seed * TAGS_PER_SEED + 1)))
+}
+
+/// One program with all that is in some distinct samples of one dialect, whose seeds ascend.
+pub fn joined<'a>(programs: impl IntoIterator<Item = &'a Program>) -> Program {
+    let mut joined = Program::default();
+    for program in programs {
+        (joined.name_source, joined.dialect) = (program.name_source, program.dialect);
+        joined.types.get_or_insert_default().extend(program.types.iter().flatten().cloned());
+        joined.consts.extend_from_slice(&program.consts);
+        joined.functions.extend_from_slice(&program.functions);
+    }
+    joined
+}
+
+/// The seeds that `FUTHARK_IR_SEEDS=FIRST..END` asks for, or else the `quick` ones.
+pub fn seeds(quick: Range<u64>) -> Range<u64> {
+    let Ok(text) = std::env::var("FUTHARK_IR_SEEDS") else { return quick };
+    let range = text.split_once("..").and_then(|(first, end)| Some(first.parse().ok()?..end.parse().ok()?));
+    range.expect("FUTHARK_IR_SEEDS must be a range such as 0..1000")
+}
+
+fn generate(mut generator: Generator) -> Sample {
     let (program, params) = generator.program();
-    Sample { program, inputs: (0..RUNS).map(|_| generator.inputs(&params)).collect() }
+    let inputs = (0..RUNS).map(|_| generator.inputs(&params)).collect();
+    Sample { program, entry: generator.entry, inputs }
 }

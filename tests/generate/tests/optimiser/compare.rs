@@ -1,11 +1,10 @@
 //! Holds each stage of the optimiser against the source.
 
-use std::ops::ControlFlow;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use check::{Code, Severity};
-use eval::{Failure, FailureKind, Monitor, Value};
-use futhark_ir_generate::{ENTRY, NEEDED, Sample};
+use eval::FailureKind;
+use futhark_ir_generate::{NEEDED, Outcome, Sample, interpret, same_values, show_values};
 use ir::{Program, Rep};
 use simplify::{Optimiser, Pass};
 
@@ -20,19 +19,15 @@ pub(crate) enum Culprit {
     Stage(&'static str),
 }
 
-type Outcome = Result<Vec<Value>, Failure>;
-
 /// Guarded code gets these, and so do the asserts that are meant to fail.
 const EXPECTED_WARNINGS: [Code; 3] = [Code::OutOfBounds, Code::DivisionByZero, Code::AssertFails];
-
-/// Far more than any generated program takes.
-const MAX_STEPS: u64 = 200_000_000;
 
 /// Returns how many of the inputs give results.
 pub(crate) fn compare(sample: &Sample, passes: &[Pass]) -> Result<usize, Problem> {
     let of_generator = |message| Problem { culprit: Culprit::Generator, message };
     let source = read_back(&sample.program).map_err(of_generator)?;
-    let expected: Vec<Outcome> = sample.inputs.iter().map(|inputs| run(&source, inputs)).collect();
+    let expected: Vec<Outcome> =
+        sample.inputs.iter().map(|inputs| interpret(&source, &sample.entry, inputs)).collect();
     if let Some(failure) =
         expected.iter().filter_map(|it| it.as_ref().err()).find(|it| it.kind != FailureKind::Assert)
     {
@@ -44,11 +39,11 @@ pub(crate) fn compare(sample: &Sample, passes: &[Pass]) -> Result<usize, Problem
     for stage in stages {
         let verdict = read_back(&stage.program).and_then(|program| {
             sample.inputs.iter().zip(&expected).try_for_each(|(inputs, expected)| {
-                let found = run(&program, inputs);
+                let found = interpret(&program, &sample.entry, inputs);
                 if may_replace(expected, &found) {
                     return Ok(());
                 }
-                let (inputs, expected, found) = (show(&Ok(inputs.clone())), show(expected), show(&found));
+                let (inputs, expected, found) = (show_values(inputs), show(expected), show(&found));
                 Err(format!("\ninputs:   {inputs}\nexpected: {expected}\nfound:    {found}"))
             })
         });
@@ -78,21 +73,9 @@ fn read_back(program: &Program) -> Result<Program, String> {
     }
 }
 
-fn run(program: &Program, inputs: &[Value]) -> Outcome {
-    struct Limit;
-    impl Monitor for Limit {
-        fn trace(&mut self, _: &str) {}
-
-        fn poll(&mut self, steps: u64) -> ControlFlow<()> {
-            if steps > MAX_STEPS { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-        }
-    }
-    eval::run(program, ENTRY, inputs, &Default::default(), &mut Limit).result
-}
-
 fn may_replace(expected: &Outcome, found: &Outcome) -> bool {
     match (expected, found) {
-        (Ok(expected), Ok(found)) => expected.iter().map(canonical).eq(found.iter().map(canonical)),
+        (Ok(expected), Ok(found)) => same_values(expected, found),
         (Ok(_), Err(_)) => false,
         (Err(failure), Ok(_)) => failure.message != NEEDED,
         // A fault means that an operation has lost its certificate.
@@ -100,16 +83,9 @@ fn may_replace(expected: &Outcome, found: &Outcome) -> bool {
     }
 }
 
-/// The value with all NaNs alike.
-fn canonical(value: &Value) -> Value {
-    let ty = value.ty.element;
-    let element = |&bits| if ty.is_float() && ty.widen(bits).is_nan() { u64::MAX } else { bits };
-    Value { elements: value.elements.iter().map(element).collect(), ..value.clone() }
-}
-
 fn show(outcome: &Outcome) -> String {
     match outcome {
-        Ok(values) => values.iter().map(Value::to_string).collect::<Vec<_>>().join(" "),
+        Ok(values) => show_values(values),
         Err(failure) => format!("{:?}: {}", failure.kind, failure.message),
     }
 }

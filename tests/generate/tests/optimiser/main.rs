@@ -7,7 +7,7 @@ mod shrink;
 
 use std::ops::Range;
 
-use futhark_ir_generate::sample;
+use futhark_ir_generate::{sample, seeds};
 use simplify::Pass;
 
 use crate::compare::{Culprit, Problem, compare};
@@ -24,7 +24,7 @@ fn optimising_keeps_the_meaning() {
 
 fn try_seeds() {
     let (mut runs, mut successes, mut failed_seeds) = (0, 0, Vec::new());
-    for seed in seeds() {
+    for seed in seeds(QUICK_SEEDS) {
         let mut sample = sample(seed);
         let passes = passes_for(seed);
         runs += sample.inputs.len();
@@ -49,12 +49,6 @@ fn try_seeds() {
     assert_eq!(failed_seeds, [0; 0]);
     println!("{successes} of {runs} runs gave results, and the others failed an assert");
     assert!(runs < 100 || 2 * successes > runs, "too few runs have results to compare");
-}
-
-fn seeds() -> Range<u64> {
-    let Ok(text) = std::env::var("FUTHARK_IR_SEEDS") else { return QUICK_SEEDS };
-    let range = text.split_once("..").and_then(|(first, end)| Some(first.parse().ok()?..end.parse().ok()?));
-    range.expect("FUTHARK_IR_SEEDS must be a range such as 0..1000")
 }
 
 /// Mostly all passes, and now and then one alone or all but one.

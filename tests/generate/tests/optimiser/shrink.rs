@@ -24,7 +24,7 @@ pub(crate) fn shrink(sample: &mut Sample, passes: &[Pass], problem: &mut Problem
             if program == sample.program {
                 continue;
             }
-            let smaller = Sample { program, inputs: sample.inputs.clone() };
+            let smaller = Sample { program, entry: sample.entry.clone(), inputs: sample.inputs.clone() };
             if let Some(found) = compare(&smaller, passes).err().filter(|it| it.culprit == problem.culprit) {
                 (*sample, *problem) = (smaller, found);
             }
