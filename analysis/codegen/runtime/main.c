@@ -32,11 +32,13 @@ static const char usage[] =
 void rt_fail(const char *format, ...) {
   va_list args;
   va_start(args, format);
+  // If several threads fail, the first one speaks and the others wait here for the end.
+  flockfile(stderr);
   fputs("Error: ", stderr);
   vfprintf(stderr, format, args);
   fputc('\n', stderr);
   va_end(args);
-  fflush(NULL);
+  fflush(stderr);
   // Blocks are still in use, which a leak checker would report if it ran.
   _Exit(1);
 }

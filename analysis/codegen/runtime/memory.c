@@ -26,9 +26,10 @@ typedef struct header {
 // Small blocks have a power of two as their capacity, and one list of spares for each.
 enum { LEAST_POWER = 5, GREATEST_POWER = 14, SMALL = 1 << GREATEST_POWER, LARGE_SPARES = 16 };
 
-static header *small_spares[GREATEST_POWER + 1];
-static header *large_spares[LARGE_SPARES];
-static int large_spare_count;
+// A block is released by the thread that allocated it, and only that thread counts its references.
+static _Thread_local header *small_spares[GREATEST_POWER + 1];
+static _Thread_local header *large_spares[LARGE_SPARES];
+static _Thread_local int large_spare_count;
 
 static int power_for(i64 bytes) {
   return bytes <= 1 << LEAST_POWER ? LEAST_POWER : 64 - __builtin_clzll(bytes - 1);

@@ -6,4 +6,5 @@
 #include "main.c"
 #include "memory.c"
 #include "read.c"
+#include "threads.c"
 #include "write.c"

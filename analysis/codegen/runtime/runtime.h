@@ -84,6 +84,41 @@ typedef union {
   unit unit;
 } rt_scalar;
 
+// Loops.
+
+static inline i64 rt_min(i64 x, i64 y) { return x < y ? x : y; }
+
+// Precedes a loop in which no iteration touches memory that another writes.
+#ifdef __clang__
+#define RT_INDEPENDENT
+#else
+#define RT_INDEPENDENT _Pragma("GCC ivdep")
+#endif
+
+i64 rt_many_chunks(i64 width, f64 work, i64 min_work, f64 copied, boolean has_inner);
+
+// How many chunks to split a loop into. Each but the first needs a copy of `copied` elements, and `has_inner`
+// says whether there are loops inside that could be shared instead.
+static inline i64 rt_chunks(i64 width, f64 work, i64 min_work, f64 copied, boolean has_inner) {
+  return width < 2 || work < min_work ? 1 : rt_many_chunks(width, work, min_work, copied, has_inner);
+}
+
+static inline i64 rt_chunk_start(i64 chunk, i64 chunks, i64 width) {
+  return chunk == 0 ? 0 : chunk == chunks ? width : width / chunks * chunk + rt_min(chunk, width % chunks);
+}
+
+// Starts the definition of a function that runs one chunk. It has two callers, but needs to be compiled once.
+#define RT_CHUNK static __attribute__((noinline)) void
+
+// Calls such a function for each chunk, on all threads.
+#define RT_SHARE(chunks, function, ...)                                    \
+  if ((chunks) == 1) {                                                     \
+    function(0, __VA_ARGS__);                                              \
+  } else if ((chunks) > 1) {                                               \
+    _Pragma("omp parallel for schedule(dynamic)")                          \
+    for (i64 chunk = 0; chunk < (chunks); chunk++) function(chunk, __VA_ARGS__); \
+  }
+
 // Entry points.
 
 typedef enum {

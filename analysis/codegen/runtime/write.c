@@ -71,7 +71,9 @@ void rt_write_binary(FILE *file, rt_type type, int rank, const i64 *shape, const
 }
 
 void rt_trace(const char *label, rt_type type, int rank, const i64 *shape, const void *data) {
+  flockfile(stderr);
   fprintf(stderr, "%s: ", label);
   rt_write_text(stderr, type, rank, shape, data);
   fputc('\n', stderr);
+  funlockfile(stderr);
 }

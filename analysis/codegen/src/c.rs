@@ -4,7 +4,7 @@ use std::fmt::{self, Display, Write};
 use std::rc::Rc;
 
 use ir::{Name, PrimType, Scalar};
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 
 pub(crate) type Ident = Rc<str>;
 
@@ -20,12 +20,15 @@ pub(crate) enum Atom {
 pub(crate) struct Code {
     text: String,
     depth: usize,
+    /// The line of the IR file that further lines say they come from.
+    pub(crate) origin: Option<u32>,
 }
 
 /// Hands out identifiers. Each ends in `_` and a number, which no keyword or name of the runtime does.
 #[derive(Clone, Default)]
 pub(crate) struct Names {
-    taken: FxHashSet<Ident>,
+    /// Each with the number of those before it.
+    taken: FxHashMap<Ident, usize>,
     next: u64,
 }
 
@@ -45,6 +48,11 @@ pub(crate) fn string(text: &str) -> String {
         }
     }
     literal + "\""
+}
+
+/// The head of a loop from 0 up to `bound`, in the type of that.
+pub(crate) fn count_up(counter: &str, bound: &Atom) -> String {
+    format!("for ({} {counter} = 0; {counter} < {bound}; {counter}++)", type_name(bound.ty()))
 }
 
 /// The start of an identifier that recalls `text`.
@@ -109,13 +117,23 @@ fn float(value: Scalar, f: &mut fmt::Formatter<'_>) -> fmt::Result {
 impl Code {
     /// No lines yet, to go between braces that open at the end of `self`.
     pub(crate) fn nested(&self) -> Code {
-        Code { text: String::new(), depth: self.depth + 1 }
+        Code { depth: self.depth + 1, ..self.top_level() }
+    }
+
+    /// No lines yet, to go outside all braces.
+    pub(crate) fn top_level(&self) -> Code {
+        Code { origin: self.origin, ..Code::default() }
+    }
+
+    pub(crate) fn blank_line(&mut self) {
+        self.text.push('\n');
     }
 
     pub(crate) fn line(&mut self, line: impl Display) {
         // Beyond this, indentation would be most of the file.
         const DEEPEST: usize = 40;
         let indent = 2 * self.depth.min(DEEPEST);
+        self.text.extend(self.origin.map(|origin| format!("#line {origin}\n")));
         writeln!(self.text, "{:indent$}{line}", "").expect("a string takes any text");
     }
 
@@ -146,16 +164,25 @@ impl Names {
     /// As close to the variable's own name as C and the earlier identifiers allow.
     pub(crate) fn variable(&mut self, name: Name) -> Ident {
         let ident: Ident = format!("{}_{}", stem(name.base.as_str()), name.tag.0).into();
-        if self.taken.insert(ident.clone()) { ident } else { self.temporary(&ident) }
+        if self.take(&ident) { ident } else { self.temporary(&ident) }
     }
 
     pub(crate) fn temporary(&mut self, stem: &str) -> Ident {
         loop {
             self.next += 1;
             let ident: Ident = format!("{stem}_{}", self.next).into();
-            if self.taken.insert(ident.clone()) {
+            if self.take(&ident) {
                 return ident;
             }
         }
+    }
+
+    pub(crate) fn is_older(&self, ident: &Ident, than: &Ident) -> bool {
+        self.taken[ident] < self.taken[than]
+    }
+
+    fn take(&mut self, ident: &Ident) -> bool {
+        let count = self.taken.len();
+        *self.taken.entry(ident.clone()).or_insert(count) == count
     }
 }

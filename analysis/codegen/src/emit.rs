@@ -1,33 +1,48 @@
 //! The one pass that writes C. Its modules each add a group of constructs to the [`Emitter`].
 
 mod accumulate;
+mod ahead;
+mod constants;
 mod control;
+mod counted;
 mod entry;
 mod function;
+mod interchange;
 mod memory;
 mod nest;
 mod op;
+mod partial;
 mod scope;
 mod slot;
 mod statement;
+mod threads;
 
 use std::fmt::Display;
 use std::rc::Rc;
 
-use ir::{Consumption, Function, Name, Operand, PrimType, Program, Scalar, Symbol, TagMap, TagSupply};
-use rustc_hash::FxHashMap;
+use ir::{
+    Consumption, Function, Name, Operand, OwnerId, PrimType, Program, Scalar, Symbol, TagMap, TagSupply,
+};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::accumulate::Accumulator;
 pub(crate) use self::entry::Entry;
 use self::scope::Scope;
+use crate::Options;
 use crate::c::{self, Atom, Code, Ident, Names};
 use crate::in_place::Origins;
 use crate::index::Index;
 use crate::reachable::is_inlined;
+use crate::stencil::Offsets;
 use crate::tuning::Tuning;
 use crate::view::View;
 
-pub(crate) fn program(program: &Program, functions: &[&Function], entries: &[Entry<'_>]) -> String {
+pub(crate) fn program(
+    program: &Program,
+    functions: &[&Function],
+    entries: &[Entry<'_>],
+    options: &Options,
+) -> String {
     let callees = functions.iter().enumerate().map(|(index, &function)| {
         (
             function.name(),
@@ -35,26 +50,43 @@ pub(crate) fn program(program: &Program, functions: &[&Function], entries: &[Ent
         )
     });
     let mut emitter = Emitter {
+        options,
         callees: callees.collect(),
         tags: program.tag_supply(),
         tuning: Tuning::default(),
+        file: Code::default(),
         code: Code::default(),
+        function: Ident::default(),
         names: Names::default(),
         values: TagMap::default(),
         scopes: Vec::new(),
         destinations: TagMap::default(),
+        concats: TagMap::default(),
         accumulators: Vec::new(),
+        globals: FxHashSet::default(),
+        borrowed: FxHashSet::default(),
         origins: Origins::default(),
+        offsets: Offsets::default(),
         consumption: Vec::new(),
+        depth_of_sharing: 0,
+        is_at_edge: false,
     };
     let separate = || functions.iter().filter(|function| !is_inlined(function));
-    emitter.code.line("#include \"runtime.h\"\n");
+    emitter.file.line("#include \"runtime.h\"\n");
+    if let Some(lines) = &options.lines {
+        emitter.file.line(format_args!("#line 1 {}", c::string(&lines.path)));
+        emitter.code.origin = Some(1);
+    }
+    if options.threads {
+        // The parameter exists even if no loop is shared.
+        emitter.min_work();
+    }
     separate().for_each(|function| emitter.declare_function(function));
     emitter.constants(&program.consts, functions);
     separate().for_each(|function| emitter.define_function(function));
     emitter.entries(entries);
-    emitter.tuning.define(&mut emitter.code);
-    emitter.code.into_text()
+    emitter.tuning.define(&mut emitter.file);
+    emitter.file.into_text()
 }
 
 /// What a variable of the IR stands for.
@@ -74,20 +106,36 @@ struct Callee<'a> {
 }
 
 struct Emitter<'a> {
+    options: &'a Options,
     callees: FxHashMap<Symbol, Callee<'a>>,
     tags: TagSupply,
     tuning: Tuning,
+    /// What is finished.
+    file: Code,
+    /// The function being emitted. What it needs can still be put before it, at the end of `file`.
     code: Code,
+    function: Ident,
     names: Names,
     /// The variables in scope.
     values: TagMap<Value>,
     scopes: Vec<Scope>,
     /// Where arrays that are still to be created will be copied to, unless they are created there.
     destinations: TagMap<View>,
+    /// The results of later `concat`s that have their memory already.
+    concats: TagMap<View>,
     accumulators: Vec<Rc<Accumulator>>,
+    /// The variables that hold constants.
+    globals: FxHashSet<Ident>,
+    /// Pointers to memory that outlives the function being emitted, whose references are not counted.
+    borrowed: FxHashSet<Ident>,
     origins: Origins,
+    offsets: Offsets,
     /// Of the function being emitted, and of those being inlined into it.
     consumption: Vec<Consumption>,
+    /// How many loops around this point may be shared among threads.
+    depth_of_sharing: usize,
+    /// Whether this is the first or last iteration of a stencil.
+    is_at_edge: bool,
 }
 
 impl Value {
@@ -143,6 +191,17 @@ impl Emitter<'_> {
         operands.iter().map(|&operand| self.index(operand)).collect()
     }
 
+    /// The value of a size, if its variable is in scope.
+    fn known_size(&self, size: Operand) -> Option<Index> {
+        size.as_var().is_none_or(|name| self.values.contains_key(&name.tag)).then(|| self.index(size))
+    }
+
+    /// Makes further code come from this statement or function, if its line is known.
+    fn attribute_to(&mut self, owner: OwnerId) {
+        let line = self.options.lines.as_ref().and_then(|lines| lines.of.get(&owner));
+        self.code.origin = line.copied().or(self.code.origin);
+    }
+
     fn is_consumed(&self, name: Name) -> bool {
         self.consumption.iter().any(|consumption| consumption.contains(name))
     }
@@ -152,6 +211,12 @@ impl Emitter<'_> {
         let ident = self.names.variable(name);
         self.code.line(format_args!("{} {ident} = {value};", c::type_name(ty)));
         Value::Scalar(Atom::Var(ident, ty))
+    }
+
+    fn define_index(&mut self, stem: &str, value: impl Display) -> Index {
+        let ident = self.names.temporary(stem);
+        self.code.line(format_args!("i64 {ident} = {value};"));
+        Index::variable(ident)
     }
 
     /// A view of rank 0 is read into a scalar.

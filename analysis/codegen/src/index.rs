@@ -26,6 +26,10 @@ impl Index {
         self.as_const() == Some(value)
     }
 
+    pub(crate) fn variables(&self) -> impl Iterator<Item = &Ident> {
+        self.0.keys().flatten()
+    }
+
     /// C for the value that can be the operand of any operator.
     pub(crate) fn grouped(&self) -> String {
         let text = self.to_string();

@@ -10,8 +10,11 @@ mod in_place;
 mod index;
 mod prim;
 mod reachable;
+mod stencil;
+mod traits;
 mod tuning;
 mod view;
+mod work;
 
 use ir::{HeaderMismatch, OwnerId, Program, Symbol, Text};
 use rustc_hash::FxHashMap;
@@ -58,14 +61,23 @@ macro_rules! runtime_files {
 }
 
 /// The files of the runtime. They belong in one folder, which generated code has on its include path.
-pub const RUNTIME: &[SourceFile] =
-    runtime_files!["runtime.c", "runtime.h", "values.h", "half.c", "main.c", "memory.c", "read.c", "write.c"];
+pub const RUNTIME: &[SourceFile] = runtime_files![
+    "runtime.c",
+    "runtime.h",
+    "values.h",
+    "half.c",
+    "main.c",
+    "memory.c",
+    "read.c",
+    "threads.c",
+    "write.c"
+];
 
 /// The one file of [`RUNTIME`] to compile. It includes the others.
 pub const RUNTIME_ROOT: &str = RUNTIME[0].name;
 
 /// The C for a well-typed program. This recurses, and needs a stack of [`ir::STACK_SIZE`].
-pub fn generate(program: &Program, _options: &Options) -> Result<String, Error> {
+pub fn generate(program: &Program, options: &Options) -> Result<String, Error> {
     let mut entries = Vec::new();
     for (entry, function) in program.entry_points() {
         let interface = entry
@@ -76,5 +88,5 @@ pub fn generate(program: &Program, _options: &Options) -> Result<String, Error> 
     if entries.is_empty() {
         return Err(Error::NoEntryPoint);
     }
-    Ok(emit::program(program, &reachable::functions(program)?, &entries))
+    Ok(emit::program(program, &reachable::functions(program)?, &entries, options))
 }

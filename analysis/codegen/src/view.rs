@@ -47,11 +47,19 @@ pub(crate) enum Cut {
     Range { start: Index, count: Index, stride: Index },
 }
 
+impl Source {
+    fn is_counting(&self) -> bool {
+        matches!(self, Source::Iota { start, step } if Index::from(start).is(0) && Index::from(step).is(1))
+    }
+}
+
 impl Memory {
+    /// C for the block of memory that needs no reference.
+    pub(crate) const NO_BLOCK: &str = "0";
     /// C for the block that keeps the memory alive.
     pub(crate) fn block(&self) -> String {
         match self.home {
-            Home::Stack | Home::Static => "0".to_owned(),
+            Home::Stack | Home::Static => Memory::NO_BLOCK.to_owned(),
             Home::Heap => self.pointer.to_string(),
             Home::Shared => format!("{}_block", self.pointer),
         }
@@ -90,6 +98,25 @@ impl View {
         self.memory().is_some() && self.is_row_major()
     }
 
+    pub(crate) fn is_writable(&self) -> bool {
+        self.is_direct() && self.home() != Some(Home::Static)
+    }
+
+    /// Whether the neighbours along this dimension are neighbours in the source.
+    pub(crate) fn is_dense(&self, dimension: usize) -> bool {
+        self.strides[dimension].is(1)
+    }
+
+    /// Whether element `i` is `i`.
+    pub(crate) fn counts_from_zero(&self) -> bool {
+        self.source.is_counting() && self.offset.is(0) && self.strides == [1.into()]
+    }
+
+    /// The sizes, the strides and the offset.
+    pub(crate) fn indices(&self) -> impl Iterator<Item = &Index> {
+        self.shape.iter().chain(&self.strides).chain([&self.offset])
+    }
+
     /// Whether two views of the same size are known to have each element in the same place.
     pub(crate) fn coincides_with(&self, other: &View) -> bool {
         (&self.source, &self.offset) == (&other.source, &other.offset)
@@ -99,6 +126,10 @@ impl View {
     /// Fixes the outer dimensions.
     pub(crate) fn at(&self, indices: &[Index]) -> View {
         self.slice(indices.iter().cloned().map(Cut::Fix))
+    }
+
+    pub(crate) fn rows(&self, start: Index, count: Index) -> View {
+        self.slice([Cut::range(start, count)])
     }
 
     /// Dimensions beyond the cuts stay whole.
@@ -150,9 +181,7 @@ impl View {
         match &self.source {
             Source::Memory(memory) => format!("{}[{offset}]", memory.pointer),
             Source::Fill(value) => value.to_string(),
-            Source::Iota { start, step } if Index::from(start).is(0) && Index::from(step).is(1) => {
-                offset.to_string()
-            }
+            Source::Iota { .. } if self.source.is_counting() => offset.to_string(),
             Source::Iota { start, step } => format!("(u64){start} + (u64){} * (u64){step}", offset.grouped()),
         }
     }

@@ -10,6 +10,7 @@ use crate::index::Index;
 use crate::view::View;
 
 /// Arrays whose elements are overwritten or combined into: those of `with_acc`, `hist` or `scatter`.
+#[derive(Clone)]
 pub(super) struct Accumulator {
     pub(super) shape: Vec<Index>,
     pub(super) arrays: Vec<View>,
@@ -79,8 +80,25 @@ impl Emitter<'_> {
         }
     }
 
-    /// Slots that hold the neutral elements of the operator.
-    pub(super) fn start_running(&mut self, operator: &Operator) -> Vec<Slot> {
+    /// Slots that hold the neutral elements of the operators.
+    pub(super) fn start_running(&mut self, operators: &[Operator]) -> Vec<Slot> {
+        operators.iter().flat_map(|operator| self.start_one(operator)).collect()
+    }
+
+    /// Each operator takes its share of the slots and of the values.
+    pub(super) fn combine_all(
+        &mut self,
+        operators: &[Operator],
+        mut slots: &[Slot],
+        values: &mut impl Iterator<Item = Value>,
+    ) {
+        for operator in operators {
+            let own = slots.split_off(..operator.neutral.len()).expect("each neutral element has a slot");
+            self.combine(operator, own, &[], values.take(own.len()).collect());
+        }
+    }
+
+    fn start_one(&mut self, operator: &Operator) -> Vec<Slot> {
         let outer = self.indices(&operator.shape);
         let start = |&neutral: &Operand| match self.value(neutral) {
             acc @ Value::Acc(_) => Slot::Known(acc),
@@ -95,13 +113,7 @@ impl Emitter<'_> {
     }
 
     /// Replaces the contents of the slots with the operator applied to them and the values.
-    pub(super) fn combine(
-        &mut self,
-        operator: &Operator,
-        slots: &[Slot],
-        leading: &[Value],
-        values: Vec<Value>,
-    ) {
+    fn combine(&mut self, operator: &Operator, slots: &[Slot], leading: &[Value], values: Vec<Value>) {
         let (olds, news) = operator.lambda.params[leading.len()..].split_at(slots.len());
         self.for_each_index(&self.indices(&operator.shape), |this, at| {
             let element = |slot: &Slot| {

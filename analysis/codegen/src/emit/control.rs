@@ -2,9 +2,10 @@
 
 use std::mem;
 
-use ir::{Binding, Body, Case, Loop, LoopForm, Match, PrimType, Scalar};
+use ir::{Binding, Body, Case, Loop, LoopForm, Match, Name, Operand, PrimType, Scalar};
 use itertools::Itertools;
 
+use super::counted::{Counted, Span};
 use super::scope::Scope;
 use super::slot::Slot;
 use super::{Emitter, Value};
@@ -64,17 +65,15 @@ impl Emitter<'_> {
     pub(super) fn loop_(&mut self, loop_: &Loop, pattern: &[Binding]) -> Vec<Value> {
         ir::for_each_name(&loop_.body, |name| {
             if let Some(array @ Value::Array(_)) = self.values.get(&name.tag) {
-                self.keep_alive(&array.clone());
+                self.keep_alive(&array.clone(), 1);
             }
         });
         let inits: Vec<Value> = (0..pattern.len()).map(|index| self.initial_value(loop_, index)).collect();
         let mut slots = Vec::new();
         for (index, (binding, init)) in pattern.iter().zip(inits).enumerate() {
-            let slot = match &init {
-                Value::Acc(_) => Slot::Known(init.clone()),
-                Value::Array(view) if self.origins.stays_in_place(loop_, index) => {
-                    Slot::Buffer(self.writable(view.clone()))
-                }
+            let slot = match init {
+                Value::Acc(_) => Slot::Known(init),
+                Value::Array(view) if self.origins.stays_in_place(loop_, index) => Slot::Buffer(view),
                 _ => {
                     let slot = self.declare_local_slot(binding);
                     self.store(&slot, &init);
@@ -83,30 +82,50 @@ impl Emitter<'_> {
             };
             slots.push(slot);
         }
-        let (head, counter) = match &loop_.form {
-            LoopForm::For { index, bound } => {
-                let (i, bound) = (self.names.variable(index.name), self.atom(*bound));
-                let head = format!("for ({} {i} = 0; {i} < {bound}; {i}++)", c::type_name(bound.ty()));
-                (head, Some((index.name, Atom::Var(i, bound.ty()))))
-            }
+        match &loop_.form {
+            LoopForm::For { index, bound } => self.for_loop(loop_, index.name, *bound, &slots),
             LoopForm::While(condition) => {
                 let param = loop_.params.iter().position(|param| Some(param.name) == condition.as_var());
                 let state = param.map_or_else(|| self.value(*condition), |param| slots[param].peek());
-                (format!("while ({})", state.atom()), None)
+                self.repeat(format_args!("while ({})", state.atom()), |this| {
+                    this.loop_iteration(loop_, &loop_.body, None, &slots);
+                });
             }
-        };
-        self.repeat(head, |this| {
-            this.enter(&loop_.body);
-            if let Some((name, counter)) = counter {
-                this.bind(name, Value::Scalar(counter));
-            }
-            let params = this.read_slots(&slots, &loop_.params);
-            this.bind_all(&loop_.params, params);
-            let results = this.run(&loop_.body);
-            this.replace(&slots, results);
-            this.leave();
-        });
+        }
         self.claim(&slots, pattern)
+    }
+
+    pub(super) fn loop_iteration(
+        &mut self,
+        loop_: &Loop,
+        body: &Body,
+        counter: Option<Atom>,
+        slots: &[Slot],
+    ) {
+        self.enter(body);
+        if let (LoopForm::For { index, .. }, Some(counter)) = (&loop_.form, counter) {
+            self.bind(index.name, Value::Scalar(counter));
+        }
+        let params = self.read_slots(slots, &loop_.params);
+        self.bind_all(&loop_.params, params);
+        let results = self.run(body);
+        self.replace(slots, results);
+        self.leave();
+    }
+
+    fn for_loop(&mut self, loop_: &Loop, index: Name, size: Operand, slots: &[Slot]) {
+        let (counter, bound) = (self.names.variable(index), self.atom(size));
+        let atom = Atom::Var(counter.clone(), bound.ty());
+        let iteration =
+            |this: &mut Self, body: &Body| this.loop_iteration(loop_, body, Some(atom.clone()), slots);
+        if bound.ty() != PrimType::I64 {
+            return self.repeat(c::count_up(&counter, &bound), |this| iteration(this, &loop_.body));
+        }
+        let span = &Span::up_to((&bound).into());
+        self.counted(
+            &Counted { counter, span, size, names: &[index], body: &loop_.body, is_independent: false },
+            iteration,
+        );
     }
 
     fn branch(&mut self, body: &Body, destinations: &[Option<View>]) -> Branch {
@@ -131,8 +150,17 @@ impl Emitter<'_> {
         if tests.is_empty() { "1".to_owned() } else { tests }
     }
 
-    /// The compiler accepts a program that goes on to use what a loop consumed, so that gets a copy.
     fn initial_value(&mut self, loop_: &Loop, index: usize) -> Value {
+        match self.unshared_initial_value(loop_, index) {
+            Value::Array(view) if self.origins.stays_in_place(loop_, index) => {
+                Value::Array(self.writable(view))
+            }
+            other => other,
+        }
+    }
+
+    /// The compiler accepts a program that goes on to use what a loop consumed, so that gets a copy.
+    fn unshared_initial_value(&mut self, loop_: &Loop, index: usize) -> Value {
         let init = self.value(loop_.inits[index]);
         let consumed = init.as_view().filter(|_| loop_.params[index].ty.unique);
         let Some((view, name)) = consumed.zip(loop_.inits[index].as_var()) else { return init };

@@ -21,7 +21,8 @@ impl Emitter<'_> {
     pub(super) fn entries(&mut self, entries: &[Entry<'_>]) {
         for (number, entry) in entries.iter().enumerate() {
             let global_names = self.names.clone();
-            self.code.line("");
+            self.attribute_to(entry.function.id);
+            self.code.blank_line();
             self.block(
                 format_args!("static void entry{number}(const rt_value *inputs, rt_value *outputs)"),
                 |this| {
@@ -31,7 +32,8 @@ impl Emitter<'_> {
             );
             self.names = global_names;
         }
-        self.code.line("");
+        self.code.origin = None;
+        self.code.blank_line();
         self.code.open("const rt_entry rt_entries[] =");
         for (number, entry) in entries.iter().enumerate() {
             let params = &entry.function.signature.params;
@@ -46,6 +48,7 @@ impl Emitter<'_> {
         }
         self.code.line("{0}");
         self.code.close_with("};\n");
+        self.finish_function();
     }
 
     fn port(&mut self, value: &InterfaceValue, consumed: bool) {
@@ -118,8 +121,8 @@ impl Emitter<'_> {
                 ));
                 continue;
             };
-            self.give_reference(memory);
-            self.code.line(format_args!("{to}.data = {}, {to}.block = {};", view.address(), memory.block()));
+            let block = self.give_reference(memory);
+            self.code.line(format_args!("{to}.data = {}, {to}.block = {block};", view.address()));
             for (dimension, size) in view.shape.iter().enumerate() {
                 self.code.line(format_args!("{to}.shape[{dimension}] = {size};"));
             }

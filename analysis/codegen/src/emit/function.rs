@@ -1,74 +1,54 @@
-//! Functions, calls, and the top-level constants.
+//! Functions and calls.
 //!
 //! A function borrows its arguments, and stores its results through pointers to the caller's slots.
 
-use std::sync::Arc;
-
-use ir::{Apply, Binding, Body, Builtin, Consumption, Function, Name, Operand, Rename, Stm, TagSet};
+use ir::{Apply, Binding, Body, Builtin, Consumption, Function, Rename};
 use itertools::Itertools;
 
 use super::slot::Slot;
 use super::{Emitter, Value};
-use crate::c::Atom;
+use crate::c::{Atom, Ident};
 use crate::in_place::Origins;
 use crate::prim;
 use crate::reachable::is_inlined;
+use crate::stencil::Offsets;
 use crate::view::{Home, View};
 
 impl Emitter<'_> {
     pub(super) fn declare_function(&mut self, function: &Function) {
         let names = self.names.clone();
         let (head, ..) = self.signature(function);
-        self.code.line(format_args!("{head};"));
+        self.file.line(format_args!("{head};"));
         self.names = names;
     }
 
     pub(super) fn define_function(&mut self, function: &Function) {
         let global_names = self.names.clone();
         let (head, results, params) = self.signature(function);
-        self.code.line("");
+        let (ident, body) = (self.callees[&function.name()].ident.clone(), &function.body);
+        self.attribute_to(function.id);
+        self.start_function(ident, body, Consumption::with_results(body, |_| true));
         self.code.open(head);
-        self.analyse(&function.body, Consumption::with_results(&function.body, |_| true));
         self.enter(&function.body);
         self.bind_all(&function.signature.params, self.contents(&params, &function.signature.params));
         let values = self.run(&function.body);
         results.iter().zip(&values).for_each(|(slot, value)| self.store(slot, value));
         self.leave();
         self.code.close();
+        self.finish_function();
         self.names = global_names;
     }
 
-    /// Computes the constants, and keeps those that functions use in global variables.
-    pub(super) fn constants(&mut self, consts: &[Arc<Stm>], functions: &[&Function]) {
-        let bindings = used_constants(consts, functions);
-        let body = Body::new(consts.to_vec(), bindings.iter().map(|binding| binding.name.into()));
-        let nested = self.code.nested();
-        let outer = std::mem::replace(&mut self.code, nested);
-        self.analyse(&body, Consumption::of(&body));
-        self.enter(&body);
-        let mut slots = Vec::new();
-        for (binding, value) in bindings.iter().zip(self.run(&body)) {
-            let slot = match value {
-                Value::Scalar(Atom::Const(_)) => Slot::Known(value.clone()),
-                _ => Slot::new(self.names.variable(binding.name), &binding.ty),
-            };
-            self.store(&slot, &value);
-            slots.push(slot);
-        }
-        self.leave();
-        let inner = std::mem::replace(&mut self.code, outer);
+    pub(super) fn start_function(&mut self, ident: Ident, body: &Body, consumption: Consumption) {
+        self.function = ident;
+        (self.consumption, self.origins, self.offsets) = (Vec::new(), Origins::default(), Offsets::default());
+        self.analyse(body, consumption);
+        self.code.blank_line();
+    }
 
-        self.code.line("");
-        slots
-            .iter()
-            .flat_map(Slot::variables)
-            .for_each(|(ty, ident)| self.code.line(format_args!("static {ty}{ident};")));
-        self.code.open("void rt_compute_constants(void)");
-        self.code.append(inner);
-        self.code.close();
-        let mut values = Vec::new();
-        self.block("void rt_release_constants(void)", |this| values = this.claim(&slots, &bindings));
-        self.values.extend(bindings.iter().map(|binding| binding.name.tag).zip(values));
+    pub(super) fn finish_function(&mut self) {
+        let next = self.code.top_level();
+        self.file.append(std::mem::replace(&mut self.code, next));
     }
 
     pub(super) fn call(&mut self, apply: &Apply, pattern: &[Binding]) -> Vec<Value> {
@@ -104,7 +84,7 @@ impl Emitter<'_> {
                     };
                     let view: View = if may_return_argument { self.lasting(view) } else { self.direct(view) };
                     words.extend(
-                        [view.address()].into_iter().chain(view.memory().map(|memory| memory.block())),
+                        [view.address()].into_iter().chain(view.memory().map(|memory| self.block_of(memory))),
                     );
                 }
                 Value::Acc(_) | Value::Mem => {}
@@ -126,8 +106,7 @@ impl Emitter<'_> {
         let mut lambda =
             ir::Lambda::new(function.signature.params.clone(), Vec::new(), function.body.clone());
         lambda.rename(&mut self.tags);
-        self.origins.add(&lambda.body);
-        self.consumption.push(Consumption::with_results(&lambda.body, |_| true));
+        self.analyse(&lambda.body, Consumption::with_results(&lambda.body, |_| true));
         self.enter(&lambda.body);
         self.bind_all(&lambda.params, args);
         let results = self.run(&lambda.body);
@@ -156,20 +135,8 @@ impl Emitter<'_> {
     }
 
     fn analyse(&mut self, body: &Body, consumption: Consumption) {
-        self.consumption = vec![consumption];
-        self.origins = Origins::default();
+        self.consumption.push(consumption);
         self.origins.add(body);
+        self.offsets.add(body);
     }
-}
-
-/// The constants that the functions mention, and the sizes of those.
-fn used_constants(consts: &[Arc<Stm>], functions: &[&Function]) -> Vec<Binding> {
-    let mut used: TagSet =
-        functions.iter().flat_map(|&function| ir::free_names(function)).map(|name| name.tag).collect();
-    let all = || consts.iter().flat_map(|stm| &stm.pattern);
-    let sizes =
-        all().filter(|binding| used.contains(&binding.name.tag)).flat_map(|binding| binding.ty.shape());
-    let sizes: Vec<Name> = sizes.filter_map(Operand::as_var).collect();
-    used.extend(sizes.iter().map(|size| size.tag));
-    all().filter(|binding| used.contains(&binding.name.tag)).cloned().collect()
 }

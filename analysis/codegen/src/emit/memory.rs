@@ -1,20 +1,31 @@
 //! Where arrays are put, and how they are copied.
 
-use ir::{Binding, Body, Name, Operand, PrimType, Tag};
+use ir::{Binding, Body, Name, PrimType, Tag};
 use itertools::Itertools;
 
 use super::Emitter;
+use super::counted::Span;
 use crate::c::{self, Atom, Ident};
 use crate::index::Index;
 use crate::view::{Home, Memory, Source, View};
 
 /// An array of constant size and at most so many bytes lives on the stack, and is passed on by copying.
 const SMALL_BYTES: i64 = 256;
+/// The side of the squares in which a matrix is transposed.
+const TILE: i64 = 16;
 
 /// The number of elements, if an array of this shape is small.
 pub(super) fn small_count(element: PrimType, shape: &[Index]) -> Option<i64> {
     let count = shape.iter().try_fold(1i64, |count, size| count.checked_mul(size.as_const()?))?;
     (0..=SMALL_BYTES / element.byte_size().max(1) as i64).contains(&count).then_some(count)
+}
+
+fn is_large_transposition(to: &View, from: &View) -> bool {
+    let is_long = |size: &Index| size.as_const().is_none_or(|size| size > TILE);
+    to.shape.len() == 2
+        && to.shape.iter().all(is_long)
+        && from.memory().is_some()
+        && (to.is_dense(1) && from.is_dense(0) || to.is_dense(0) && from.is_dense(1))
 }
 
 /// C for the number of elements, which does not overflow.
@@ -31,9 +42,15 @@ impl Emitter<'_> {
     }
 
     pub(super) fn allocate(&mut self, pointer: Ident, element: PrimType, shape: Vec<Index>) -> View {
-        let Some(count) = small_count(element, &shape) else {
-            return self.allocate_on_heap(pointer, element, shape);
-        };
+        match small_count(element, &shape) {
+            Some(_) => self.allocate_on_stack(pointer, element, shape),
+            None => self.allocate_on_heap(pointer, element, shape),
+        }
+    }
+
+    pub(super) fn allocate_on_stack(&mut self, pointer: Ident, element: PrimType, shape: Vec<Index>) -> View {
+        let count =
+            shape.iter().product::<Index>().as_const().expect("an array on the stack has a constant size");
         self.code.line(format_args!("{} {pointer}[{}];", c::type_name(element), count.max(1)));
         View::row_major(element, Source::Memory(Memory { pointer, home: Home::Stack }), shape)
     }
@@ -84,8 +101,7 @@ impl Emitter<'_> {
 
     /// The shape of a binding, unless its own statement computes one of the sizes.
     pub(super) fn known_shape(&self, binding: &Binding) -> Option<Vec<Index>> {
-        let is_known = |size: &Operand| size.as_var().is_none_or(|name| self.values.contains_key(&name.tag));
-        binding.ty.shape().iter().all(is_known).then(|| self.indices(binding.ty.shape()))
+        binding.ty.shape().iter().map(|&size| self.known_size(size)).collect()
     }
 
     /// A copy that the variable will stand for.
@@ -109,7 +125,7 @@ impl Emitter<'_> {
 
     /// The memory of an array that is being consumed, or of a copy if it has none to write to.
     pub(super) fn writable(&mut self, view: View) -> View {
-        if view.is_direct() && view.home() != Some(Home::Static) { view } else { self.temporary_copy(&view) }
+        if view.is_writable() { view } else { self.temporary_copy(&view) }
     }
 
     /// The same elements in row-major order, in memory that a reference keeps alive.
@@ -142,12 +158,29 @@ impl Emitter<'_> {
             ));
         } else if to.shape.len() > 1 && to.is_row_major() && from.is_row_major() {
             self.copy(&to.reshape(vec![to.count()]), &from.reshape(vec![to.count()]));
+        } else if is_large_transposition(to, from) {
+            self.copy_in_tiles(to, from);
         } else {
             self.for_each_index(&to.shape[..1], |this, row| this.copy(&to.at(row), &from.at(row)));
         }
     }
 
-    fn allocate_for(&mut self, name: Name, element: PrimType, shape: Vec<Index>) -> View {
+    /// A tile stays in the cache while it is read by columns and written by rows.
+    fn copy_in_tiles(&mut self, to: &View, from: &View) {
+        let [rows, columns] = [0, 1].map(|dimension| Span::up_to(to.shape[dimension].clone()));
+        self.for_each_strip(&rows, TILE, |this, rows| {
+            this.for_each_strip(&columns, TILE, |this, columns| {
+                this.for_each_in(rows, |this, row| {
+                    this.for_each_in(columns, |this, column| {
+                        let at = [row, column];
+                        this.copy(&to.at(&at), &from.at(&at));
+                    });
+                });
+            });
+        });
+    }
+
+    pub(super) fn allocate_for(&mut self, name: Name, element: PrimType, shape: Vec<Index>) -> View {
         self.take_destination(name, &shape).unwrap_or_else(|| {
             let pointer = self.names.variable(name);
             self.allocate(pointer, element, shape)

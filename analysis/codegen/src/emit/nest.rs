@@ -1,17 +1,25 @@
 //! The loop nest behind every map, reduction, scan, histogram and scatter, in SOACs and in kernels.
 
-use ir::{Binding, Body, BodyResult, Lambda, Name, Operator, PrimType, ResultKind};
+use std::slice;
+
+use ir::{
+    Binding, Body, BodyResult, Lambda, LevelKind, Name, Operand, Operator, PrimType, ResultKind, Soac, Type,
+};
 
 use super::accumulate::Accumulator;
+use super::counted::{Counted, Span};
 use super::slot::Slot;
 use super::{Emitter, Value};
 use crate::index::Index;
+use crate::traits::is_scalar;
 use crate::view::View;
 
 /// Runs `body` at every index of a space. Its results are, in order, the values to scan, the values to
 /// reduce, the indices and then the values for `writes`, and the values to keep.
+#[derive(Clone)]
 pub(super) struct Nest<'a> {
-    pub(super) sizes: Vec<Index>,
+    pub(super) level: Option<LevelKind>,
+    pub(super) sizes: &'a [Operand],
     pub(super) inputs: Inputs<'a>,
     pub(super) body: &'a Body,
     pub(super) scans: &'a [Operator],
@@ -25,6 +33,7 @@ pub(super) struct Nest<'a> {
     pub(super) kept: &'a [Binding],
 }
 
+#[derive(Clone, Copy)]
 pub(super) enum Inputs<'a> {
     Rows { params: &'a [Binding], arrays: &'a [Name] },
     Indices { indices: &'a [Binding], flat: &'a Binding },
@@ -36,16 +45,17 @@ pub(super) struct NestResults {
     pub(super) kept: Vec<Value>,
 }
 
-/// The running values of each operator, which start afresh in every segment.
-struct Running {
-    scans: Vec<Vec<Slot>>,
-    reductions: Vec<Vec<Slot>>,
+/// The running values of the operators, which start afresh in every segment.
+pub(super) struct Running {
+    pub(super) scans: Vec<Slot>,
+    pub(super) reductions: Vec<Slot>,
 }
 
 impl<'a> Nest<'a> {
     /// A nest that only runs its body.
-    pub(super) fn new(sizes: Vec<Index>, inputs: Inputs<'a>, body: &'a Body) -> Nest<'a> {
+    pub(super) fn new(sizes: &'a [Operand], inputs: Inputs<'a>, body: &'a Body) -> Nest<'a> {
         Nest {
+            level: None,
             sizes,
             inputs,
             body,
@@ -56,6 +66,46 @@ impl<'a> Nest<'a> {
             reduced: &[],
             kept: &[],
         }
+    }
+
+    /// A nest that only applies the SOAC's lambda.
+    pub(super) fn of_soac(soac: &'a Soac) -> Nest<'a> {
+        let inputs = Inputs::Rows { params: &soac.lambda.params, arrays: &soac.arrays };
+        Nest::new(slice::from_ref(&soac.width), inputs, &soac.lambda.body)
+    }
+
+    /// All that runs in an iteration.
+    pub(super) fn bodies(&self) -> impl Iterator<Item = &Body> {
+        let histograms = self.writes.iter().filter_map(|(target, _)| target.operator.as_ref());
+        let operators = self.scans.iter().chain(self.reductions).chain(histograms);
+        let lambdas = operators.map(|operator| &operator.lambda).chain(self.post);
+        lambdas.map(|lambda| &lambda.body).chain([self.body])
+    }
+
+    /// What the iterations use from outside, apart from `writes`. Names that they bind may be among them.
+    pub(super) fn free_names(&self) -> Vec<Name> {
+        let inputs = match self.inputs {
+            Inputs::Rows { params, arrays } => [ir::free_names(params), arrays.to_vec()].concat(),
+            Inputs::Indices { .. } => Vec::new(),
+        };
+        let operators = [self.scans, self.reductions].map(ir::free_names).concat();
+        let post = self.post.map(ir::free_names).unwrap_or_default();
+        [ir::free_names(self.sizes), inputs, ir::free_names(self.body), operators, post].concat()
+    }
+
+    /// Whether each iteration writes only its own elements of the outputs.
+    fn is_independent(&self) -> bool {
+        let is_plain =
+            |result: &BodyResult| matches!(result.kind, ResultKind::Plain | ResultKind::Returns(_));
+        let is_on_scalars = |operator: &Operator| {
+            operator.shape.is_empty() && operator.lambda.returns.iter().all(Type::is_prim)
+        };
+        self.writes.is_empty()
+            && self.scans.is_empty()
+            && self.reductions.iter().all(is_on_scalars)
+            && self.kept.iter().all(|kept| kept.ty.shape().len() == self.sizes.len())
+            && self.body.results.iter().all(is_plain)
+            && self.bodies().flat_map(|body| &body.stms).all(|stm| is_scalar(stm))
     }
 
     /// The result of the body that goes straight to this one of `kept`, and its position.
@@ -72,33 +122,108 @@ impl<'a> Nest<'a> {
 
 impl Emitter<'_> {
     pub(super) fn nest(&mut self, nest: &Nest<'_>) -> NestResults {
-        let (segments, last) = nest.sizes.split_at(nest.sizes.len().saturating_sub(1));
-        let mut kept: Vec<Value> = (0..nest.kept.len()).map(|index| self.output(nest, index)).collect();
-        let mut reduced: Vec<Value> = Vec::new();
-        if !segments.is_empty() {
-            reduced.extend(nest.reduced.iter().map(|binding| Value::Array(self.allocate_binding(binding))));
-        }
-        self.for_each_index(segments, |this, segment| {
-            let mut start = |operators: &[Operator]| {
-                operators.iter().map(|operator| this.start_running(operator)).collect()
-            };
-            let running = Running { scans: start(nest.scans), reductions: start(nest.reductions) };
-            this.for_each_index(last, |this, last| {
-                this.iteration(nest, &[segment, last].concat(), &running, &mut kept)
-            });
-            let totals = running.reductions.iter().flatten().map(Slot::peek);
-            if segments.is_empty() {
-                reduced.extend(totals);
-            } else {
-                reduced
-                    .iter()
-                    .zip(totals)
-                    .for_each(|(array, total)| this.copy(&array.to_view().at(segment), &total.to_view()));
-            }
-        });
+        let mut outputs: Vec<Value> = (0..nest.kept.len()).map(|index| self.output(nest, index)).collect();
+        let reduced = if nest.sizes.len() > 1 {
+            outputs.extend(nest.reduced.iter().map(|binding| Value::Array(self.allocate_binding(binding))));
+            self.segments(nest, &[], &mut outputs);
+            outputs.split_off(nest.kept.len())
+        } else {
+            self.segment(nest, &[], &mut outputs)
+        };
         let written =
             nest.writes.iter().flat_map(|(target, _)| target.arrays.iter().cloned().map(Value::Array));
-        NestResults { reduced, written: written.collect(), kept }
+        NestResults { reduced, written: written.collect(), kept: outputs }
+    }
+
+    pub(super) fn start(&mut self, nest: &Nest<'_>) -> Running {
+        Running { scans: self.start_running(nest.scans), reductions: self.start_running(nest.reductions) }
+    }
+
+    /// Runs these iterations of the last dimension.
+    pub(super) fn sweep(
+        &mut self,
+        nest: &Nest<'_>,
+        segment: &[Index],
+        span: &Span,
+        running: &Running,
+        kept: &mut [Value],
+    ) {
+        let iteration =
+            |this: &mut Self, nest: &Nest<'_>, at: &[Index]| this.iteration(nest, at, running, kept);
+        match self.plan_interchange(nest) {
+            Some(plan) => self.interchange(&plan, nest, segment, span, iteration),
+            None => self.dimension(nest, segment, span, iteration),
+        }
+    }
+
+    /// The variables that equal the index in this dimension.
+    pub(super) fn counters(&self, nest: &Nest<'_>, dimension: usize) -> Vec<Name> {
+        match nest.inputs {
+            Inputs::Indices { indices, .. } => vec![indices[dimension].name],
+            Inputs::Rows { params, arrays } => {
+                let counts = |view: &View| view.element == PrimType::I64 && view.counts_from_zero();
+                let rows = params.iter().zip(self.values(arrays));
+                rows.filter(|(_, array)| array.as_view().is_some_and(counts))
+                    .map(|(param, _)| param.name)
+                    .collect()
+            }
+        }
+    }
+
+    /// Runs the dimensions that follow `outer`. `outputs` are the kept arrays and then the reduced ones.
+    fn segments(&mut self, nest: &Nest<'_>, outer: &[Index], outputs: &mut [Value]) {
+        if outer.len() + 1 == nest.sizes.len() {
+            let (kept, reduced) = outputs.split_at_mut(nest.kept.len());
+            for (array, total) in reduced.iter().zip(self.segment(nest, outer, kept)) {
+                self.copy(&array.to_view().at(outer), &total.to_view());
+            }
+            return;
+        }
+        let chunks = self.split(nest, outer, outputs, &[]);
+        let mut run = |this: &mut Self, span: &Span| {
+            this.dimension(nest, outer, span, |this, nest, at| this.segments(nest, at, outputs));
+        };
+        match chunks {
+            Some(chunks) => self.share(&chunks, |this, _, span| run(this, span)),
+            None => run(self, &Span::up_to(self.index(nest.sizes[outer.len()]))),
+        }
+    }
+
+    /// Runs the last dimension, and gives the results of the reductions.
+    fn segment(&mut self, nest: &Nest<'_>, segment: &[Index], kept: &mut [Value]) -> Vec<Value> {
+        let mut nest = nest.clone();
+        let arrays = nest.writes.iter_mut().flat_map(|(target, _)| &mut target.arrays);
+        arrays.for_each(|array| *array = array.at(segment));
+        let width = nest.sizes.last().map(|&width| self.index(width));
+        if let Some(totals) = width.as_ref().and_then(|_| self.share_segment(&nest, segment, kept)) {
+            return totals;
+        }
+        let running = self.start(&nest);
+        match width {
+            Some(width) => self.sweep(&nest, segment, &Span::up_to(width), &running, kept),
+            None => self.iteration(&nest, &[], &running, kept),
+        }
+        running.reductions.iter().map(Slot::peek).collect()
+    }
+
+    /// Emits the loop for the dimension that follows `outer`.
+    fn dimension(
+        &mut self,
+        nest: &Nest<'_>,
+        outer: &[Index],
+        span: &Span,
+        mut inside: impl FnMut(&mut Self, &Nest<'_>, &[Index]),
+    ) {
+        let counter = self.names.temporary("i");
+        let at = [outer, &[Index::variable(counter.clone())]].concat();
+        let (size, names) = (nest.sizes[outer.len()], &self.counters(nest, outer.len()));
+        let is_independent = at.len() == nest.sizes.len() && nest.is_independent();
+        self.counted(
+            &Counted { counter, span, size, names, body: nest.body, is_independent },
+            |this, body| {
+                inside(this, &Nest { body, ..nest.clone() }, &at);
+            },
+        );
     }
 
     fn output(&mut self, nest: &Nest<'_>, index: usize) -> Value {
@@ -112,7 +237,13 @@ impl Emitter<'_> {
         }
     }
 
-    fn iteration(&mut self, nest: &Nest<'_>, at: &[Index], running: &Running, outputs: &mut [Value]) {
+    pub(super) fn iteration(
+        &mut self,
+        nest: &Nest<'_>,
+        at: &[Index],
+        running: &Running,
+        outputs: &mut [Value],
+    ) {
         let row = |index: usize| {
             let has_rows = matches!(nest.kind_of(index), ResultKind::Plain | ResultKind::Returns(_));
             outputs[index].as_view().filter(|_| has_rows).map(|output| output.at(at))
@@ -129,13 +260,10 @@ impl Emitter<'_> {
         self.bind_inputs(nest, at);
         let mut results = self.run(nest.body).into_iter();
 
-        let operators =
-            nest.scans.iter().zip(&running.scans).chain(nest.reductions.iter().zip(&running.reductions));
-        for (operator, slots) in operators {
-            self.combine(operator, slots, &[], results.by_ref().take(slots.len()).collect());
-        }
-        self.write_all(&nest.writes, &at[..at.len().saturating_sub(1)], &mut results);
-        let mut values: Vec<Value> = running.scans.iter().flatten().map(Slot::peek).chain(results).collect();
+        self.combine_all(nest.scans, &running.scans, &mut results);
+        self.combine_all(nest.reductions, &running.reductions, &mut results);
+        self.write_all(&nest.writes, &mut results);
+        let mut values: Vec<Value> = running.scans.iter().map(Slot::peek).chain(results).collect();
         if let Some(post) = nest.post {
             offered.extend(self.offer_destinations(&post.body, &rows));
             values = self.apply(post, values);
@@ -150,7 +278,7 @@ impl Emitter<'_> {
         self.leave();
     }
 
-    fn bind_inputs(&mut self, nest: &Nest<'_>, at: &[Index]) {
+    pub(super) fn bind_inputs(&mut self, nest: &Nest<'_>, at: &[Index]) {
         match nest.inputs {
             Inputs::Rows { params, arrays } => {
                 let rows = params
@@ -163,8 +291,8 @@ impl Emitter<'_> {
             Inputs::Indices { indices, flat } => {
                 let position = at
                     .iter()
-                    .zip(&nest.sizes)
-                    .fold(Index::from(0), |outer, (i, size)| &outer * size + i.clone());
+                    .zip(self.indices(nest.sizes))
+                    .fold(Index::from(0), |outer, (i, size)| &outer * &size + i.clone());
                 for (binding, index) in indices.iter().zip(at).chain([(flat, &position)]) {
                     let value = self.define(binding.name, PrimType::I64, index);
                     self.bind(binding.name, value);
@@ -173,21 +301,14 @@ impl Emitter<'_> {
         }
     }
 
-    fn write_all(
-        &mut self,
-        writes: &[(Accumulator, usize)],
-        segment: &[Index],
-        results: &mut impl Iterator<Item = Value>,
-    ) {
+    fn write_all(&mut self, writes: &[(Accumulator, usize)], results: &mut impl Iterator<Item = Value>) {
         let targets = || writes.iter().flat_map(|(target, times)| std::iter::repeat_n(target, *times));
         let bins: Vec<Vec<Index>> = targets()
             .map(|target| results.take(target.shape.len()).map(|index| index.to_index()).collect())
             .collect();
         for (target, bin) in targets().zip(bins) {
             let values = results.take(target.arrays.len()).collect();
-            self.if_in_bounds(&bin, &target.shape, |this| {
-                this.accumulate(target, &[segment, &bin].concat(), &[], values)
-            });
+            self.if_in_bounds(&bin, &target.shape, |this| this.accumulate(target, &bin, &[], values));
         }
     }
 

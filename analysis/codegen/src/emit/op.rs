@@ -12,13 +12,14 @@ use super::nest::{Inputs, Nest, NestResults};
 use super::{Emitter, Value};
 use crate::c::{self, Atom};
 use crate::index::Index;
-use crate::view::{Cut, Home, View};
+use crate::view::{Home, View};
 
 impl Emitter<'_> {
     pub(super) fn op(&mut self, op: &Op, pattern: &[Binding]) -> Vec<Value> {
         match op {
             Op::Soac(soac) => self.soac(soac, pattern),
             Op::Kernel(kernel) => self.kernel(kernel, pattern),
+            Op::Par { parallel, .. } if self.options.threads => self.kernel(parallel, pattern),
             Op::Par { sequential, .. } => self.kernel(sequential, pattern),
             Op::Gpu { body, .. } => self.single_thread(body, pattern),
             Op::Size(size) => vec![self.size(size, &pattern[0])],
@@ -29,8 +30,7 @@ impl Emitter<'_> {
     }
 
     fn soac(&mut self, soac: &Soac, pattern: &[Binding]) -> Vec<Value> {
-        let inputs = Inputs::Rows { params: &soac.lambda.params, arrays: &soac.arrays };
-        let nest = Nest::new(vec![self.index(soac.width)], inputs, &soac.lambda.body);
+        let nest = Nest::of_soac(soac);
         match &soac.kind {
             SoacKind::Screma { scans, reductions, post } => {
                 let first = if post.is_some() { 0 } else { Operator::total_arity(scans) };
@@ -61,7 +61,7 @@ impl Emitter<'_> {
 
     fn kernel(&mut self, kernel: &Kernel, pattern: &[Binding]) -> Vec<Value> {
         let inputs = Inputs::Indices { indices: &kernel.indices, flat: &kernel.flat_index };
-        let nest = Nest::new(self.indices(&kernel.sizes), inputs, &kernel.body);
+        let nest = Nest { level: Some(kernel.level.kind), ..Nest::new(&kernel.sizes, inputs, &kernel.body) };
         let nest = match &kernel.kind {
             KernelKind::Map => Nest { kept: pattern, ..nest },
             KernelKind::Reduce(reductions) => {
@@ -76,7 +76,8 @@ impl Emitter<'_> {
     }
 
     fn single_thread(&mut self, body: &Body, pattern: &[Binding]) -> Vec<Value> {
-        let nest = Nest::new(vec![1.into()], Inputs::Rows { params: &[], arrays: &[] }, body);
+        let once = [Operand::i64(1)];
+        let nest = Nest::new(&once, Inputs::Rows { params: &[], arrays: &[] }, body);
         self.nest(&Nest { kept: pattern, ..nest }).kept
     }
 
@@ -168,7 +169,7 @@ impl Emitter<'_> {
         let (pointer, ty) = (array.address(), c::type_name(array.element));
         self.code
             .line(format_args!("{pointer} = rt_grow({pointer}, {}, sizeof({ty}));", checked_count(&shape)));
-        array.slice([Cut::range(array.shape[0].clone(), rows.clone())])
+        array.rows(array.shape[0].clone(), rows.clone())
     }
 
     fn size(&mut self, op: &SizeOp, binding: &Binding) -> Value {

@@ -5,14 +5,13 @@
 
 use std::fmt::Display;
 
-use ir::{Binding, Body, Lambda, Name, Tag, TagMap};
+use ir::{Binding, Body, Lambda, Name, Stm, Tag, TagMap};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::{Emitter, Value};
 use crate::c::Ident;
-use crate::index::Index;
-use crate::view::{Home, Memory, View};
+use crate::view::{Memory, View};
 
 #[derive(Default)]
 pub(super) struct Scope {
@@ -52,15 +51,30 @@ impl Emitter<'_> {
 
     /// Emits the statements of the body that was entered, and gives its results.
     pub(super) fn run(&mut self, body: &Body) -> Vec<Value> {
-        for stm in &body.stms {
+        self.run_and(body, |_, _| {})
+    }
+
+    /// As `run`, and calls `after` when a statement has bound its variables.
+    pub(super) fn run_and(&mut self, body: &Body, mut after: impl FnMut(&mut Self, &Stm)) -> Vec<Value> {
+        let (outer, copiers) = (self.code.origin, self.copiers(body));
+        for (position, stm) in body.stms.iter().enumerate() {
+            self.attribute_to(stm.id);
+            for binding in &stm.pattern {
+                if let Some(&copier) = copiers.get(&binding.name.tag) {
+                    self.offer_place(binding, &body.stms[position..=copier]);
+                }
+            }
             let values = self.statement(stm);
+            stm.pattern.iter().for_each(|binding| drop(self.destinations.remove(&binding.name.tag)));
             self.bind_all(&stm.pattern, values);
+            after(self, stm);
             let scope = self.scope();
             let (live, dead) =
                 std::mem::take(&mut scope.owned).into_iter().partition(|memory| scope.needs_later(memory));
             scope.owned = live;
             scope.position += 1;
             self.release(dead);
+            self.code.origin = outer;
         }
         body.values().map(|result| self.value(result)).collect()
     }
@@ -108,18 +122,6 @@ impl Emitter<'_> {
         });
     }
 
-    /// Emits a counted loop for each dimension.
-    pub(super) fn for_each_index(&mut self, shape: &[Index], inside: impl FnOnce(&mut Self, &[Index])) {
-        let counters: Vec<Ident> = shape.iter().map(|_| self.names.temporary("i")).collect();
-        let indices: Vec<Index> = counters.iter().cloned().map(Index::variable).collect();
-        if shape.is_empty() {
-            return inside(self, &indices);
-        }
-        let mut heads =
-            counters.iter().zip(shape).map(|(i, size)| format!("for (i64 {i} = 0; {i} < {size}; {i}++)"));
-        self.repeat(heads.join(" "), |this| inside(this, &indices));
-    }
-
     pub(super) fn bind(&mut self, name: Name, value: Value) {
         let scope = self.scope();
         scope.need(&value, scope.last_use.get(&name.tag).copied().unwrap_or(0));
@@ -153,19 +155,32 @@ impl Emitter<'_> {
     }
 
     /// Gets a reference for someone else to release: this scope's own if it is done with it, or a new one.
-    pub(super) fn give_reference(&mut self, memory: &Memory) {
-        let scope = self.scope();
+    /// Gives C for its block.
+    pub(super) fn give_reference(&mut self, memory: &Memory) -> String {
+        let (block, scope) = (self.block_of(memory), self.scope());
         match scope.owned.iter().position(|owned| owned == memory) {
             Some(index) if !scope.needs_later(memory) => drop(scope.owned.remove(index)),
-            _ if memory.home == Home::Static => {}
-            _ => self.code.line(format_args!("rt_retain({});", memory.block())),
+            _ if block == Memory::NO_BLOCK => {}
+            _ => self.code.line(format_args!("rt_retain({block});")),
         }
+        block
     }
 
-    /// Notes that the current statement reads the value until its very end.
-    pub(super) fn keep_alive(&mut self, value: &Value) {
+    pub(super) fn block_of(&self, memory: &Memory) -> String {
+        if self.borrowed.contains(&memory.pointer) { Memory::NO_BLOCK.to_owned() } else { memory.block() }
+    }
+
+    /// Notes that the value is needed until so many statements after the current one.
+    pub(super) fn keep_alive(&mut self, value: &Value, statements: usize) {
         let scope = self.scope();
-        scope.need(value, scope.position + 1);
+        scope.need(value, scope.position + statements);
+    }
+
+    /// Whether a variable of this scope is used later than so many statements after the current one.
+    pub(super) fn is_used_after(&self, variable: Tag, statements: usize) -> bool {
+        self.scopes.last().is_some_and(|scope| {
+            scope.last_use.get(&variable).is_some_and(|&last| last > scope.position + statements)
+        })
     }
 
     /// Whether the variable, or another view of its memory, is read after the current statement.

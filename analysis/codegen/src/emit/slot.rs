@@ -81,13 +81,12 @@ impl Emitter<'_> {
             Slot::Shared(to, _) => {
                 let view = self.lasting(value.to_view());
                 let from = view.memory().expect("a lasting array is in memory");
-                self.give_reference(from);
+                let block = self.give_reference(from);
                 self.code.line(format_args!(
-                    "{} = {}, {} = {};",
+                    "{} = {}, {} = {block};",
                     to.pointer,
                     view.address(),
-                    to.block(),
-                    from.block()
+                    to.block()
                 ));
             }
         }

@@ -145,7 +145,10 @@ impl Emitter<'_> {
     }
 
     fn concat(&mut self, binding: &Binding, dimension: usize, arrays: &[Name]) -> View {
-        let joined = self.allocate_binding(binding);
+        let joined = match self.concats.remove(&binding.name.tag) {
+            Some(joined) => joined.reshape(self.indices(binding.ty.shape())),
+            None => self.allocate_binding(binding),
+        };
         let mut start = Index::from(0);
         for &array in arrays {
             let part = self.view(array);
@@ -166,7 +169,7 @@ impl Emitter<'_> {
         }
     }
 
-    fn slice(&self, array: &View, slice: &Slice) -> View {
+    pub(super) fn slice(&self, array: &View, slice: &Slice) -> View {
         array.slice(slice.dims.iter().map(|dim| self.cut(dim)))
     }
 

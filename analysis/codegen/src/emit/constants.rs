@@ -1,0 +1,64 @@
+//! The top-level constants. Those that functions use live in global variables.
+
+use std::sync::Arc;
+
+use ir::{Binding, Body, Consumption, Function, Name, Operand, Stm, TagSet};
+
+use super::slot::Slot;
+use super::{Emitter, Value};
+use crate::c::Atom;
+
+impl Emitter<'_> {
+    pub(super) fn constants(&mut self, consts: &[Arc<Stm>], functions: &[&Function]) {
+        let used = used_constants(consts, functions);
+        let body = Body::new(consts.to_vec(), []);
+        let (mut bindings, mut slots) = (Vec::new(), Vec::new());
+        self.start_function("constants".into(), &body, Consumption::of(&body));
+        self.code.open("void rt_compute_constants(void)");
+        self.enter(&body);
+        // A constant may call a function that reads an earlier one, so each is stored at once.
+        self.run_and(&body, |this, stm| {
+            let pattern: Vec<Binding> =
+                stm.pattern.iter().filter(|binding| used.contains(&binding.name.tag)).cloned().collect();
+            let globals: Vec<Slot> = pattern.iter().map(|binding| this.store_global(binding)).collect();
+            let values = this.contents(&globals, &pattern);
+            this.values.extend(pattern.iter().map(|binding| binding.name.tag).zip(values));
+            bindings.extend(pattern);
+            slots.extend(globals);
+        });
+        self.leave();
+        self.code.close();
+        let mut values = Vec::new();
+        self.block("void rt_release_constants(void)", |this| values = this.claim(&slots, &bindings));
+        self.values.extend(bindings.iter().map(|binding| binding.name.tag).zip(values));
+        self.finish_function();
+    }
+
+    fn store_global(&mut self, binding: &Binding) -> Slot {
+        let value = self.value(binding.name);
+        if let Value::Scalar(Atom::Const(_)) = value {
+            return Slot::Known(value);
+        }
+        let ident = self.names.variable(binding.name);
+        self.globals.insert(ident.clone());
+        self.borrowed.insert(ident.clone());
+        let slot = Slot::new(ident, &binding.ty);
+        slot.variables().iter().for_each(|(ty, ident)| self.file.line(format_args!("static {ty}{ident};")));
+        // Another constant of the same statement may be a view of the same block.
+        self.keep_alive(&value, 1);
+        self.store(&slot, &value);
+        slot
+    }
+}
+
+/// The constants that the functions mention, and the sizes of those.
+fn used_constants(consts: &[Arc<Stm>], functions: &[&Function]) -> TagSet {
+    let mut used: TagSet =
+        functions.iter().flat_map(|&function| ir::free_names(function)).map(|name| name.tag).collect();
+    let arrays =
+        consts.iter().flat_map(|stm| &stm.pattern).filter(|binding| used.contains(&binding.name.tag));
+    let sizes: Vec<Name> =
+        arrays.flat_map(|binding| binding.ty.shape()).filter_map(Operand::as_var).collect();
+    used.extend(sizes.iter().map(|size| size.tag));
+    used
+}

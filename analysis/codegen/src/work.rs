@@ -1,0 +1,106 @@
+//! A rough count of the scalar operations in a loop, to tell whether threads would pay.
+
+use std::fmt;
+use std::iter::Sum;
+
+use ir::traverse::for_each_body;
+use ir::{Body, Builtin, Exp, LoopForm, Op, Operand, SoacKind, Stm};
+
+use crate::index::Index;
+
+/// What stands in for a size or a number of iterations that the loop itself computes.
+const UNKNOWN_COUNT: f64 = 64.0;
+const BUILTIN_WORK: f64 = 10.0;
+const CALL_WORK: f64 = 1000.0;
+
+/// A sum for C to compute as `f64`, which cannot overflow.
+#[derive(Default)]
+pub(crate) struct Work {
+    constant: f64,
+    terms: Vec<String>,
+}
+
+/// The value of a size, if it is there before the loop.
+pub(crate) type Sizes<'a> = &'a dyn Fn(Operand) -> Option<Index>;
+
+impl Work {
+    pub(crate) fn of(body: &Body, sizes: Sizes<'_>) -> Work {
+        body.stms.iter().map(|stm| Work::of_statement(stm, sizes)).chain([Work::from(1.0)]).sum()
+    }
+
+    pub(crate) fn times(self, counts: impl IntoIterator<Item = Option<Index>>) -> Work {
+        counts.into_iter().fold(self, |work, count| {
+            let constant = count.as_ref().map_or(Some(UNKNOWN_COUNT), |count| Some(count.as_const()? as f64));
+            match (constant, count) {
+                (Some(count), _) if work.terms.is_empty() => Work::from(work.constant * count),
+                (_, Some(count)) => Work::term(format!("(f64){} * ({work})", count.grouped())),
+                (_, None) => Work::term(format!("{UNKNOWN_COUNT} * ({work})")),
+            }
+        })
+    }
+
+    pub(crate) fn is_surely_below(&self, limit: f64) -> bool {
+        self.terms.is_empty() && self.constant < limit
+    }
+
+    fn term(term: String) -> Work {
+        Work { constant: 0.0, terms: vec![term] }
+    }
+
+    fn of_statement(stm: &Stm, sizes: Sizes<'_>) -> Work {
+        let times = |work: Work, counts: &[Operand]| work.times(counts.iter().map(|&count| sizes(count)));
+        let nested = || {
+            let mut bodies = Vec::new();
+            for_each_body(&stm.exp, |_, body| bodies.push(Work::of(body, sizes)));
+            bodies.into_iter().sum::<Work>()
+        };
+        match &stm.exp {
+            Exp::Apply(apply) if Builtin::from_name(apply.function.as_str()).is_some() => BUILTIN_WORK.into(),
+            Exp::Apply(_) => CALL_WORK.into(),
+            Exp::Replicate(..) | Exp::Manifest(..) | Exp::Concat { .. } => {
+                times(1.0.into(), stm.pattern[0].ty.shape())
+            }
+            Exp::Loop(loop_) => match loop_.form {
+                LoopForm::For { bound, .. } => times(nested(), &[bound]),
+                LoopForm::While(_) => nested().times([None]),
+            },
+            Exp::Match(_) | Exp::WithAcc(_) => nested(),
+            Exp::Op(op) => match &**op {
+                Op::Soac(soac) if !matches!(soac.kind, SoacKind::Stream { .. }) => {
+                    times(nested(), &[soac.width])
+                }
+                Op::Kernel(kernel) => times(nested(), &kernel.sizes),
+                Op::Par { sequential, .. } => times(Work::of(&sequential.body, sizes), &sequential.sizes),
+                _ => nested(),
+            },
+            _ => 1.0.into(),
+        }
+    }
+}
+
+impl From<f64> for Work {
+    fn from(constant: f64) -> Work {
+        // Infinity has no literal in C.
+        Work { constant: constant.clamp(0.0, f32::MAX.into()), terms: Vec::new() }
+    }
+}
+
+impl Sum for Work {
+    fn sum<I: Iterator<Item = Work>>(parts: I) -> Work {
+        parts.fold(Work::default(), |mut sum, part| {
+            sum.constant += part.constant;
+            sum.terms.extend(part.terms);
+            sum
+        })
+    }
+}
+
+impl fmt::Display for Work {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let constant =
+            (self.constant != 0.0 || self.terms.is_empty()).then(|| format!("{:?}", self.constant));
+        f.write_str(
+            &constant.into_iter().chain(self.terms.iter().cloned()).collect::<Vec<String>>().join(" + "),
+        )
+    }
+}
