@@ -6,6 +6,7 @@ mod compile;
 mod explain;
 mod fmt;
 mod input;
+mod interrupt;
 mod report;
 mod run;
 mod test;

@@ -4,10 +4,10 @@
 
 mod cli;
 mod compile_error;
-mod executable;
 mod line_index;
 mod lsp;
 mod native;
+mod output;
 
 use std::process::ExitCode;
 

@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use crate::client::{Client, range};
 use crate::sandbox::output_of;
+use crate::stalled_compiler::{StalledCompiler, eventually};
 use crate::{PROGRAM, faulty_program};
 
 const EXECUTE: &str = "workspace/executeCommand";
@@ -65,4 +66,41 @@ fn a_build_that_cannot_be_done_says_why() {
             .error_message(EXECUTE, json!({ "command": "futhark-ir.build" }))
             .contains("takes one argument")
     );
+}
+
+#[test]
+fn a_build_does_not_replace_what_its_source_links_to() {
+    let mut client = Client::start();
+    // It starts as an executable does, so only the link tells that it must stay.
+    client.sandbox.write("a", "\x7fELF");
+    std::os::unix::fs::symlink("a", client.sandbox.path("a.fut_soacs")).unwrap();
+    let uri = client.uri("a.fut_soacs");
+    client.open(&uri, PROGRAM);
+    assert!(client.error_message(EXECUTE, build(&uri)).contains("its own source"));
+    assert_eq!(client.sandbox.read("a"), "\x7fELF");
+}
+
+#[test]
+fn each_way_to_cancel_ends_the_compiler_and_leaves_the_old_executable() {
+    let ways: [fn(&mut Client, &Value); 3] = [
+        |client, id| client.notify("$/cancelRequest", json!({ "id": id })),
+        |client, _| client.notify("window/workDoneProgress/cancel", json!({ "token": "mine" })),
+        |client, _| client.hang_up(),
+    ];
+    for cancel in ways {
+        let compiler = StalledCompiler::new();
+        let mut client = Client::start_with(json!({}), |command| compiler.serve(command));
+        client.sandbox.write("a", "\x7fELF, built earlier");
+        let uri = client.uri("a.fut_soacs");
+        client.open(&uri, PROGRAM);
+        let mut request = build(&uri);
+        request["workDoneToken"] = json!("mine");
+        let id = client.send(EXECUTE, request);
+        client.wait_for(|message| message["params"]["value"]["message"] == "compiling C");
+        compiler.wait_until_running();
+        cancel(&mut client, &id);
+        compiler.wait_until_gone();
+        eventually("the staging folder goes", || client.sandbox.names_in("") == ["a"]);
+        assert_eq!(client.sandbox.read("a"), "\x7fELF, built earlier");
+    }
 }

@@ -1,14 +1,17 @@
 //! Drives the real binary, as a user's terminal and editor do. One test binary keeps linking quick.
 
 mod cli;
+mod cli_build;
 mod cli_run;
 mod client;
 mod lsp_build;
 mod lsp_features;
+mod lsp_native;
 mod lsp_optimiser;
 mod lsp_run;
 mod lsp_session;
 mod sandbox;
+mod stalled_compiler;
 
 /// Adds 42 to its argument.
 const PROGRAM: &str = r#"entry("main", {x: i32}, i32)

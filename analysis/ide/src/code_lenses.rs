@@ -17,34 +17,44 @@ pub struct CodeLens {
 pub enum CodeLensKind {
     /// Builds the file into an executable.
     Build,
-    /// There are no `inputs` if the header is wrong, which the run then says.
-    Run {
-        entry: String,
-        inputs: Vec<InterfaceValue>,
-    },
+    /// Interprets it.
+    Run(EntryPoint),
+    BuildAndRun(EntryPoint),
     Test,
 }
 
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct EntryPoint {
+    pub name: String,
+    /// There are none if the header is wrong, which the run then says.
+    pub inputs: Vec<InterfaceValue>,
+}
+
 pub(crate) fn code_lenses(lowered: &Lowered, test_blocks: &[TestBlock]) -> Vec<CodeLens> {
-    let mut lenses = Vec::new();
+    let (mut lenses, mut native_runs) = (Vec::new(), Vec::new());
     for item in lowered.root().children() {
         let header = FunctionDef::cast(item.syntax()).and_then(FunctionDef::entry_header);
         if let Some(keyword) = header.and_then(|header| header.child_token(SyntaxKind::EntryKw)) {
-            let kinds = [CodeLensKind::Build].into_iter().chain(run(lowered, item));
-            lenses.extend(kinds.map(|kind| CodeLens { range: keyword.range(), kind }));
+            let lens = |kind: CodeLensKind| CodeLens { range: keyword.range(), kind };
+            lenses.push(lens(CodeLensKind::Build));
+            if let Some(entry) = entry_point(lowered, item) {
+                lenses.push(lens(CodeLensKind::Run(entry.clone())));
+                native_runs.push(lens(CodeLensKind::BuildAndRun(entry)));
+            }
         }
     }
     // The range of a lens must lie on one line.
     let starts = test_blocks.iter().map(|block| TextRange::empty(block.range.start()));
     lenses.extend(starts.map(|range| CodeLens { range, kind: CodeLensKind::Test }));
+    lenses.extend(native_runs);
     lenses
 }
 
-fn run(lowered: &Lowered, item: Located<'_>) -> Option<CodeLensKind> {
+fn entry_point(lowered: &Lowered, item: Located<'_>) -> Option<EntryPoint> {
     let function = item.function()?;
     let entry = function.entry.as_ref()?;
     let inputs = entry.interface(function, &lowered.program).map(|it| it.inputs).unwrap_or_default();
-    Some(CodeLensKind::Run { entry: entry.name.to_string(), inputs })
+    Some(EntryPoint { name: entry.name.to_string(), inputs })
 }
 
 #[cfg(test)]
@@ -57,10 +67,11 @@ mod tests {
         let (snapshot, file, offset) = fixture::position(
             "fun f () : {i32} = { {1i32} }\n$0entry(\"go\", {x: u8}, i32) main (x_1 : i8) : {i32} = { {oops",
         );
-        let [build, run] = snapshot.code_lenses(file).try_into().unwrap();
+        let [build, run, native] = snapshot.code_lenses(file).try_into().unwrap();
         assert_eq!(build, CodeLens { range: TextRange::at(offset, 5.into()), kind: CodeLensKind::Build });
-        let CodeLensKind::Run { entry, inputs } = run.kind else { panic!("{run:?}") };
-        assert_eq!(format!("{entry} {}: {}", inputs[0].path, inputs[0].ty), "go x: u8");
+        let CodeLensKind::Run(entry) = run.kind else { panic!("{run:?}") };
+        assert_eq!(format!("{} {}: {}", entry.name, entry.inputs[0].path, entry.inputs[0].ty), "go x: u8");
+        assert_eq!(native.kind, CodeLensKind::BuildAndRun(entry));
     }
 
     #[test]

@@ -13,6 +13,7 @@ mod explain;
 #[cfg(test)]
 mod fixture;
 mod format;
+mod functions;
 mod hover;
 mod inlay_hints;
 mod last_run;
@@ -40,11 +41,12 @@ pub use salsa::{CancellationToken, Cancelled};
 pub use simplify::Pass;
 pub use syntax::{MAX_TEXT_LEN, TextRange, TextSize};
 
-pub use crate::code_lenses::{CodeLens, CodeLensKind};
+pub use crate::code_lenses::{CodeLens, CodeLensKind, EntryPoint};
 pub use crate::compile::{BuildOptions, CompileError, Safety};
 pub use crate::db::File;
 pub use crate::diagnostics::Diagnostic;
 pub use crate::explain::{ExplainedBinding, Explanation, Remark};
+pub use crate::functions::FunctionSpan;
 pub use crate::hover::Hover;
 pub use crate::inlay_hints::{HintKind, InlayHint};
 pub use crate::last_run::RunReport;
@@ -153,6 +155,16 @@ impl Snapshot {
 
     pub fn references(&self, file: File, offset: TextSize) -> Option<Vec<Reference>> {
         navigation::references(self.root(file), offset)
+    }
+
+    /// The first function that touches `range`.
+    pub fn function_in(&self, file: File, range: TextRange) -> Option<FunctionSpan> {
+        functions::function_in(self.root(file), range)
+    }
+
+    /// The statements that call the function in this range, then those that call their functions, and so on.
+    pub fn calls_towards(&self, file: File, function: TextRange) -> Vec<Vec<TextRange>> {
+        functions::calls_towards(self.root(file), function)
     }
 
     /// The range of the name that a rename at `offset` would change.

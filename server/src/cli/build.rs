@@ -1,12 +1,15 @@
 //! `futhark-ir build`
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::{Context, ensure};
+use anyhow::Context;
 use ide::{BuildOptions, Safety};
+use same_file::Handle;
 
-use super::{Compilation, Failure, Status, compile, input, print};
-use crate::{executable, native};
+use super::input::{self, Input};
+use super::{Compilation, Failure, Status, compile, interrupt, print};
+use crate::native::{Program, Quoted};
+use crate::output;
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -14,8 +17,8 @@ pub(crate) struct Arguments {
     compilation: Compilation,
     /// A dump, or `-` for standard input
     file: PathBuf,
-    /// Where to write it [default: FILE without its extension]
-    #[arg(short, long, value_name = "EXE")]
+    /// Where to write it [default: FILE without its extension, or standard output with --emit]
+    #[arg(short, long, value_name = "PATH")]
     output: Option<PathBuf>,
     /// Run large maps, reductions, scans, histograms and kernels on all cores
     #[arg(long)]
@@ -26,59 +29,93 @@ pub(crate) struct Arguments {
     /// Drop the asserts
     #[arg(long = "unsafe")]
     without_asserts: bool,
-    /// Let a debugger or profiler show lines of FILE
+    /// Let a debugger stop on lines of FILE, at some cost in speed
     #[arg(short = 'g')]
     debug: bool,
-    /// Print code instead of writing an executable
-    #[arg(long, value_enum)]
+    /// Give code to read instead of an executable
+    #[arg(long, value_enum, value_name = "CODE")]
     emit: Option<Emit>,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 enum Emit {
+    /// One C file, which includes the runtime
     C,
+    /// Assembly, with the lines of FILE as comments
+    Asm,
 }
 
 pub(super) fn run(arguments: Arguments) -> Result<Status, Failure> {
-    let output = output_path(&arguments.file, arguments.output.clone()).map_err(Failure::of_call)?;
-    let input = compile::read(&arguments.file, &arguments.compilation)?;
-    let options = BuildOptions {
-        passes: arguments.compilation.passes().to_vec(),
-        threads: arguments.threads,
-        safety: arguments.safety(),
-        path: input.name.clone(),
-        line_directives: arguments.debug,
-    };
-    let c_source =
-        input.snapshot.c_source(input.file, &options).map_err(|error| compile::failure(input, error))?;
-    if let Some(Emit::C) = arguments.emit {
-        print(std::io::stdout(), c_source)?;
-        return Ok(Status::Success);
-    }
-    let flags = [arguments.threads.then_some("-fopenmp"), arguments.debug.then_some("-g")];
-    let flags: Vec<&str> = flags.into_iter().flatten().collect();
-    native::compile(&c_source, &flags, &output, &|| false).map_err(Failure::of_work)?;
+    match arguments.emit {
+        Some(emit) => emit_code(&arguments, emit),
+        None => link(&arguments),
+    }?;
     Ok(Status::Success)
 }
 
-impl Arguments {
-    fn safety(&self) -> Safety {
-        match (self.checked, self.without_asserts) {
-            (true, _) => Safety::Checked,
-            (_, true) => Safety::Unsafe,
-            _ => Safety::Asserts,
-        }
-    }
+fn link(arguments: &Arguments) -> Result<(), Failure> {
+    let output = arguments.executable().map_err(Failure::of_call)?;
+    let (_, program) = arguments.translate()?;
+    interrupt::deferring(|is_cancelled| program.link(&output, is_cancelled)).map_err(Failure::of_work)
 }
 
-fn output_path(source: &Path, given: Option<PathBuf>) -> anyhow::Result<PathBuf> {
-    if input::is_stdin(source) {
-        return given.context("a program from standard input needs -o");
+fn emit_code(arguments: &Arguments, emit: Emit) -> Result<(), Failure> {
+    let output = arguments.given_output().map_err(Failure::of_call)?.filter(|path| path.as_os_str() != "-");
+    let (input, program) = arguments.translate()?;
+    let unwritten = interrupt::deferring(|is_cancelled| {
+        let code = match emit {
+            Emit::C => program.whole_c(),
+            Emit::Asm => program
+                .assembly(is_cancelled)?
+                .render(&Quoted::new(&input.name, input.snapshot.text(input.file))),
+        };
+        match output {
+            Some(path) => output::write(&path, code).map(|()| String::new()),
+            None => Ok(code),
+        }
+    });
+    // A pipe may block for ever, so signals must not wait for it.
+    print(std::io::stdout(), unwritten.map_err(Failure::of_work)?)
+}
+
+impl Arguments {
+    fn translate(&self) -> Result<(&'static Input, Program), Failure> {
+        let input = compile::read(&self.file, &self.compilation)?;
+        let program = Program::new(&input.snapshot, input.file, self.options(input));
+        Ok((input, program.map_err(|error| compile::failure(input, error))?))
     }
-    let Some(output) = given else {
-        return executable::beside(source).context("name the executable with -o");
-    };
-    let is_source = matches!((source.canonicalize(), output.canonicalize()), (Ok(a), Ok(b)) if a == b);
-    ensure!(!is_source, "the executable would replace its own source, {}", source.display());
-    Ok(output)
+
+    fn options(&self, input: &Input) -> BuildOptions {
+        // A debugger has to find the file from any folder.
+        let absolute =
+            std::path::absolute(&self.file).ok().filter(|_| self.debug && !input::is_stdin(&self.file));
+        BuildOptions {
+            passes: self.compilation.passes().to_vec(),
+            threads: self.threads,
+            safety: match (self.checked, self.without_asserts) {
+                (true, _) => Safety::Checked,
+                (_, true) => Safety::Unsafe,
+                _ => Safety::Asserts,
+            },
+            path: absolute.map_or_else(|| input.name.clone(), |path| path.display().to_string()),
+            line_directives: self.debug || self.emit == Some(Emit::Asm),
+        }
+    }
+
+    fn executable(&self) -> anyhow::Result<PathBuf> {
+        match self.given_output()? {
+            None if !input::is_stdin(&self.file) => {
+                output::executable_beside(&self.file).context("name the executable with -o")
+            }
+            given => given.context("a program from standard input needs -o"),
+        }
+    }
+
+    fn given_output(&self) -> anyhow::Result<Option<PathBuf>> {
+        let Some(path) = &self.output else { return Ok(None) };
+        let source =
+            if input::is_stdin(&self.file) { Handle::stdin().ok() } else { output::identity(&self.file) };
+        output::ensure_apart(path, source)?;
+        Ok(Some(path.clone()))
+    }
 }

@@ -1,30 +1,61 @@
-//! The command that builds a buffer into an executable.
+//! The commands that compile a buffer natively: to build it, to run it, and to show its assembly.
 
-use std::path::PathBuf;
-use std::sync::Arc;
+mod assembly;
+mod run;
 
-use anyhow::Context;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
 use ide::{BuildOptions, File, Host, Snapshot};
 use serde_json::{Value, json};
 use tower_lsp::jsonrpc;
 use tower_lsp::lsp_types::{TextDocumentIdentifier, Url};
 
+pub(super) use self::assembly::{ASSEMBLY_ACTION, ASSEMBLY_COMMAND, assembly, assembly_action};
+pub(super) use self::run::{RUN_COMMAND, build_and_run};
+use super::progress::{Audience, Job, Jobs};
 use super::workspace::{CancelOnDrop, Workspace, on_worker};
 use super::{convert, documents};
-use crate::{compile_error, executable, native};
+use crate::native::Program;
+use crate::{compile_error, output};
 
 pub(super) const COMMAND: &str = "futhark-ir.build";
 
-pub(super) async fn run(workspace: &Workspace, arguments: Vec<Value>) -> jsonrpc::Result<Value> {
+/// A buffer as it was when a command arrived. It has a database of its own, so typing neither cancels the
+/// work nor waits for it.
+struct Build<'a> {
+    uri: Url,
+    snapshot: &'a Snapshot,
+    file: File,
+    options: BuildOptions,
+    job: Job,
+}
+
+pub(super) async fn build(
+    workspace: &Workspace,
+    jobs: &Jobs,
+    audience: Audience,
+    arguments: Vec<Value>,
+) -> jsonrpc::Result<Value> {
     let TextDocumentIdentifier { uri } = convert::argument(COMMAND, r#"{"uri": …}"#, arguments)?;
-    let text = workspace.documents().text(&uri).map(str::to_owned);
-    let text = text.ok_or_else(|| convert::refusal(format!("{uri} is not open")))?;
-    let executable = build(uri, text).await.context("cannot build").map_err(convert::refusal)?;
+    let building = start(workspace, jobs, audience, "Building".to_owned(), uri, |build| build.executable());
+    let executable = building.await?.map_err(convert::refusal)?;
     Ok(json!({ "executable": executable.to_string_lossy() }))
 }
 
-/// The build has a database of its own, so typing neither cancels it nor waits for it.
-async fn build(uri: Url, text: String) -> anyhow::Result<PathBuf> {
+/// Does `work` as a job. Cancelling that stops the optimiser too.
+async fn start<T: Send + 'static>(
+    workspace: &Workspace,
+    jobs: &Jobs,
+    audience: Audience,
+    title: String,
+    uri: Url,
+    work: impl FnOnce(Build<'_>) -> T + Send + 'static,
+) -> jsonrpc::Result<T> {
+    let text = workspace.documents().text(&uri).map(str::to_owned);
+    let text = text.ok_or_else(|| convert::refusal(format!("{uri} is not open")))?;
+    let path = path_of(&uri).map_or_else(|| uri.path().to_owned(), |path| path.display().to_string());
+    let options = workspace.settings().build.options(path);
     let rep = documents::rep_of(&uri);
     let (snapshot, file) = on_worker(move || {
         let mut host = Host::default();
@@ -34,38 +65,51 @@ async fn build(uri: Url, text: String) -> anyhow::Result<PathBuf> {
     .await;
 
     let _guard = CancelOnDrop(snapshot.cancellation_token());
-    let c_source = on_worker(move || snapshot.run(|snapshot| c_source(snapshot, file))).await??;
-
-    let wanted = Arc::new(());
-    let still_wanted = Arc::downgrade(&wanted);
-    on_worker(move || {
-        let output = output_path(&uri)?;
-        native::compile(&c_source, &[], &output, &|| still_wanted.strong_count() == 0)?;
-        Ok(output)
-    })
-    .await
+    let running = jobs.run(title, audience, move |job| {
+        snapshot.run(|snapshot| work(Build { uri, snapshot, file, options, job }))
+    });
+    running.await?.map_err(|_| jsonrpc::Error::request_cancelled())
 }
 
-fn c_source(snapshot: &Snapshot, file: File) -> anyhow::Result<String> {
-    snapshot
-        .c_source(file, &BuildOptions::new(String::new()))
-        .map_err(|error| compile_error::explain(error, snapshot.text(file)))
-}
-
-/// Beside the file, or in the cache folder if there is no file, or no extension to drop.
-fn output_path(uri: &Url) -> anyhow::Result<PathBuf> {
-    if uri.scheme() == "file"
-        && let Ok(source) = uri.to_file_path()
-        && source.extension().is_some()
-        && source.parent().is_some_and(std::path::Path::is_dir)
-    {
-        return executable::beside(&source);
+impl Build<'_> {
+    fn executable(&self) -> Result<PathBuf> {
+        let link = || -> Result<PathBuf> {
+            let program = self.translate(self.options.clone())?;
+            let output = self.executable_path()?;
+            program.link(&output, &|| self.job.is_cancelled())?;
+            Ok(output)
+        };
+        link().context("cannot build")
     }
-    let folder = dirs::cache_dir().context("there is no cache folder")?.join("futhark-ir").join("builds");
-    std::fs::create_dir_all(&folder).with_context(|| format!("cannot create {}", folder.display()))?;
-    // The hash keeps two buffers of one name apart.
+
+    fn translate(&self, options: BuildOptions) -> Result<Program> {
+        self.job.report("generating C".to_owned());
+        let program = Program::new(self.snapshot, self.file, options)
+            .map_err(|error| compile_error::explain(error, self.snapshot.text(self.file)))?;
+        self.job.report("compiling C".to_owned());
+        Ok(program)
+    }
+
+    /// Beside the file, or in the cache folder if there is no file, or no extension to drop.
+    fn executable_path(&self) -> Result<PathBuf> {
+        match path_of(&self.uri) {
+            Some(source) if source.extension().is_some() && source.parent().is_some_and(Path::is_dir) => {
+                output::executable_beside(&source)
+            }
+            _ => cached_path(&self.uri, std::env::consts::EXE_EXTENSION),
+        }
+    }
+}
+
+fn path_of(uri: &Url) -> Option<PathBuf> {
+    uri.to_file_path().ok().filter(|_| uri.scheme() == "file")
+}
+
+/// A place in the cache folder for something that is made from this buffer.
+fn cached_path(uri: &Url, extension: &str) -> Result<PathBuf> {
     let name = uri.path().rsplit('/').next().unwrap_or_default();
     let name: String = name.chars().filter(char::is_ascii_alphanumeric).take(32).collect();
+    // The hash keeps two buffers of one name apart.
     let hash = std::hash::BuildHasher::hash_one(&rustc_hash::FxBuildHasher, uri) as u32;
-    Ok(folder.join(format!("{name}_{hash:08x}{}", std::env::consts::EXE_SUFFIX)))
+    Ok(output::cache_folder("builds")?.join(format!("{name}_{hash:08x}")).with_extension(extension))
 }

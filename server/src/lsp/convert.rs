@@ -104,15 +104,15 @@ pub(super) fn inlay_hint(view: &View<'_>, hint: ide::InlayHint) -> InlayHint {
 
 pub(super) fn code_lens(view: &View<'_>, lens: ide::CodeLens) -> CodeLens {
     let (uri, range) = (view.uri, view.range(lens.range));
+    let entry_point = |ide::EntryPoint { name, inputs }| {
+        let parameters: Value =
+            inputs.iter().map(|input| json!({ "name": input.path, "type": input.ty.to_string() })).collect();
+        json!({ "uri": uri, "entry": name, "parameters": parameters })
+    };
     let (title, command, argument) = match lens.kind {
         CodeLensKind::Build => ("Build", build::COMMAND, json!({ "uri": uri })),
-        CodeLensKind::Run { entry, inputs } => {
-            let parameters: Value = inputs
-                .iter()
-                .map(|input| json!({ "name": input.path, "type": input.ty.to_string() }))
-                .collect();
-            ("Run", run::RUN_COMMAND, json!({ "uri": uri, "entry": entry, "parameters": parameters }))
-        }
+        CodeLensKind::Run(entry) => ("Run", run::RUN_COMMAND, entry_point(entry)),
+        CodeLensKind::BuildAndRun(entry) => ("Build and Run", build::RUN_COMMAND, entry_point(entry)),
         CodeLensKind::Test => {
             ("Run test", run::TEST_COMMAND, json!({ "uri": uri, "line": range.start.line }))
         }

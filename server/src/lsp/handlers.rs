@@ -59,9 +59,9 @@ impl LanguageServer for Server {
     }
 
     async fn did_change_configuration(&self, params: DidChangeConfigurationParams) {
-        let before = self.workspace.settings();
+        let before = self.workspace.settings().hints;
         self.workspace.configure(&params.settings);
-        if self.workspace.settings() != before {
+        if self.workspace.settings().hints != before {
             self.workspace.refresh_hints();
         }
     }
@@ -163,22 +163,30 @@ impl LanguageServer for Server {
         Ok(answer.await)
     }
 
+    async fn code_action(&self, params: CodeActionParams) -> Result<Option<CodeActionResponse>> {
+        if !self.workspace.can_show_documents() {
+            return Ok(None);
+        }
+        let answer = self.workspace.ask(&params.text_document.uri, move |view| {
+            Some(vec![build::assembly_action(view, params.range.start)?.into()])
+        });
+        answer.await
+    }
+
     async fn execute_command(&self, params: ExecuteCommandParams) -> Result<Option<Value>> {
         let audience = self.audience(params.work_done_progress_params);
-        match params.command.as_str() {
-            build::COMMAND => build::run(&self.workspace, params.arguments).await.map(Some),
-            run::RUN_COMMAND => {
-                run::run(&self.workspace, &self.jobs, audience, params.arguments).await.map(Some)
-            }
-            run::TEST_COMMAND => {
-                run::test(&self.workspace, &self.jobs, audience, params.arguments).await.map(Some)
-            }
-            optimised::LISTING_COMMAND => {
-                optimised::listing(&self.workspace, params.arguments).await.map(Some)
-            }
-            optimised::STAGES_COMMAND => optimised::stages(&self.workspace, params.arguments).await.map(Some),
+        let (workspace, jobs, arguments) = (&self.workspace, &self.jobs, params.arguments);
+        let result = match params.command.as_str() {
+            build::COMMAND => build::build(workspace, jobs, audience, arguments).await,
+            build::RUN_COMMAND => build::build_and_run(workspace, jobs, audience, arguments).await,
+            build::ASSEMBLY_COMMAND => build::assembly(workspace, jobs, audience, arguments).await,
+            run::RUN_COMMAND => run::run(workspace, jobs, audience, arguments).await,
+            run::TEST_COMMAND => run::test(workspace, jobs, audience, arguments).await,
+            optimised::LISTING_COMMAND => optimised::listing(workspace, arguments).await,
+            optimised::STAGES_COMMAND => optimised::stages(workspace, arguments).await,
             unknown => Err(Error::invalid_params(format!("there is no command `{unknown}`"))),
-        }
+        };
+        result.map(Some)
     }
 }
 
@@ -197,11 +205,15 @@ fn capabilities(encoding: PositionEncodingKind) -> ServerCapabilities {
             run::TEST_COMMAND,
             optimised::LISTING_COMMAND,
             optimised::STAGES_COMMAND,
+            build::RUN_COMMAND,
+            build::ASSEMBLY_COMMAND,
         ]
         .map(str::to_owned)
         .into(),
         work_done_progress_options: WorkDoneProgressOptions { work_done_progress: Some(true) },
     };
+    let actions =
+        CodeActionOptions { code_action_kinds: Some(vec![build::ASSEMBLY_ACTION]), ..Default::default() };
     ServerCapabilities {
         position_encoding: Some(encoding),
         text_document_sync: Some(sync.into()),
@@ -212,6 +224,7 @@ fn capabilities(encoding: PositionEncodingKind) -> ServerCapabilities {
         hover_provider: Some(true.into()),
         inlay_hint_provider: Some(OneOf::Left(true)),
         code_lens_provider: Some(CodeLensOptions { resolve_provider: Some(false) }),
+        code_action_provider: Some(actions.into()),
         execute_command_provider: Some(commands),
         ..ServerCapabilities::default()
     }

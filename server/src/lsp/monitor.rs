@@ -13,14 +13,19 @@ const MAX_TRACE_LINE_LEN: usize = 1000;
 pub(super) struct Monitor {
     job: Job,
     last_report: Instant,
-    /// The last lines are kept, as they lead up to a failure.
-    trace: VecDeque<String>,
-    lines_dropped: u64,
+    trace: Trace,
+}
+
+/// The last lines are kept, as they lead up to a failure.
+#[derive(Default)]
+pub(super) struct Trace {
+    lines: VecDeque<String>,
+    dropped: u64,
 }
 
 impl Monitor {
     pub(super) fn new(job: Job) -> Monitor {
-        Monitor { job, last_report: Instant::now(), trace: VecDeque::new(), lines_dropped: 0 }
+        Monitor { job, last_report: Instant::now(), trace: Trace::default() }
     }
 
     pub(super) fn is_cancelled(&self) -> bool {
@@ -28,20 +33,30 @@ impl Monitor {
     }
 
     pub(super) fn into_trace(self) -> Option<String> {
-        let dropped = self.lines_dropped;
+        self.trace.into_text()
+    }
+}
+
+impl Trace {
+    pub(super) fn push(&mut self, line: &str) {
+        if self.lines.len() == MAX_TRACE_LINES {
+            self.lines.pop_front();
+            self.dropped += 1;
+        }
+        let kept = &line[..line.floor_char_boundary(MAX_TRACE_LINE_LEN)];
+        self.lines.push_back(format!("{kept}{}\n", if kept.len() < line.len() { "…" } else { "" }));
+    }
+
+    pub(super) fn into_text(self) -> Option<String> {
+        let Trace { lines, dropped } = self;
         let omission = (dropped > 0).then(|| format!("… {dropped} earlier lines are left out\n"));
-        (!self.trace.is_empty()).then(|| omission.into_iter().chain(self.trace).collect())
+        (!lines.is_empty()).then(|| omission.into_iter().chain(lines).collect())
     }
 }
 
 impl ide::Monitor for Monitor {
     fn trace(&mut self, line: &str) {
-        if self.trace.len() == MAX_TRACE_LINES {
-            self.trace.pop_front();
-            self.lines_dropped += 1;
-        }
-        let kept = &line[..line.floor_char_boundary(MAX_TRACE_LINE_LEN)];
-        self.trace.push_back(format!("{kept}{}\n", if kept.len() < line.len() { "…" } else { "" }));
+        self.trace.push(line);
     }
 
     fn poll(&mut self, steps: u64) -> ControlFlow<()> {

@@ -17,6 +17,8 @@ use super::{convert, documents};
 use crate::compile_error;
 use crate::line_index::{LineIndex, Unit};
 
+pub(super) const MAX_OUTPUT_LEN: usize = 16 << 20;
+
 /// A buffer as it was when a command arrived. It has a database of its own, so typing neither cancels the
 /// run nor waits for it.
 struct Source {
@@ -28,11 +30,11 @@ struct Source {
 
 /// What goes with a result, and with a failure as its `data`.
 #[derive(Serialize)]
-struct Remarks {
+pub(super) struct Remarks {
     #[serde(skip_serializing_if = "Option::is_none")]
-    trace: Option<String>,
+    pub(super) trace: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    note: Option<&'static str>,
+    pub(super) note: Option<&'static str>,
 }
 
 impl Source {
@@ -59,7 +61,11 @@ fn current_text(workspace: &Workspace, uri: &Url) -> jsonrpc::Result<(String, Re
     current.ok_or_else(|| convert::refusal(format!("{uri} is not open")))
 }
 
-fn answer(outcome: Result<String, String>, remarks: Remarks) -> jsonrpc::Result<Value> {
+pub(super) fn default_entry() -> String {
+    "main".to_owned()
+}
+
+pub(super) fn answer(outcome: Result<String, String>, remarks: Remarks) -> jsonrpc::Result<Value> {
     let mut fields = json!(remarks);
     match outcome {
         Ok(output) => {

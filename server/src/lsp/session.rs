@@ -8,6 +8,7 @@ use std::panic::AssertUnwindSafe;
 use anyhow::Context;
 use futures::{FutureExt, SinkExt, StreamExt};
 use tokio::sync::mpsc;
+use tokio::task::JoinSet;
 use tower_lsp::jsonrpc::{Error, ErrorCode, Request, Response};
 use tower_lsp::{ClientSocket, ExitedError};
 use tower_service::Service;
@@ -30,7 +31,9 @@ where
     tokio::spawn(requests_to_client.for_each(async |request| send(Some(request))));
 
     let mut ending = Ending::Abrupt;
+    let mut pending = JoinSet::new();
     while let Some(message) = incoming.recv().await {
+        while pending.try_join_next().is_some() {}
         match message {
             Incoming::Request(request) if request.method() == "exit" => break,
             Incoming::Request(request) => {
@@ -43,13 +46,15 @@ where
                 let mut answer = Box::pin(answer(&mut service, request));
                 match answer.as_mut().now_or_never() {
                     Some(response) => send(response),
-                    None => drop(tokio::spawn(answer.map(send))),
+                    None => drop(pending.spawn(answer.map(send))),
                 }
             }
             Incoming::Response(response) => responses_from_client.send(response).await?,
             Incoming::Invalid(response) => send(Some(response)),
         }
     }
+    // This cancels their workers. The runtime would drop them only after it has waited for those.
+    pending.shutdown().await;
     Ok(ending)
 }
 

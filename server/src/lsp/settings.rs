@@ -1,38 +1,79 @@
 //! What a client can set, in `initializationOptions` and in `workspace/didChangeConfiguration`.
 
 use anyhow::Context;
-use ide::HintKind;
+use ide::{BuildOptions, HintKind, Pass, Safety};
+use serde::Deserialize;
 use serde_json::Value;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Settings {
     pub(super) hints: Vec<HintKind>,
+    pub(super) build: BuildSettings,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[serde(default, expecting = "an object")]
+pub(super) struct BuildSettings {
+    optimise: bool,
+    threads: bool,
+    #[serde(with = "SafetyName")]
+    safety: Safety,
+    debug: bool,
+}
+
+#[derive(Deserialize)]
+#[serde(remote = "Safety", rename_all = "camelCase")]
+enum SafetyName {
+    Unsafe,
+    Asserts,
+    Checked,
 }
 
 impl Settings {
-    /// `None` if the value holds no settings of ours. Clients differ in whether they name the section.
-    pub(super) fn read(value: &Value) -> anyhow::Result<Option<Settings>> {
-        let hints = &value.get("futhark-ir").unwrap_or(value)["inlayHints"];
-        if hints.is_null() {
-            return Ok(None);
+    /// A group that the value leaves out stays as it is. Clients differ in whether they name the section.
+    pub(super) fn updated(mut self, value: &Value) -> anyhow::Result<Settings> {
+        let section = value.get("futhark-ir").unwrap_or(value);
+        let group = |name: &str| section.get(name).filter(|group| !group.is_null());
+        if let Some(switches) = group("inlayHints") {
+            self.hints = read_hints(switches)?;
         }
-        let switches = hints.as_object().context("`inlayHints` must be an object")?;
-        let mut hints = Vec::new();
-        for kind in HintKind::ALL {
-            let name = setting_name(kind);
-            let is_on = switches.get(name).map_or(Some(true), Value::as_bool);
-            if is_on.with_context(|| format!("`inlayHints.{name}` must be true or false"))? {
-                hints.push(kind);
-            }
+        if let Some(build) = group("build") {
+            self.build = BuildSettings::deserialize(build).context("`build` is wrong")?;
         }
-        Ok(Some(Settings { hints }))
+        Ok(self)
+    }
+}
+
+impl BuildSettings {
+    pub(super) fn options(&self, path: String) -> BuildOptions {
+        let passes = if self.optimise { Pass::ALL.to_vec() } else { Vec::new() };
+        BuildOptions { passes, threads: self.threads, safety: self.safety, path, line_directives: self.debug }
     }
 }
 
 impl Default for Settings {
     fn default() -> Settings {
-        Settings { hints: HintKind::ALL.into() }
+        Settings { hints: HintKind::ALL.into(), build: BuildSettings::default() }
     }
+}
+
+impl Default for BuildSettings {
+    fn default() -> BuildSettings {
+        BuildSettings { optimise: true, threads: false, safety: Safety::default(), debug: false }
+    }
+}
+
+fn read_hints(switches: &Value) -> anyhow::Result<Vec<HintKind>> {
+    let switches = switches.as_object().context("`inlayHints` must be an object")?;
+    let mut hints = Vec::new();
+    for kind in HintKind::ALL {
+        let name = setting_name(kind);
+        let is_on = switches.get(name).map_or(Some(true), Value::as_bool);
+        if is_on.with_context(|| format!("`inlayHints.{name}` must be true or false"))? {
+            hints.push(kind);
+        }
+    }
+    Ok(hints)
 }
 
 fn setting_name(kind: HintKind) -> &'static str {

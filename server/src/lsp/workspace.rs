@@ -10,7 +10,7 @@ use serde_json::Value;
 use tokio::task::AbortHandle;
 use tower_lsp::Client;
 use tower_lsp::jsonrpc::{self, Error};
-use tower_lsp::lsp_types::{ClientCapabilities, Diagnostic, MessageType, Url};
+use tower_lsp::lsp_types::{ClientCapabilities, Diagnostic, MessageType, ShowDocumentParams, Url};
 
 use super::convert;
 use super::documents::{Documents, Revision, TooLarge, View};
@@ -69,12 +69,11 @@ impl Workspace {
 
     /// Takes the settings that a client sent. If they are wrong, it is told, and the earlier ones stay.
     pub(super) fn configure(&self, value: &Value) {
-        match Settings::read(value) {
-            Ok(Some(settings)) => *lock(&self.settings) = settings,
-            Ok(None) => {}
+        match self.settings().updated(value) {
+            Ok(settings) => *lock(&self.settings) = settings,
             Err(error) => {
                 let (client, message) =
-                    (self.client.clone(), format!("futhark-ir ignores its settings: {error}"));
+                    (self.client.clone(), format!("futhark-ir ignores its settings: {error:#}"));
                 tokio::spawn(async move { client.show_message(MessageType::WARNING, message).await });
             }
         }
@@ -93,6 +92,16 @@ impl Workspace {
             let client = self.client.clone();
             tokio::spawn(async move { client.inlay_hint_refresh().await });
         }
+    }
+
+    pub(super) fn can_show_documents(&self) -> bool {
+        let capabilities = self.client_capabilities.get();
+        capabilities.and_then(|it| it.window.as_ref()?.show_document.as_ref()).is_some_and(|it| it.support)
+    }
+
+    pub(super) fn show_document(&self, params: ShowDocumentParams) {
+        let client = self.client.clone();
+        tokio::spawn(async move { client.show_document(params).await });
     }
 
     /// Answers a question about a position, which an edit of the buffer makes meaningless. A buffer that is

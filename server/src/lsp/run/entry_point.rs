@@ -8,15 +8,13 @@ use serde_json::Value;
 use tower_lsp::jsonrpc;
 use tower_lsp::lsp_types::Url;
 
-use super::{Remarks, Source, answer, current_text};
+use super::{MAX_OUTPUT_LEN, Remarks, Source, answer, current_text, default_entry};
 use crate::lsp::convert;
 use crate::lsp::monitor::Monitor;
 use crate::lsp::progress::{Audience, Jobs};
 use crate::lsp::workspace::Workspace;
 
 pub(in crate::lsp) const RUN_COMMAND: &str = "futhark-ir.run";
-
-const MAX_OUTPUT_LEN: usize = 16 << 20;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -103,8 +101,4 @@ impl Write for Bounded {
     fn write_str(&mut self, text: &str) -> std::fmt::Result {
         if self.0.len() + text.len() > MAX_OUTPUT_LEN { Err(std::fmt::Error) } else { self.0.write_str(text) }
     }
-}
-
-fn default_entry() -> String {
-    "main".to_owned()
 }

@@ -1,0 +1,131 @@
+//! The system's C compiler, started without a shell.
+
+use std::ffi::OsStr;
+use std::io::{self, Read, Seek};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::{env, fs};
+
+use anyhow::{Context, Result, anyhow, ensure};
+use ide::BuildOptions;
+use tempfile::TempDir;
+
+use super::process::{self, IsCancelled};
+
+pub(super) const PROGRAM_FILE: &str = "program.c";
+
+const FOR_SPEED: &str = "-O3";
+/// With more, cc keeps several versions of a loop, and a breakpoint may be in one that does not run.
+const FOR_DEBUGGER: &str = "-Og";
+/// A fused multiply-add would change results, so this comes last.
+const EXACT_FLOATS: &str = "-ffp-contract=off";
+const OPENMP: &str = "-fopenmp";
+const OPENMP_PROBE: &str = "#ifdef _OPENMP\n#include <omp.h>\n#else\n#define omp_get_max_threads() 1\n#endif\n\
+                            int main(void) { return omp_get_max_threads(); }\n";
+
+pub(super) struct Compiler<'a> {
+    program: String,
+    flags: Vec<String>,
+    /// Holds the runtime's sources, and all that the compiler writes on its way.
+    folder: TempDir,
+    is_cancelled: IsCancelled<'a>,
+}
+
+/// What a build passes when `CFLAGS` is empty.
+pub(super) fn default_flags(options: &BuildOptions) -> Vec<String> {
+    flags(options, Vec::new())
+}
+
+impl<'a> Compiler<'a> {
+    pub(super) fn new(options: &BuildOptions, is_cancelled: IsCancelled<'a>) -> Result<Compiler<'a>> {
+        let mut command = words_of("CC")?.into_iter();
+        let program = command.next().unwrap_or_else(|| "cc".to_owned());
+        let flags = command.chain(flags(options, words_of("CFLAGS")?)).collect();
+        let folder = TempDir::with_prefix("futhark-ir-").context("cannot create a temporary folder")?;
+        let compiler = Compiler { program, flags, folder, is_cancelled };
+        for file in codegen::RUNTIME {
+            compiler.write(file.name, file.text)?;
+        }
+        Ok(compiler)
+    }
+
+    pub(super) fn folder(&self) -> &Path {
+        self.folder.path()
+    }
+
+    /// Adds a file to [`Compiler::folder`].
+    pub(super) fn write(&self, name: &str, text: &str) -> Result<PathBuf> {
+        let path = self.folder().join(name);
+        fs::write(&path, text).with_context(|| format!("cannot write {}", path.display()))?;
+        Ok(path)
+    }
+
+    /// Differs between two compilers that may make different code of one source.
+    pub(super) fn identity(&self) -> Result<impl std::hash::Hash> {
+        let version = self.run(&self.flags, &["--version".as_ref()]);
+        Ok((&self.program, &self.flags, version.map_err(|error| self.with_cause(error))?))
+    }
+
+    /// The paths must be absolute, or one might be taken for an option or a response file.
+    pub(super) fn compile(&self, inputs: &[&Path], further_flags: &[&str], output: &Path) -> Result<()> {
+        let args = inputs.iter().map(OsStr::new).chain(further_flags.iter().map(OsStr::new));
+        let args: Vec<&OsStr> = args.chain(["-o".as_ref(), output.as_os_str()]).collect();
+        self.run(&self.flags, &args).map(drop).map_err(|error| self.with_cause(error))
+    }
+
+    /// A compiler without OpenMP complains of a flag, a header or a library, which few would trace to threads.
+    fn with_cause(&self, error: anyhow::Error) -> anyhow::Error {
+        let sequential: Vec<String> = self.flags.iter().filter(|&flag| flag != OPENMP).cloned().collect();
+        let lacks_openmp =
+            sequential != self.flags && !self.builds_probe(&self.flags) && self.builds_probe(&sequential);
+        if !lacks_openmp {
+            return error;
+        }
+        error.context(format!(
+            "threads need OpenMP, which `{}` lacks: install libgomp or libomp, or set CC to another compiler",
+            self.program
+        ))
+    }
+
+    fn builds_probe(&self, flags: &[String]) -> bool {
+        let Ok(source) = self.write("probe.c", OPENMP_PROBE) else { return false };
+        let output = source.with_extension("");
+        self.run(flags, &[source.as_ref(), "-o".as_ref(), output.as_ref()]).is_ok()
+    }
+
+    /// Gives what the compiler printed.
+    fn run(&self, flags: &[String], args: &[&OsStr]) -> Result<String> {
+        // Nothing reads a pipe while this thread waits, so a full one would stall the compiler.
+        let mut log = tempfile::tempfile().context("cannot create a temporary file")?;
+        let mut command = Command::new(&self.program);
+        command.args(flags).args(args).stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log.try_clone()?);
+        // A compiler that is killed cannot remove its temporary files.
+        command.env("TMPDIR", self.folder());
+        let child = process::spawn_group(&mut command).map_err(|error| match error.kind() {
+            io::ErrorKind::NotFound => {
+                anyhow!("the C compiler `{}` was not found: install gcc or clang, or set CC", self.program)
+            }
+            _ => anyhow!("cannot start the C compiler `{}`: {error}", self.program),
+        })?;
+        let status = process::wait(child, self.is_cancelled)?;
+        let mut bytes = Vec::new();
+        log.rewind()?;
+        log.read_to_end(&mut bytes)?;
+        let printed = String::from_utf8_lossy(&bytes).trim_end().to_owned();
+        ensure!(status.success(), "the C compiler `{}` failed ({status}):\n{printed}", self.program);
+        Ok(printed)
+    }
+}
+
+/// The chosen flags come after the defaults, and so override them.
+fn flags(options: &BuildOptions, chosen: Vec<String>) -> Vec<String> {
+    let level = if options.line_directives { FOR_DEBUGGER } else { FOR_SPEED };
+    let defaults = [level, "-fno-math-errno"].into_iter().chain(options.threads.then_some(OPENMP));
+    defaults.map(String::from).chain(chosen).chain([EXACT_FLOATS.to_owned()]).collect()
+}
+
+/// Splits an environment variable as a shell would, without running one.
+fn words_of(variable: &str) -> Result<Vec<String>> {
+    let text = env::var_os(variable).unwrap_or_default();
+    shlex::split(&text.to_string_lossy()).with_context(|| format!("{variable} has an unclosed quote"))
+}
