@@ -2,6 +2,7 @@
 import { copyFile, mkdir, rm, writeFile } from "node:fs/promises";
 import { createVSIX } from "@vscode/vsce";
 import { build } from "esbuild";
+import { assemblyGrammar } from "./syntax/assembly";
 import { grammar } from "./syntax/grammar";
 
 const [server, vsix] = process.argv.slice(2);
@@ -21,6 +22,7 @@ await build({
   external: ["vscode"],
 });
 await writeFile("dist/futhark-ir.tmLanguage.json", JSON.stringify(grammar));
+await writeFile("dist/assembly.tmLanguage.json", JSON.stringify(assemblyGrammar));
 // The copy, the archive and the installation all keep the executable bit.
 await copyFile(server, "dist/futhark-ir");
 await copyFile("../../LICENSE", "dist/LICENSE");

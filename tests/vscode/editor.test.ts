@@ -1,6 +1,7 @@
 // The packed extension in real VS Code. Each file in features/ is one group of tests.
 import { after, afterEach, before, describe } from "node:test";
 import { workbench } from "./driver";
+import { assembly } from "./features/assembly";
 import { build } from "./features/build";
 import { diagnostics } from "./features/diagnostics";
 import { language } from "./features/language";
@@ -9,6 +10,7 @@ import { optimiser } from "./features/optimiser";
 import { rename } from "./features/rename";
 import { run } from "./features/run";
 import { settings } from "./features/settings";
+import { task } from "./features/task";
 
 describe("VS Code", () => {
   before(() => workbench.start());
@@ -24,6 +26,8 @@ describe("VS Code", () => {
   describe("rename", rename);
   describe("optimiser", optimiser);
   describe("run", run);
+  describe("assembly", assembly);
+  describe("task", task);
   describe("build", build);
   describe("settings", settings);
 });

@@ -15,7 +15,7 @@ interface BuildResult {
 export function build(client: LanguageClient, document: unknown): Promise<BuildResult | undefined> {
   return ifTrusted(client, "build", async () => {
     const argument = document ?? activeDocument(client, "build");
-    const result = await execute<BuildResult>(client, "Building…", BUILD_COMMAND, argument);
+    const result = await execute<BuildResult>(client, "Building", BUILD_COMMAND, argument);
     void offerTerminal(result.executable);
     return result;
   });

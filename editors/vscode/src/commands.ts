@@ -45,7 +45,9 @@ export async function execute<T>(
   const params = { command, arguments: [argument], workDoneToken: randomUUID() };
   const cancellation = new vscode.CancellationTokenSource();
   let shown: vscode.Progress<{ message?: string }> | undefined;
+  let status: string | undefined;
   const listener = client.onProgress(WorkDoneProgress.type, params.workDoneToken, ({ message }) => {
+    status = message;
     shown?.report({ message });
   });
   const request = client.sendRequest(ExecuteCommandRequest.type, params, cancellation.token);
@@ -53,6 +55,7 @@ export async function execute<T>(
     const options = { location: vscode.ProgressLocation.Notification, title, cancellable: true };
     void vscode.window.withProgress(options, (progress, token) => {
       shown = progress;
+      progress.report({ message: status });
       token.onCancellationRequested(() => {
         cancellation.cancel();
       });

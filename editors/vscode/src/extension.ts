@@ -3,6 +3,7 @@ import { showError } from "./messages";
 import { OptimisedViews } from "./optimised";
 import { PassDiffs } from "./passes";
 import { Server } from "./server";
+import { registerBuildTask } from "./task";
 
 let running: Server | undefined;
 
@@ -12,6 +13,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
   const views = new OptimisedViews(context, server);
   const diffs = new PassDiffs(context, server);
   context.subscriptions.push(
+    registerBuildTask(() => server.path),
     vscode.commands.registerCommand("futhark-ir.showOptimised", (clicked: unknown) =>
       views
         .show(clicked)
@@ -25,7 +27,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     vscode.workspace.onDidChangeConfiguration(async (change) => {
       if (change.affectsConfiguration("futhark-ir.server")) {
         await server.restart();
-      } else if (change.affectsConfiguration("futhark-ir.inlayHints")) {
+      } else if (change.affectsConfiguration("futhark-ir")) {
         await server.sendSettings();
       }
     }),

@@ -6,6 +6,7 @@ import { LANGUAGE_NAME } from "./language";
 import { offer, offerAfterFailure, withoutLinks } from "./messages";
 
 export const RUN_COMMAND = "futhark-ir.run";
+export const BUILD_AND_RUN_COMMAND = "futhark-ir.buildAndRun";
 export const TEST_COMMAND = "futhark-ir.test";
 
 const MEMORY_SETTING = "futhark-ir.run.checkMemory";
@@ -21,6 +22,8 @@ interface Remarks {
 
 interface Result extends Remarks {
   output: string;
+  /** What a native run took. */
+  microseconds?: number;
 }
 
 /** Runs entry points and test blocks, and shows what came of it. */
@@ -33,14 +36,20 @@ export class Runner {
   }
 
   /** Runs the entry point that a code lens names, or else one of the active document. */
-  run(client: LanguageClient, target?: EntryPoint & { input?: string }): Promise<Result | undefined> {
-    return ifTrusted(client, "run", async () => {
+  run(
+    client: LanguageClient,
+    command: typeof RUN_COMMAND | typeof BUILD_AND_RUN_COMMAND,
+    target?: EntryPoint & { input?: string },
+  ): Promise<Result | undefined> {
+    const [verb, doing] =
+      command === RUN_COMMAND ? ["run", "Running"] : ["build and run", "Building and running"];
+    return ifTrusted(client, verb, async () => {
       const entryPoint = target ?? (await chooseEntryPoint(await activeEntryPoints(client)));
       const { uri, entry } = entryPoint;
       const input = target?.input ?? (await askForInput(entryPoint, this.context.workspaceState));
       const checkMemory = vscode.workspace.getConfiguration().get<boolean>(MEMORY_SETTING);
       const argument = { uri, entry, input, checkMemory };
-      const request = execute<Result>(client, withoutLinks(`Running ${entry}`), RUN_COMMAND, argument);
+      const request = execute<Result>(client, withoutLinks(`${doing} ${entry}`), command, argument);
       return this.show(`${fileName(uri)}: ${entry} ${input}`, `${entry} returned `, request);
     });
   }
@@ -57,12 +66,13 @@ export class Runner {
   private async show(heading: string, lead: string, request: Promise<Result>): Promise<Result | undefined> {
     try {
       const result = await request;
-      this.write(heading, result, result.output);
+      const time = result.microseconds === undefined ? "" : ` in ${duration(result.microseconds)}`;
+      this.write(heading, result, result.output + (time && `Ran natively${time}.`));
       if (result.output.length > MAX_NOTIFICATION_LENGTH) {
         this.output.show(true);
       } else {
         void this.showOutputIf(
-          offer(lead + (result.output.trim().replaceAll("\n", ", ") || "()"), SHOW_OUTPUT),
+          offer(lead + (result.output.trim().replaceAll("\n", ", ") || "()") + time, SHOW_OUTPUT),
         );
       }
       return result;
@@ -107,6 +117,15 @@ async function offerSetting(note: string): Promise<void> {
   if (await offer(note, "Open Setting")) {
     await vscode.commands.executeCommand("workbench.action.openSettings", MEMORY_SETTING);
   }
+}
+
+function duration(microseconds: number): string {
+  if (microseconds < 1000) {
+    return microseconds === 0 ? "under 1 µs" : `${microseconds} µs`;
+  }
+  return microseconds < 1e6
+    ? `${(microseconds / 1e3).toFixed(1)} ms`
+    : `${(microseconds / 1e6).toFixed(2)} s`;
 }
 
 function fileName(uri: string): string {

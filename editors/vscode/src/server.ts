@@ -6,24 +6,32 @@ import {
   LanguageClient,
   TransportKind,
 } from "vscode-languageclient/node";
+import { ASSEMBLY_COMMAND, AssemblyViews, type Place } from "./assembly";
 import { build, BUILD_COMMAND } from "./build";
 import type { EntryPoint } from "./input";
 import { LANGUAGE_ID, LANGUAGE_NAME } from "./language";
 import { showError } from "./messages";
-import { RUN_COMMAND, Runner, TEST_COMMAND } from "./run";
+import { BUILD_AND_RUN_COMMAND, RUN_COMMAND, Runner, TEST_COMMAND } from "./run";
 
 /** The language server's process, and the client that talks to it. */
 export class Server {
   private readonly bundledPath: string;
   readonly log = vscode.window.createOutputChannel(LANGUAGE_NAME, { log: true });
   private readonly runner: Runner;
+  private readonly assembly: AssemblyViews;
   private client: LanguageClient | undefined;
   private lastChange: Promise<void> = Promise.resolve();
 
   constructor(context: vscode.ExtensionContext) {
     this.bundledPath = context.asAbsolutePath("dist/futhark-ir");
     this.runner = new Runner(context);
+    this.assembly = new AssemblyViews(context);
     context.subscriptions.push(this.log);
+  }
+
+  /** The `futhark-ir` executable that the settings name, or else the extension's own. */
+  get path(): string {
+    return vscode.workspace.getConfiguration("futhark-ir").get<string>("server.path", "") || this.bundledPath;
   }
 
   /** Starts the server that the settings name, in place of any that runs. */
@@ -72,8 +80,7 @@ export class Server {
   }
 
   private async startClient(): Promise<void> {
-    const configuredPath = vscode.workspace.getConfiguration("futhark-ir").get<string>("server.path", "");
-    const command = configuredPath || this.bundledPath;
+    const command = this.path;
     await access(command, constants.X_OK);
     const client: LanguageClient = new LanguageClient(
       LANGUAGE_ID,
@@ -90,7 +97,10 @@ export class Server {
               case BUILD_COMMAND:
                 return build(client, args[0]);
               case RUN_COMMAND:
-                return this.runner.run(client, args[0] as EntryPoint | undefined);
+              case BUILD_AND_RUN_COMMAND:
+                return this.runner.run(client, name, args[0] as EntryPoint | undefined);
+              case ASSEMBLY_COMMAND:
+                return this.assembly.show(client, args[0] as Place | vscode.Uri | undefined);
               case TEST_COMMAND:
                 return this.runner.test(client, args[0] as { uri: string } | undefined);
               default:
@@ -115,5 +125,6 @@ export class Server {
 }
 
 function settings(): object {
-  return { inlayHints: vscode.workspace.getConfiguration("futhark-ir").get("inlayHints") };
+  const section = vscode.workspace.getConfiguration("futhark-ir");
+  return { inlayHints: section.get("inlayHints"), build: section.get("build") };
 }

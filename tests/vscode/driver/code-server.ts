@@ -4,6 +4,7 @@ import { once } from "node:events";
 import { mkdir, writeFile } from "node:fs/promises";
 import { delimiter, dirname, join } from "node:path";
 import { promisify } from "node:util";
+import { Compiler } from "./compiler";
 import { pathFromEnvironment } from "./environment";
 import { writeProfile } from "./profile";
 import { eventually } from "./wait";
@@ -25,6 +26,7 @@ export class CodeServer {
 
   private constructor(
     readonly home: string,
+    readonly compiler: Compiler,
     private readonly data: string,
     private readonly child: ChildProcess,
   ) {
@@ -45,7 +47,9 @@ export class CodeServer {
     const home = join(root, "it's é");
     const data = join(root, "data");
     const profile = ["--user-data-dir", data, "--extensions-dir", join(home, "extensions")];
+    const compiler = await Compiler.create(root);
     const env = {
+      CC: `'${compiler.path}'`,
       HOME: home,
       SHELL: "/bin/bash",
       LANG: "C.UTF-8",
@@ -58,7 +62,12 @@ export class CodeServer {
       env,
     });
     // In a process group of its own, it can be stopped with everything that it has started.
-    return new CodeServer(home, data, spawn(program, [...profile, ...SERVE], { env, detached: true }));
+    return new CodeServer(
+      home,
+      compiler,
+      data,
+      spawn(program, [...profile, ...SERVE], { env, detached: true }),
+    );
   }
 
   url(): Promise<string> {

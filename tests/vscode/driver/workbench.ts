@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
-import { basename, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { type Browser, chromium, type Locator, type Page, type PageScreenshotOptions } from "playwright-core";
 import { CodeServer } from "./code-server";
 import { pathFromEnvironment } from "./environment";
@@ -67,6 +67,14 @@ export class Workbench {
     await writeFile(path, text);
     await this.pick(path, basename(path));
     await this.page.locator(".editor-instance .monaco-editor.focused").waitFor();
+    return path;
+  }
+
+  /** Saves a file at a path within the folder, and returns its full path. */
+  async writeFile(name: string, text: string): Promise<string> {
+    const path = join(this.folder, name);
+    await mkdir(dirname(path), { recursive: true });
+    await writeFile(path, text);
     return path;
   }
 

@@ -1,10 +1,11 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { readFile } from "node:fs/promises";
-import { basename } from "node:path";
+import { readdir, readFile } from "node:fs/promises";
+import { basename, dirname } from "node:path";
 import { it } from "node:test";
 import type { Locator } from "playwright-core";
 import { editor, workbench } from "../driver";
+import { eventually } from "../driver/wait";
 import { openExample, TRIPLE } from "../programs";
 
 export function build(): void {
@@ -35,17 +36,70 @@ export function build(): void {
     await workbench.notification(/cannot build: .*error/);
   });
 
+  it("builds and runs from the lens, and shows the results with the time, or the failure", async () => {
+    await openExample("4-build.fut_soacs");
+    await buildAndRun("[1, 2, 3] [4, 5, 6]");
+    await workbench.notification(/^main returned 32i32 in .*\d [µm]s$/);
+    await workbench.screenshot("build-and-run");
+    await buildAndRun("[1, 2, 3] [4]");
+    await workbench.notification(/^main failed: .*`ys` has size 1/);
+  });
+
+  it("builds as the settings say", async (test) => {
+    test.after(() => workbench.server.setMachineSettings({}));
+    await editor.open("debug.fut_seq", TRIPLE);
+    await workbench.server.setMachineSettings({ "futhark-ir.build.debug": true });
+    await eventually(async () => {
+      await workbench.runCommand("Notifications: Clear All Notifications");
+      await editor.lens("Build").click();
+      const executable = await readFile(await executableIn(await workbench.notification(/^Built /)));
+      assert(executable.includes(".debug_line") && executable.includes("debug.fut_seq"));
+    });
+  });
+
+  it("reports the progress of a build, and ends the C compiler when it is cancelled", async () => {
+    const path = await editor.open("slow.fut_seq", TRIPLE);
+    await workbench.server.compiler.expectCancelled(
+      () => editor.lens("Build").click(),
+      async () => {
+        const progress = await workbench.notification(/^Building: compiling C/);
+        await workbench.screenshot("build-progress");
+        await progress.getByRole("button", { name: "Cancel" }).click();
+        await progress.waitFor({ state: "detached" });
+      },
+    );
+    await eventually(async () => {
+      assert.deepEqual(await readdir(dirname(path)), ["slow.fut_seq"]);
+    });
+  });
+
   it("builds and runs nothing in an untrusted workspace", async (test) => {
     test.after(() => workbench.openNewFolder("trusted"));
     await workbench.openNewFolder("untrusted");
-    await editor.open("stranger.fut_soacs", TRIPLE);
+    const path = await editor.open("stranger.fut_soacs", TRIPLE);
     await editor.lens("Build").click();
     await workbench.notification(/cannot build: this workspace is not trusted/);
     await editor.lens("Run").click();
     await workbench.notification(/cannot run: this workspace is not trusted/);
     await workbench.runCommand("Futhark IR: Run Tests");
     await workbench.notification(/cannot test: this workspace is not trusted/);
+    await workbench.runCommand("Notifications: Clear All Notifications");
+    await editor.lens("Build and Run").click();
+    await workbench.notification(/cannot build and run: this workspace is not trusted/);
+    await workbench.runCommand("Futhark IR: Show Assembly");
+    await workbench.notification(/cannot show assembly: this workspace is not trusted/);
+    await workbench.runCommand("Tasks: Run Build Task");
+    const question = workbench.page.getByRole("dialog").filter({ hasText: /trust/ });
+    await question.getByRole("button", { name: "Cancel" }).click();
+    assert.deepEqual(await readdir(dirname(path)), ["stranger.fut_soacs"]);
   });
+}
+
+async function buildAndRun(input: string): Promise<void> {
+  await editor.lens("Build and Run").click();
+  const box = await workbench.inputBox("xs: []i32, ys: []i32");
+  await box.fill(input);
+  await box.press("Enter");
 }
 
 async function executableIn(notification: Locator): Promise<string> {
