@@ -39,6 +39,12 @@ fn checked() {
     compare(Mode { flags: &["--checked"], ..Mode::default() });
 }
 
+#[test]
+fn threads() {
+    let args = &["--param", "threads.min_work=0"];
+    compare(Mode { flags: &["--threads"], args, races: true, ..Mode::default() });
+}
+
 /// A program, and what the interpreter gives for each of its inputs.
 struct Case {
     seed: u64,
