@@ -1,14 +1,14 @@
 //! Executables of generated programs give the interpreter's results.
 //!
-//! `FUTHARK_IR_SEEDS=FIRST..END` chooses the programs, and `FUTHARK_IR_BIN` another binary to build them.
+//! `FUTHARK_IR_SEEDS=FIRST..END` chooses the programs.
 
-use std::process::{Command, Output};
+use std::process::Output;
 
 use eval::value::Role;
 use generate::{NEEDED, Outcome, Sample, interpret, same_values, show_values};
 use ir::Program;
 
-use crate::{Executable, SANITIZE, text};
+use crate::{Executable, SANITIZE, SHARE_EVERYTHING, text};
 
 const QUICK_SEEDS: std::ops::Range<u64> = 0..24;
 /// Programs share a file, so that the C compiler starts seldom.
@@ -41,8 +41,7 @@ fn checked() {
 
 #[test]
 fn threads() {
-    let args = &["--param", "threads.min_work=0"];
-    compare(Mode { flags: &["--threads"], args, races: true, ..Mode::default() });
+    compare(Mode { flags: &["--threads"], args: &SHARE_EVERYTHING, races: true, ..Mode::default() });
 }
 
 /// A program, and what the interpreter gives for each of its inputs.
@@ -110,15 +109,9 @@ fn check_file(cases: &[Case], mode: &Mode, optimises: bool) -> Vec<String> {
 }
 
 fn build(program: &Program, flags: &[&str], cflags: &str) -> Result<Executable, String> {
-    let executable = Executable(tempfile::tempdir().unwrap());
-    let source = executable.0.path().join("generated.fut_soacs");
+    let source = tempfile::Builder::new().suffix(".fut_soacs").tempfile().unwrap();
     std::fs::write(&source, ir::print::program(program).text).unwrap();
-    let binary = std::env::var_os("FUTHARK_IR_BIN").unwrap_or(env!("CARGO_BIN_EXE_futhark-ir").into());
-    let mut command = Command::new(binary);
-    command.arg("build").arg(source).arg("-o").arg(executable.path()).args(flags);
-    let output =
-        command.env("XDG_CACHE_HOME", env!("CARGO_TARGET_TMPDIR")).env("CFLAGS", cflags).output().unwrap();
-    if output.status.success() { Ok(executable) } else { Err(text(&output.stderr)) }
+    Executable::try_build(source.path(), flags, cflags)
 }
 
 fn check_case(case: &Case, executable: &Executable, mode: &Mode, optimises: bool) -> Result<(), String> {

@@ -6,6 +6,7 @@ mod generated;
 mod primitives;
 mod programs;
 mod safety;
+mod shapes;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -16,14 +17,26 @@ use tempfile::TempDir;
 /// Any report from a sanitizer, a leak included, ends the executable with a failure.
 const SANITIZE: &str = "-O1 -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all";
 
+/// Options for an executable that was built with `--threads`.
+const SHARE_EVERYTHING: [&str; 2] = ["--param", "threads.min_work=0"];
+
 struct Executable(TempDir);
 
 impl Executable {
     fn build(source: &Path, cflags: &str) -> Executable {
+        Executable::build_with(source, &[], cflags)
+    }
+
+    fn build_with(source: &Path, flags: &[&str], cflags: &str) -> Executable {
+        Executable::try_build(source, flags, cflags)
+            .unwrap_or_else(|error| panic!("{}: {error}", source.display()))
+    }
+
+    fn try_build(source: &Path, flags: &[&str], cflags: &str) -> Result<Executable, String> {
         let executable = Executable(tempfile::Builder::new().prefix("blå bær ").tempdir().unwrap());
-        let output = build_command(source, &executable.path()).env("CFLAGS", cflags).output().unwrap();
-        assert!(output.status.success(), "{}: {}", source.display(), text(&output.stderr));
-        executable
+        let output =
+            build_command(source, &executable.path()).args(flags).env("CFLAGS", cflags).output().unwrap();
+        if output.status.success() { Ok(executable) } else { Err(text(&output.stderr)) }
     }
 
     fn path(&self) -> PathBuf {
@@ -31,12 +44,9 @@ impl Executable {
     }
 
     fn run(&self, args: &[&str], input: impl AsRef<[u8]>) -> Output {
-        let mut command = Command::new(self.path());
-        command.args(args).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        let mut child = command.spawn().unwrap();
-        // An executable that refuses its options never reads.
-        _ = child.stdin.take().unwrap().write_all(input.as_ref());
-        child.wait_with_output().unwrap()
+        // Three threads split a loop unevenly on any machine, and passive ones leave the cores to other tests.
+        let threads = [("OMP_NUM_THREADS", "3"), ("OMP_WAIT_POLICY", "passive")];
+        run(Command::new(self.path()).args(args).envs(threads), input)
     }
 
     #[track_caller]
@@ -54,10 +64,25 @@ impl Executable {
     }
 }
 
-fn build_command(source: &Path, executable: &Path) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_futhark-ir"));
-    command.arg("build").arg(source).arg("-o").arg(executable);
+fn run(command: &mut Command, input: impl AsRef<[u8]>) -> Output {
+    let mut child =
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    // A command that refuses its options never reads.
+    _ = child.stdin.take().unwrap().write_all(input.as_ref());
+    child.wait_with_output().unwrap()
+}
+
+/// `FUTHARK_IR_BIN` names another binary to test.
+fn futhark_ir() -> Command {
+    let mut command =
+        Command::new(std::env::var_os("FUTHARK_IR_BIN").unwrap_or(env!("CARGO_BIN_EXE_futhark-ir").into()));
     command.env("XDG_CACHE_HOME", env!("CARGO_TARGET_TMPDIR"));
+    command
+}
+
+fn build_command(source: &Path, executable: &Path) -> Command {
+    let mut command = futhark_ir();
+    command.arg("build").arg(source).arg("-o").arg(executable);
     command
 }
 

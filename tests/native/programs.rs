@@ -2,16 +2,21 @@
 
 use ide::Expected;
 
-use crate::{Executable, SANITIZE, programs_folder, text};
+use crate::{Executable, SANITIZE, SHARE_EVERYTHING, programs_folder, text};
 
 #[test]
 fn programs_give_their_results() {
-    check_all("");
+    check_all(&[], "", &[]);
 }
 
 #[test]
 fn programs_are_clean_under_the_sanitizers() {
-    check_all(SANITIZE);
+    check_all(&["--passes", "none"], SANITIZE, &[]);
+}
+
+#[test]
+fn programs_give_their_results_with_every_loop_shared() {
+    check_all(&["--threads", "--passes", "none"], SANITIZE, &SHARE_EVERYTHING);
 }
 
 #[test]
@@ -31,7 +36,7 @@ fn a_loop_that_allocates_runs_in_constant_space() {
     assert_eq!(text(&output.stdout), "2000i64\n", "{}", text(&output.stderr));
 }
 
-fn check_all(cflags: &str) {
+fn check_all(flags: &[&str], cflags: &str, options: &[&str]) {
     let words = |values: &str| values.split_whitespace().collect::<Vec<_>>().join(" ");
     for file in std::fs::read_dir(programs_folder()).unwrap() {
         let path = file.unwrap().path();
@@ -40,10 +45,12 @@ fn check_all(cflags: &str) {
         let blocks = host.snapshot().test_blocks(file);
         assert!(!blocks.is_empty(), "{} has no cases", path.display());
         assert_eq!(blocks.iter().find_map(|block| block.error.as_ref()), None, "{}", path.display());
-        let executable = Executable::build(&path, cflags);
+        let executable = Executable::build_with(&path, flags, cflags);
         for case in blocks.iter().flat_map(|block| &block.cases) {
-            let (args, context) =
-                (["-e", &case.entry], format!("{} {} {}", path.display(), case.entry, case.input));
+            let (args, context) = (
+                [&["-e", &case.entry], options].concat(),
+                format!("{} {} {}", path.display(), case.entry, case.input),
+            );
             match &case.expected {
                 Expected::Values(values) => assert_eq!(
                     words(&text(&executable.output(&args, &case.input))),

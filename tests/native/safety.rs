@@ -1,6 +1,6 @@
 //! `--checked` and `--unsafe`.
 
-use crate::{Executable, SANITIZE, build_command};
+use crate::{Executable, SANITIZE};
 
 const EDITED: &str = r#"-- Each entry point lacks a check.
 fun get (n_1 : i64, xs_2 : [n_1]i32, i_3 : i64) : {i32} = {
@@ -78,11 +78,8 @@ fn only_an_unsafe_executable_ignores_an_assert() {
 }
 
 fn build(text: &str, flags: &[&str]) -> Executable {
-    let executable = Executable(tempfile::tempdir().unwrap());
-    let source = executable.0.path().join(NAME);
+    let folder = tempfile::tempdir().unwrap();
+    let source = folder.path().join(NAME);
     std::fs::write(&source, text).unwrap();
-    let output =
-        build_command(&source, &executable.path()).args(flags).env("CFLAGS", SANITIZE).output().unwrap();
-    assert!(output.status.success(), "{}", crate::text(&output.stderr));
-    executable
+    Executable::build_with(&source, flags, SANITIZE)
 }

@@ -8,6 +8,7 @@ mod c;
 mod emit;
 mod in_place;
 mod index;
+mod inlining;
 mod prim;
 mod reachable;
 mod stencil;
@@ -18,6 +19,8 @@ mod work;
 
 use ir::{HeaderMismatch, OwnerId, Program, Symbol, Text};
 use rustc_hash::FxHashMap;
+
+pub use crate::inlining::limit_inlining;
 
 /// Choices about the code to generate.
 #[derive(Clone, Debug, Default)]

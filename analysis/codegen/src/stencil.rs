@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use ir::prim::BinKind;
 use ir::traverse::{Mapper, Rebuild, Scope};
-use ir::{Body, Exp, Name, Operand, PrimType, Scalar, Stm, Tag, TagMap};
+use ir::{Body, DimIndex, Exp, Name, Operand, PrimType, Scalar, Stm, Tag, TagMap};
 
 use crate::traits::repeats;
 
@@ -61,6 +61,12 @@ impl Offsets {
             let Ok(()) = body.rebuild(&mut Decide(inside));
             body
         })
+    }
+
+    /// The variable and the constant whose sum this is, if it is known to be one.
+    pub(crate) fn as_sum(&self, operand: Operand) -> Option<(Tag, i64)> {
+        let offset = self.0.get(&operand.as_var()?.tag)?;
+        Some((offset.base?, offset.constant.try_into().ok()?))
     }
 
     fn of(&self, operand: Operand) -> Offset {
@@ -152,10 +158,18 @@ impl Mapper for Decide {
     }
 
     fn stm(&mut self, stm: &mut Arc<Stm>) -> Result<(), Infallible> {
-        match stm.pattern.first().and_then(|binding| self.0.get(&binding.name.tag)) {
-            Some(&value) => Arc::make_mut(stm).exp = Exp::Operand(value),
-            None if stm.exp.has_bodies() => Stm::rebuild(Arc::make_mut(stm), self)?,
-            None => {}
+        let stm = Arc::make_mut(stm);
+        if let Some(&value) = stm.pattern.first().and_then(|binding| self.0.get(&binding.name.tag)) {
+            stm.exp = Exp::Operand(value);
+        }
+        match &mut stm.exp {
+            // An index that no longer wraps around should be seen to follow the counter.
+            Exp::Index(_, slice) => slice.dims.iter_mut().for_each(|dim| {
+                if let DimIndex::Fix(index) = dim {
+                    *index = index.as_var().and_then(|name| self.0.get(&name.tag)).copied().unwrap_or(*index);
+                }
+            }),
+            exp => exp.rebuild(self)?,
         }
         Ok(())
     }

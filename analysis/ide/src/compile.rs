@@ -66,7 +66,9 @@ pub(crate) fn c_source(db: &Db, file: File, options: &BuildOptions) -> Result<St
     let lines =
         options.line_directives.then(|| codegen::Lines { path: options.path.clone(), of: lines(db, file) });
     let codegen_options = codegen::Options { threads: options.threads, lines };
-    let program = optimised(db, file, with_checks(db, file, options), &options.passes);
+    let mut program = with_checks(db, file, options);
+    codegen::limit_inlining(&mut program);
+    let program = optimised(db, file, program, &options.passes);
     Ok(codegen::generate(&program, &codegen_options)?)
 }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use crate::prim::{BinKind, UnKind};
+use crate::prim::UnKind;
 use crate::*;
 
 pub struct Builder {
@@ -264,20 +264,6 @@ impl Builder {
         let location = (!self.dialect.has(Form::AssertWithoutLocation)).then(|| "unknown location".into());
         self.scalar("cert", PrimType::Unit, Exp::Assert(Box::new(Assert { condition, message, location })))
             .as_var()
-    }
-
-    /// Checks that `0 <= index < size`.
-    pub fn check_index(&mut self, index: Operand, size: Operand) -> Option<Name> {
-        let (text, value) =
-            (|text: &str| MessagePart::Text(text.into()), |x| MessagePart::Value(x, PrimType::I64));
-        let message = vec![
-            text("Index "),
-            value(index),
-            text(" is outside a dimension of size "),
-            value(size),
-            text("."),
-        ];
-        self.check(message, |builder| builder.binary(BinKind::ULt.at(PrimType::I64), index, size))
     }
 
     /// Runs `f`, and returns the statements that it emits instead of keeping them.

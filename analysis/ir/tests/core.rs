@@ -74,7 +74,9 @@ fn guarded_read(builder: &mut Builder) -> Body {
     let xs = builder.binding("xs", Type::array(PrimType::F32, vec![n])).name;
     let i = builder.binding("i", Type::I64).name.into();
     let body = builder.body(|builder| {
-        let cert = builder.check_index(i, n);
+        let cert = builder.check(vec![MessagePart::Text("out of bounds".into())], |builder| {
+            builder.binary(prim::BinKind::ULt.at(PrimType::I64), i, n)
+        });
         builder
             .certifying(cert.as_slice(), |builder| builder.bind("x", Exp::Index(xs, Slice::at(&[i], &[n]))))
             .map(|x| vec![x.into()])

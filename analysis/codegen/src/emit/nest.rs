@@ -216,7 +216,9 @@ impl Emitter<'_> {
     ) {
         let counter = self.names.temporary("i");
         let at = [outer, &[Index::variable(counter.clone())]].concat();
-        let (size, names) = (nest.sizes[outer.len()], &self.counters(nest, outer.len()));
+        // A scan does not vectorise, so it gains little from having its edges apart.
+        let names = &if nest.scans.is_empty() { self.counters(nest, outer.len()) } else { Vec::new() };
+        let size = nest.sizes[outer.len()];
         let is_independent = at.len() == nest.sizes.len() && nest.is_independent();
         self.counted(
             &Counted { counter, span, size, names, body: nest.body, is_independent },

@@ -49,7 +49,7 @@ impl Emitter<'_> {
                 Value::Scalar(Atom::Const(ir::Scalar::zero(*element)))
             }
             Exp::Scratch(..) => Value::Array(self.allocate_binding(&pattern[0])),
-            Exp::Index(array, slice) => self.load(name(), self.slice(&self.view(*array), slice)),
+            Exp::Index(array, slice) => self.read(name(), *array, slice),
             Exp::FlatIndex(array, slice) => self.load(name(), self.flat_slice(&self.view(*array), slice)),
             Exp::Update { array, slice, value, safe } => {
                 let array = self.writable(self.view(*array));
@@ -158,6 +158,22 @@ impl Emitter<'_> {
             start = start + count;
         }
         joined
+    }
+
+    /// An index of an element is in bounds, so its sum need not wrap. Only then can cc follow it along a loop.
+    fn read(&mut self, name: Name, array: Name, slice: &Slice) -> Value {
+        let unwrapped = |index: Operand| {
+            let sum = self
+                .offsets
+                .as_sum(index)
+                .and_then(|(base, constant)| Some(self.values.get(&base)?.to_index() + constant.into()));
+            sum.unwrap_or_else(|| self.index(index))
+        };
+        let view = match slice.indices() {
+            Some(indices) => self.view(array).at(&indices.into_iter().map(unwrapped).collect_vec()),
+            None => self.slice(&self.view(array), slice),
+        };
+        self.load(name, view)
     }
 
     fn cut(&self, dim: &DimIndex) -> Cut {

@@ -1,0 +1,29 @@
+//! Keeps the optimiser from copying code that is slow to compile.
+
+use std::sync::Arc;
+
+use ir::{Attr, Exp, Program};
+use itertools::Itertools;
+
+use crate::traits::repeats;
+
+/// cc's time goes mostly into loops, and a call costs nothing beside so many.
+const MANY_LOOPS: usize = 8;
+
+/// Marks the functions with many loops and several calls as `noinline`.
+pub fn limit_inlining(program: &mut Program) {
+    let mut callees = Vec::new();
+    ir::for_each_statement(program, |stm| {
+        if let Exp::Apply(apply) = &stm.exp {
+            callees.push(apply.function);
+        }
+    });
+    let calls = callees.into_iter().counts();
+    for function in &mut program.functions {
+        let mut loops = 0;
+        ir::for_each_statement(&function.body, |stm| loops += usize::from(repeats(stm)));
+        if loops >= MANY_LOOPS && calls.get(&function.name()).is_some_and(|&calls| calls > 1) {
+            Arc::make_mut(function).attrs.push(Attr::Name("noinline".into()));
+        }
+    }
+}

@@ -1,0 +1,100 @@
+//! Loops that are reshaped or shared among threads, and arrays that are created in place.
+
+use std::fs;
+
+use crate::{Executable, SANITIZE, SHARE_EVERYTHING, futhark_ir, programs_folder, run, text};
+
+const ENTRIES: [&str; 7] =
+    ["stencil", "column_sums", "fibonacci", "transpose", "compose", "histogram", "borrow"];
+/// Around the edges of a stencil, a tile, a strip of lanes, and the number of chunks.
+const SIZES: [u32; 11] = [0, 1, 2, 3, 4, 15, 17, 25, 256, 257, 600];
+
+#[test]
+fn every_size_gives_the_results_of_the_interpreter() {
+    let source = programs_folder().join("shapes.fut_soacs");
+    let sequential = Executable::build(&source, SANITIZE);
+    let threaded = Executable::build_with(&source, &["--threads"], "");
+    for (entry, size) in ENTRIES.into_iter().flat_map(|entry| SIZES.map(|size| (entry, size.to_string()))) {
+        let args = ["-e", entry, "-b"];
+        let expected = run(futhark_ir().arg("run").arg(&source).args(args), &size).stdout;
+        assert_eq!(sequential.output(&args, &size), expected, "{entry} {size}");
+        // Sharing the inner loop of a single column would regroup its floats.
+        if (entry, size.as_str()) != ("column_sums", "1") {
+            assert_eq!(
+                threaded.output(&[&args[..], &SHARE_EVERYTHING].concat(), &size),
+                expected,
+                "{entry} {size}"
+            );
+        }
+    }
+}
+
+#[test]
+fn loops_take_the_shape_that_suits_them() {
+    let c = emit("shapes.fut_soacs", &[]);
+    assert_eq!(function(&c, "entry_stencil").matches("rt_smod64(before_7").count(), 1);
+    assert!(function(&c, "entry_stencil").contains("xs_2[(-1) + i_"));
+    assert!(function(&c, "entry_column_sums").contains("f32 lanes_"));
+    assert!(function(&c, "entry_fibonacci").contains("i64 lanes_"));
+    assert!(function(&c, "entry_transpose").contains("+= 16"));
+}
+
+#[test]
+fn each_kind_of_nest_can_be_shared() {
+    let c = emit("shapes.fut_soacs", &["--threads"]);
+    for (name, passes) in
+        [("entry_stencil", 1), ("entry_fibonacci", 1), ("entry_compose", 2), ("entry_histogram", 1)]
+    {
+        assert_eq!(function(&c, name).matches("RT_SHARE(").count(), passes, "{name}");
+    }
+}
+
+#[test]
+fn an_array_is_created_where_it_would_be_copied_to() {
+    let c = emit("destinations.fut_soacs", &[]);
+    assert_eq!(function(&c, "entry_fill_row").matches("rt_alloc(").count(), 0);
+    assert_eq!(function(&c, "entry_join").matches("rt_alloc(").count(), 1);
+}
+
+#[test]
+fn a_function_with_many_loops_is_compiled_once() {
+    let reductions = (0..8).map(|index| {
+        let (sum, state, counter, next) = (index + 2, index + 20, index + 30, index + 40);
+        format!(
+            "let {{x_{sum} : i64}} = loop {{s_{state} : i64}} = {{x_{}}} for i_{counter}:i64 < n_50 do {{
+               let {{t_{next} : i64}} = xs_51[s_{state}] in {{t_{next}}} }}\n",
+            index + 1
+        )
+    });
+    let source = format!(
+        r#"fun chase (n_50 : i64, xs_51 : [n_50]i64, x_1 : i64) : {{i64}} = {{ {} in {{x_9}} }}
+        entry("main", {{xs: []i64}}, {{i64, i64}}) entry_main (n_1 : i64, xs_2 : [n_1]i64) : {{i64, i64}} = {{
+          let {{a_3 : i64}} = apply chase(n_1, xs_2, 0i64) : {{i64}}
+          let {{b_4 : i64}} = apply chase(n_1, xs_2, 1i64) : {{i64}}
+          in {{a_3, b_4}}
+        }}"#,
+        reductions.collect::<String>()
+    );
+    let c = text(&run(futhark_ir().args(["build", "--emit", "c", "-"]), source).stdout);
+    assert_eq!(function(&c, "entry_main").matches("chase_fn").count(), 2);
+}
+
+#[test]
+fn each_line_of_c_names_the_line_of_its_statement() {
+    let source = fs::read_to_string(programs_folder().join("destinations.fut_soacs")).unwrap();
+    let line = source.lines().position(|line| line.contains("let {top_9")).unwrap() + 1;
+    assert!(emit("destinations.fut_soacs", &["-g"]).contains(&format!("#line {line}\n  i64 top_9 =")));
+}
+
+fn emit(program: &str, flags: &[&str]) -> String {
+    let args = ["build", "--passes", "none", "--emit", "c"];
+    let output = futhark_ir().args(args).args(flags).arg(programs_folder().join(program)).output().unwrap();
+    assert!(output.status.success(), "{}", text(&output.stderr));
+    text(&output.stdout)
+}
+
+/// The body of the C function for this function of the IR.
+fn function<'a>(c: &'a str, name: &str) -> &'a str {
+    let (_, rest) = c.rsplit_once(&format!("static void {name}_fn")).unwrap();
+    rest.split_once("\n}\n").unwrap().0
+}
