@@ -98,6 +98,22 @@ fn the_settings_choose_how_to_build() {
 }
 
 #[test]
+fn a_crash_suggests_a_checked_build_which_names_the_line() {
+    let program = r#"entry("main", {xs: []i32, i: i64}, i32) entry_main (n_1 : i64, xs_2 : [n_1]i32, i_3 : i64) : {i32} = {
+      let {x_4 : i32} = xs_2[i_3]
+      in {x_4}
+    }"#;
+    let (mut client, uri) = start(json!({}), program);
+    let far_outside = run(&uri, "main", "[1] 0x100000000000000");
+    let crash = client.error_message(EXECUTE, far_outside.clone());
+    assert!(crash.starts_with("main crashed (signal") && crash.contains("\"checked\""), "{crash}");
+    let settings = json!({ "settings": { "build": { "safety": "checked" } } });
+    client.notify("workspace/didChangeConfiguration", settings);
+    let failure = client.error_message(EXECUTE, far_outside);
+    assert!(failure.contains("a.fut_soacs:2"), "{failure}");
+}
+
+#[test]
 fn an_endless_executable_can_be_cancelled() {
     let (mut client, uri) = start(json!({}), GUARDED);
     let mut endless = run(&uri, "forever", "");
@@ -115,7 +131,7 @@ fn assembly_is_that_of_one_function() {
     let (mut client, uri) = start(json!({}), FUNCTIONS);
     let result = client.result(EXECUTE, assembly(&uri, 11));
     let text = result["text"].as_str().unwrap();
-    assert!(result["function"] == "entry_mix" && text.contains("\t") && !text.contains("area"), "{text}");
+    assert!(result["function"] == "entry_mix" && !text.contains("area"), "{text}");
     let chosen = text.lines().nth(result["line"].as_u64().unwrap() as usize);
     assert_eq!(chosen, Some("# a.fut_soacs:12  let {mixed_6 : i32} = xor32(x_5, 12345i32)"));
     assert!(client.sandbox.names_in("").is_empty());

@@ -2,11 +2,9 @@ import * as vscode from "vscode";
 import type { LanguageClient } from "vscode-languageclient/node";
 import { activeDocument, execute, ifTrusted } from "./commands";
 import { ASSEMBLY_LANGUAGE_ID } from "./language";
-import { derivedUri, editorsOf, onDidClose } from "./listing";
+import { ASSEMBLY_SCHEME, derivedUri, editorsOf, onDidClose } from "./listing";
 
 export const ASSEMBLY_COMMAND = "futhark-ir.assembly";
-
-const SCHEME = "futhark-ir-assembly";
 
 /** A line of a document, counted from 0. */
 export interface Place {
@@ -31,7 +29,7 @@ export class AssemblyViews implements vscode.TextDocumentContentProvider {
   constructor(context: vscode.ExtensionContext) {
     context.subscriptions.push(
       this.changed,
-      vscode.workspace.registerTextDocumentContentProvider(SCHEME, this),
+      vscode.workspace.registerTextDocumentContentProvider(ASSEMBLY_SCHEME, this),
       onDidClose((uri) => this.texts.delete(uri.toString())),
     );
   }
@@ -46,7 +44,7 @@ export class AssemblyViews implements vscode.TextDocumentContentProvider {
       // The context menu passes the editor's URI.
       const { uri, line } = target && "line" in target ? target : cursor(client);
       const assembly = await execute<Assembly>(client, "Show Assembly", ASSEMBLY_COMMAND, { uri, line });
-      const view = derivedUri(SCHEME, vscode.Uri.parse(uri), `${assembly.function}.s`);
+      const view = derivedUri(ASSEMBLY_SCHEME, vscode.Uri.parse(uri), `${assembly.function}.s`);
       const document = await this.open(view, assembly.text);
       await vscode.window.showTextDocument(document, {
         viewColumn: editorsOf(view)[0]?.viewColumn ?? vscode.ViewColumn.Beside,

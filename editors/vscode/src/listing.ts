@@ -6,6 +6,7 @@ export const LISTING_COMMAND = "futhark-ir.optimised";
 /** The server is given only files and untitled buffers, so these get no hints, lenses or diagnostics. */
 export const VIEW_SCHEME = "futhark-ir-optimised";
 export const STAGE_SCHEME = "futhark-ir-stage";
+export const ASSEMBLY_SCHEME = "futhark-ir-assembly";
 
 /** A first and a last line, counted from 0. */
 export type Lines = [number, number];
@@ -28,7 +29,9 @@ export function derivedUri(scheme: string, source: vscode.Uri, title: string, fr
 }
 
 export function sourceOf(uri: vscode.Uri): vscode.Uri {
-  return uri.scheme === VIEW_SCHEME || uri.scheme === STAGE_SCHEME ? vscode.Uri.parse(uri.query) : uri;
+  return [VIEW_SCHEME, STAGE_SCHEME, ASSEMBLY_SCHEME].includes(uri.scheme)
+    ? vscode.Uri.parse(uri.query)
+    : uri;
 }
 
 /** The source of the editor whose button was clicked, or else of the active one. */

@@ -33,7 +33,9 @@ export function assembly(): void {
     await workbench.screenshot("assembly");
 
     await editor.replace("«12345»i32", "54321");
-    await workbench.runCommand("Futhark IR: Show Assembly");
+    await workbench.page.keyboard.press("Shift+F10");
+    await workbench.page.getByRole("menuitem", { name: "Show Assembly" }).hover();
+    await workbench.page.keyboard.press("Enter");
     await beside.expect(({ text }) => {
       assert.match(text, /54321/);
     });
