@@ -53,6 +53,7 @@ fn each_kind_of_nest_can_be_shared() {
 fn an_array_is_created_where_it_would_be_copied_to() {
     let c = emit("destinations.fut_soacs", &[]);
     assert_eq!(function(&c, "entry_fill_row").matches("rt_alloc(").count(), 0);
+    assert_eq!(function(&c, "entry_fill_row_in_loop").matches("rt_alloc(").count(), 0);
     assert_eq!(function(&c, "entry_join").matches("rt_alloc(").count(), 1);
 }
 

@@ -21,7 +21,8 @@ use std::fmt::Display;
 use std::rc::Rc;
 
 use ir::{
-    Consumption, Function, Name, Operand, OwnerId, PrimType, Program, Scalar, Symbol, TagMap, TagSupply,
+    Consumption, Function, Name, Operand, OwnerId, PrimType, Program, Scalar, Symbol, TagMap, TagSet,
+    TagSupply,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -62,6 +63,7 @@ pub(crate) fn program(
         scopes: Vec::new(),
         destinations: TagMap::default(),
         concats: TagMap::default(),
+        sole_views: TagSet::default(),
         accumulators: Vec::new(),
         globals: FxHashSet::default(),
         borrowed: FxHashSet::default(),
@@ -123,6 +125,8 @@ struct Emitter<'a> {
     destinations: TagMap<View>,
     /// The results of later `concat`s that have their memory already.
     concats: TagMap<View>,
+    /// Arrays inside another one's memory, whose elements no other variable sees.
+    sole_views: TagSet,
     accumulators: Vec<Rc<Accumulator>>,
     /// The variables that hold constants.
     globals: FxHashSet<Ident>,
@@ -209,14 +213,17 @@ impl Emitter<'_> {
     /// Computes a scalar into a variable that never changes.
     fn define(&mut self, name: Name, ty: PrimType, value: impl Display) -> Value {
         let ident = self.names.variable(name);
-        self.code.line(format_args!("{} {ident} = {value};", c::type_name(ty)));
-        Value::Scalar(Atom::Var(ident, ty))
+        Value::Scalar(self.declare(ident, ty, value))
     }
 
     fn define_index(&mut self, stem: &str, value: impl Display) -> Index {
         let ident = self.names.temporary(stem);
-        self.code.line(format_args!("i64 {ident} = {value};"));
-        Index::variable(ident)
+        (&self.declare(ident, PrimType::I64, value)).into()
+    }
+
+    fn declare(&mut self, ident: Ident, ty: PrimType, value: impl Display) -> Atom {
+        self.code.line(format_args!("{} {ident} = {value};", c::type_name(ty)));
+        Atom::Var(ident, ty)
     }
 
     /// A view of rank 0 is read into a scalar.

@@ -18,20 +18,12 @@ pub(crate) fn has_nest(stm: &Stm) -> bool {
 
 /// Whether it only computes and reads scalars, and so neither allocates nor writes to memory.
 pub(crate) fn is_scalar(stm: &Stm) -> bool {
-    let is_simple = match &stm.exp {
-        Exp::Match(_) | Exp::Loop(_) => !any_nested(stm, |stm| !is_scalar(stm)),
-        exp => ir::can_speculate(exp) || matches!(exp, Exp::Bin(..) | Exp::Index(..) | Exp::Assert(_)),
-    };
-    is_simple && stm.pattern.iter().all(|binding| binding.ty.is_prim())
+    holds_throughout(stm, |exp| matches!(exp, Exp::Loop(_) | Exp::Bin(..) | Exp::Assert(_)) || is_total(exp))
 }
 
 /// Whether it is scalar, takes constant time, and cannot fail.
 pub(crate) fn is_arithmetic(stm: &Stm) -> bool {
-    let is_simple = match &stm.exp {
-        Exp::Match(_) => !any_nested(stm, |stm| !is_arithmetic(stm)),
-        exp => ir::can_speculate(exp) || matches!(exp, Exp::Index(..)),
-    };
-    is_simple && stm.pattern.iter().all(|binding| binding.ty.is_prim())
+    holds_throughout(stm, is_total)
 }
 
 /// Whether running it twice shows no more than running it once.
@@ -47,7 +39,18 @@ pub(crate) fn can_run_twice(body: &Body) -> bool {
     !has_effect && !ir::free_names(body).into_iter().any(|name| consumption.contains(name))
 }
 
-fn any_nested(stm: &Stm, test: fn(&Stm) -> bool) -> bool {
+fn is_total(exp: &Exp) -> bool {
+    matches!(exp, Exp::Match(_) | Exp::Index(..)) || ir::can_speculate(exp)
+}
+
+/// Whether the statement and all inside it bind scalars, with expressions that pass the test.
+fn holds_throughout(stm: &Stm, test: fn(&Exp) -> bool) -> bool {
+    test(&stm.exp)
+        && stm.pattern.iter().all(|binding| binding.ty.is_prim())
+        && !any_nested(stm, |stm| !holds_throughout(stm, test))
+}
+
+fn any_nested(stm: &Stm, test: impl Fn(&Stm) -> bool) -> bool {
     let mut found = false;
     for_each_body(&stm.exp, |_, body| found = found || body.stms.iter().any(|stm| test(stm)));
     found

@@ -104,7 +104,7 @@ impl Emitter<'_> {
             acc @ Value::Acc(_) => Slot::Known(acc),
             Value::Scalar(neutral) if outer.is_empty() => {
                 let ident = self.names.temporary("running");
-                self.code.line(format_args!("{} {ident} = {neutral};", crate::c::type_name(neutral.ty())));
+                self.declare(ident.clone(), neutral.ty(), &neutral);
                 Slot::Variable(ident, neutral.ty())
             }
             neutral => Slot::Buffer(self.temporary_copy(&neutral.to_view().replicate(&outer))),

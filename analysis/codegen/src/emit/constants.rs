@@ -11,7 +11,8 @@ use crate::c::Atom;
 impl Emitter<'_> {
     pub(super) fn constants(&mut self, consts: &[Arc<Stm>], functions: &[&Function]) {
         let used = used_constants(consts, functions);
-        let body = Body::new(consts.to_vec(), []);
+        let all = consts.iter().flat_map(|stm| &stm.pattern).map(|binding| binding.name);
+        let body = Body::new(consts.to_vec(), all.filter(|name| used.contains(&name.tag)).map(Operand::from));
         let (mut bindings, mut slots) = (Vec::new(), Vec::new());
         self.start_function("constants".into(), &body, Consumption::of(&body));
         self.code.open("void rt_compute_constants(void)");
@@ -44,8 +45,6 @@ impl Emitter<'_> {
         self.borrowed.insert(ident.clone());
         let slot = Slot::new(ident, &binding.ty);
         slot.variables().iter().for_each(|(ty, ident)| self.file.line(format_args!("static {ty}{ident};")));
-        // Another constant of the same statement may be a view of the same block.
-        self.keep_alive(&value, 1);
         self.store(&slot, &value);
         slot
     }

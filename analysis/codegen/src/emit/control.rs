@@ -164,7 +164,9 @@ impl Emitter<'_> {
         let init = self.value(loop_.inits[index]);
         let consumed = init.as_view().filter(|_| loop_.params[index].ty.unique);
         let Some((view, name)) = consumed.zip(loop_.inits[index].as_var()) else { return init };
-        let Some(memory) = view.memory() else { return init };
+        let Some(memory) = view.memory().filter(|_| !self.sole_views.contains(&name.tag)) else {
+            return init;
+        };
         let shares_memory =
             |&&other: &&ir::Operand| self.value(other).as_view().and_then(View::memory) == Some(memory);
         if self.is_needed_later(name, memory) || loop_.inits.iter().filter(shares_memory).count() > 1 {

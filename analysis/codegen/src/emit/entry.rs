@@ -17,6 +17,12 @@ pub(super) fn runtime_type(name: &str) -> String {
     format!("RT_{}", name.to_uppercase())
 }
 
+impl Entry<'_> {
+    fn wrapper(&self, number: usize) -> String {
+        format!("{}_entry{number}", c::stem(self.name))
+    }
+}
+
 impl Emitter<'_> {
     pub(super) fn entries(&mut self, entries: &[Entry<'_>]) {
         for (number, entry) in entries.iter().enumerate() {
@@ -24,7 +30,10 @@ impl Emitter<'_> {
             self.attribute_to(entry.function.id);
             self.code.blank_line();
             self.block(
-                format_args!("static void entry{number}(const rt_value *inputs, rt_value *outputs)"),
+                format_args!(
+                    "static void {}(const rt_value *inputs, rt_value *outputs)",
+                    entry.wrapper(number)
+                ),
                 |this| {
                     this.bind_inputs_of(entry);
                     this.call_entry(entry);
@@ -37,7 +46,11 @@ impl Emitter<'_> {
         self.code.open("const rt_entry rt_entries[] =");
         for (number, entry) in entries.iter().enumerate() {
             let params = &entry.function.signature.params;
-            self.code.open(format_args!("{{{}, entry{number}, (const rt_port[])", c::string(entry.name)));
+            self.code.open(format_args!(
+                "{{{}, {}, (const rt_port[])",
+                c::string(entry.name),
+                entry.wrapper(number)
+            ));
             for input in &entry.interface.inputs {
                 self.port(input, input.ty.rank > 0 && params[input.index].ty.unique);
             }

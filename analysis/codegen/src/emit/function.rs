@@ -41,6 +41,7 @@ impl Emitter<'_> {
 
     pub(super) fn start_function(&mut self, ident: Ident, body: &Body, consumption: Consumption) {
         self.function = ident;
+        self.sole_views.clear();
         (self.consumption, self.origins, self.offsets) = (Vec::new(), Origins::default(), Offsets::default());
         self.analyse(body, consumption);
         self.code.blank_line();

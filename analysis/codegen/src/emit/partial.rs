@@ -10,7 +10,7 @@ use super::nest::{Nest, Running};
 use super::slot::Slot;
 use super::threads::Chunks;
 use super::{Emitter, Value};
-use crate::c::{self, Atom};
+use crate::c;
 use crate::index::Index;
 use crate::traits::can_run_twice;
 use crate::view::{Home, Memory, Source, View};
@@ -175,7 +175,6 @@ impl Emitter<'_> {
             return Value::Array(view);
         }
         let ident = self.names.temporary("part");
-        self.code.line(format_args!("{} {ident} = {};", c::type_name(view.element), view.first()));
-        Value::Scalar(Atom::Var(ident, view.element))
+        Value::Scalar(self.declare(ident, view.element, view.first()))
     }
 }

@@ -173,7 +173,9 @@ impl Emitter<'_> {
     }
 
     fn capture_names(&self, names: Vec<Name>, captures: &mut Captures, handles: &mut Vec<usize>) {
-        for value in names.iter().filter_map(|name| self.values.get(&name.tag)) {
+        // An index may be computed again from the variable that it is an offset of.
+        let bases = names.iter().filter_map(|&name| Some(self.offsets.as_sum(name.into())?.0));
+        for value in names.iter().map(|name| name.tag).chain(bases).filter_map(|tag| self.values.get(&tag)) {
             match value {
                 Value::Scalar(atom) => captures.atom(atom),
                 Value::Array(view) => captures.view(view),
