@@ -3,7 +3,9 @@
 //! One thread reads messages. Another applies edits and starts the handlers, in order. Workers compute the
 //! answers from snapshots, and an edit cancels them.
 
+mod actions;
 mod build;
+mod compare;
 mod convert;
 mod documents;
 mod framing;
@@ -11,10 +13,14 @@ mod handlers;
 mod monitor;
 mod optimised;
 mod progress;
+mod provenance;
+mod representation;
 mod run;
 mod session;
 mod settings;
+mod structure;
 mod workspace;
+mod writing;
 
 use std::time::Duration;
 

@@ -4,12 +4,18 @@ mod cli;
 mod cli_build;
 mod cli_run;
 mod client;
+mod diff;
+mod lsp_actions;
 mod lsp_build;
 mod lsp_features;
 mod lsp_native;
 mod lsp_optimiser;
+mod lsp_provenance;
+mod lsp_representation;
 mod lsp_run;
 mod lsp_session;
+mod lsp_structure;
+mod lsp_writing;
 mod sandbox;
 mod stalled_compiler;
 

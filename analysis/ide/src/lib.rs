@@ -5,6 +5,13 @@
 
 #![allow(unexpected_cfgs, reason = "salsa's macros name a target that older compilers do not know")]
 
+pub mod completion;
+pub mod diff;
+pub mod fixes;
+pub mod provenance;
+pub mod refactor;
+pub mod structure;
+
 mod code_lenses;
 mod compile;
 mod db;

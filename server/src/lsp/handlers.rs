@@ -7,17 +7,24 @@ use tower_lsp::{Client, LanguageServer};
 
 use super::progress::{Audience, Jobs};
 use super::workspace::Workspace;
-use super::{build, convert, optimised, run};
+use super::{
+    actions, build, compare, convert, optimised, provenance, representation, run, structure, writing,
+};
 use crate::line_index::Unit;
 
 pub(super) struct Server {
     workspace: Workspace,
     jobs: Jobs,
+    sent_tokens: structure::SentTokens,
 }
 
 impl Server {
     pub(super) fn new(client: Client) -> Server {
-        Server { workspace: Workspace::new(client.clone()), jobs: Jobs::new(client) }
+        Server {
+            workspace: Workspace::new(client.clone()),
+            jobs: Jobs::new(client),
+            sent_tokens: Default::default(),
+        }
     }
 
     pub(super) async fn cancel_progress(&self, params: WorkDoneProgressCancelParams) {
@@ -80,6 +87,7 @@ impl LanguageServer for Server {
     }
 
     async fn did_close(&self, params: DidCloseTextDocumentParams) {
+        self.sent_tokens.forget(&params.text_document.uri);
         self.workspace.update(params.text_document.uri, |documents, uri| {
             documents.close(uri);
             Ok(())
@@ -163,14 +171,93 @@ impl LanguageServer for Server {
         Ok(answer.await)
     }
 
+    async fn semantic_tokens_full(
+        &self,
+        params: SemanticTokensParams,
+    ) -> Result<Option<SemanticTokensResult>> {
+        structure::semantic_tokens_full(&self.workspace, &self.sent_tokens, params).await
+    }
+
+    async fn semantic_tokens_full_delta(
+        &self,
+        params: SemanticTokensDeltaParams,
+    ) -> Result<Option<SemanticTokensFullDeltaResult>> {
+        structure::semantic_tokens_full_delta(&self.workspace, &self.sent_tokens, params).await
+    }
+
+    async fn semantic_tokens_range(
+        &self,
+        params: SemanticTokensRangeParams,
+    ) -> Result<Option<SemanticTokensRangeResult>> {
+        structure::semantic_tokens_range(&self.workspace, params).await
+    }
+
+    async fn document_symbol(&self, params: DocumentSymbolParams) -> Result<Option<DocumentSymbolResponse>> {
+        structure::document_symbol(&self.workspace, params).await
+    }
+
+    async fn symbol(&self, params: WorkspaceSymbolParams) -> Result<Option<Vec<SymbolInformation>>> {
+        structure::symbol(&self.workspace, params).await
+    }
+
+    async fn document_highlight(
+        &self,
+        params: DocumentHighlightParams,
+    ) -> Result<Option<Vec<DocumentHighlight>>> {
+        structure::document_highlight(&self.workspace, params).await
+    }
+
+    async fn prepare_call_hierarchy(
+        &self,
+        params: CallHierarchyPrepareParams,
+    ) -> Result<Option<Vec<CallHierarchyItem>>> {
+        structure::prepare_call_hierarchy(&self.workspace, params).await
+    }
+
+    async fn incoming_calls(
+        &self,
+        params: CallHierarchyIncomingCallsParams,
+    ) -> Result<Option<Vec<CallHierarchyIncomingCall>>> {
+        structure::incoming_calls(&self.workspace, params).await
+    }
+
+    async fn outgoing_calls(
+        &self,
+        params: CallHierarchyOutgoingCallsParams,
+    ) -> Result<Option<Vec<CallHierarchyOutgoingCall>>> {
+        structure::outgoing_calls(&self.workspace, params).await
+    }
+
+    async fn folding_range(&self, params: FoldingRangeParams) -> Result<Option<Vec<FoldingRange>>> {
+        structure::folding_range(&self.workspace, params).await
+    }
+
+    async fn selection_range(&self, params: SelectionRangeParams) -> Result<Option<Vec<SelectionRange>>> {
+        structure::selection_range(&self.workspace, params).await
+    }
+
+    async fn document_link(&self, params: DocumentLinkParams) -> Result<Option<Vec<DocumentLink>>> {
+        provenance::document_link(&self.workspace, params).await
+    }
+
+    async fn completion(&self, params: CompletionParams) -> Result<Option<CompletionResponse>> {
+        writing::completion(&self.workspace, params).await
+    }
+
+    async fn signature_help(&self, params: SignatureHelpParams) -> Result<Option<SignatureHelp>> {
+        writing::signature_help(&self.workspace, params).await
+    }
+
+    async fn range_formatting(&self, params: DocumentRangeFormattingParams) -> Result<Option<Vec<TextEdit>>> {
+        writing::range_formatting(&self.workspace, params).await
+    }
+
     async fn code_action(&self, params: CodeActionParams) -> Result<Option<CodeActionResponse>> {
-        if !self.workspace.can_show_documents() {
-            return Ok(None);
-        }
-        let answer = self.workspace.ask(&params.text_document.uri, move |view| {
-            Some(vec![build::assembly_action(view, params.range.start)?.into()])
-        });
-        answer.await
+        actions::code_action(&self.workspace, params).await
+    }
+
+    async fn code_action_resolve(&self, action: CodeAction) -> Result<CodeAction> {
+        actions::resolve(&self.workspace, action).await
     }
 
     async fn execute_command(&self, params: ExecuteCommandParams) -> Result<Option<Value>> {
@@ -184,6 +271,9 @@ impl LanguageServer for Server {
             run::TEST_COMMAND => run::test(workspace, jobs, audience, arguments).await,
             optimised::LISTING_COMMAND => optimised::listing(workspace, arguments).await,
             optimised::STAGES_COMMAND => optimised::stages(workspace, arguments).await,
+            provenance::SHOW_IR_COMMAND => provenance::show_ir(workspace, jobs, audience, arguments).await,
+            representation::COMMAND => representation::representation(workspace, arguments).await,
+            compare::COMMAND => compare::compare(workspace, arguments).await,
             unknown => Err(Error::invalid_params(format!("there is no command `{unknown}`"))),
         };
         result.map(Some)
@@ -207,14 +297,15 @@ fn capabilities(encoding: PositionEncodingKind) -> ServerCapabilities {
             optimised::STAGES_COMMAND,
             build::RUN_COMMAND,
             build::ASSEMBLY_COMMAND,
+            provenance::SHOW_IR_COMMAND,
+            representation::COMMAND,
+            compare::COMMAND,
         ]
         .map(str::to_owned)
         .into(),
         work_done_progress_options: WorkDoneProgressOptions { work_done_progress: Some(true) },
     };
-    let actions =
-        CodeActionOptions { code_action_kinds: Some(vec![build::ASSEMBLY_ACTION]), ..Default::default() };
-    ServerCapabilities {
+    let mut capabilities = ServerCapabilities {
         position_encoding: Some(encoding),
         text_document_sync: Some(sync.into()),
         definition_provider: Some(OneOf::Left(true)),
@@ -224,8 +315,12 @@ fn capabilities(encoding: PositionEncodingKind) -> ServerCapabilities {
         hover_provider: Some(true.into()),
         inlay_hint_provider: Some(OneOf::Left(true)),
         code_lens_provider: Some(CodeLensOptions { resolve_provider: Some(false) }),
-        code_action_provider: Some(actions.into()),
         execute_command_provider: Some(commands),
         ..ServerCapabilities::default()
-    }
+    };
+    structure::advertise(&mut capabilities);
+    provenance::advertise(&mut capabilities);
+    writing::advertise(&mut capabilities);
+    actions::advertise(&mut capabilities);
+    capabilities
 }

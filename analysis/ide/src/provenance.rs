@@ -1,0 +1,1 @@
+//! Where in the Futhark source a statement came from.

@@ -1,0 +1,1 @@
+//! Links to the Futhark source, and Show IR.

@@ -1,0 +1,1 @@
+//! Telling and overriding the representation.

@@ -1,0 +1,1 @@
+//! Tokens, symbols, highlights, calls, folding and selection.
