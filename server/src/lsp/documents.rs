@@ -97,6 +97,11 @@ impl Documents {
         }
     }
 
+    /// In no particular order.
+    pub(super) fn uris(&self) -> Vec<Url> {
+        self.open.keys().cloned().collect()
+    }
+
     pub(super) fn version(&self, uri: &Url) -> Option<i32> {
         Some(self.open.get(uri)?.version)
     }
