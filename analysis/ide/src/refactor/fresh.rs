@@ -1,0 +1,63 @@
+//! Tags that nothing in a file has, and the edit that keeps `name_source` above them.
+
+use ir::{Name, Symbol, Tag, TagSupply};
+use syntax::{Node, SyntaxKind as K, Token};
+
+use crate::db::{self, Db, File, FunctionItem};
+use crate::{TextEdit, names};
+
+/// The compiler's tags are signed 64-bit integers, and lowering rejects larger ones.
+const MAX_TAG: u64 = i64::MAX as u64;
+
+/// This goes by tokens, so a fresh tag differs from those in broken code and of unbound names too.
+pub(crate) struct FreshTags<'a> {
+    pub(crate) supply: TagSupply,
+    first: Tag,
+    root: Node<'a>,
+}
+
+impl<'a> FreshTags<'a> {
+    pub(crate) fn new(db: &'a Db, file: File) -> FreshTags<'a> {
+        let (first, root) = (first_free_tag(db, file), file.parse(db).root());
+        FreshTags { supply: TagSupply::starting_at(first), first, root }
+    }
+
+    pub(crate) fn fresh(&mut self, base: impl Into<Symbol>) -> Name {
+        self.supply.fresh(base)
+    }
+
+    /// Raises `name_source` above the tags that were taken, if any were and the file has that header.
+    pub(crate) fn name_source_edit(&self) -> Option<TextEdit> {
+        let next = self.supply.next_tag();
+        set_name_source(self.root, next).filter(|_| next > self.first)
+    }
+}
+
+/// `None` if the file has no `name_source`, or if it is `next` already.
+pub(crate) fn set_name_source(root: Node<'_>, next: Tag) -> Option<TextEdit> {
+    let (token, new_text) = (name_source(root)?, next.0.to_string());
+    (token.text() != new_text).then(|| TextEdit { range: token.range(), new_text })
+}
+
+fn name_source(root: Node<'_>) -> Option<Token<'_>> {
+    root.child_node(K::NameSource)?.child_token(K::Int)
+}
+
+#[salsa::tracked(returns(copy))]
+fn first_free_tag(db: &dyn salsa::Database, file: File) -> Tag {
+    let root = file.parse(db).root();
+    let in_functions = db::functions(db, file).iter().map(|&function| above_function(db, function));
+    let elsewhere = root.child_nodes().filter(|item| item.kind() != K::Function).map(above);
+    let declared = name_source(root).and_then(|it| it.text().parse().ok()).filter(|&next| next <= MAX_TAG);
+    Tag(in_functions.chain(elsewhere).chain(declared).max().unwrap_or(0))
+}
+
+#[salsa::tracked(returns(copy))]
+fn above_function<'db>(db: &'db dyn salsa::Database, function: FunctionItem<'db>) -> u64 {
+    above(function.source(db).0.at(0.into()).syntax())
+}
+
+fn above(node: Node<'_>) -> u64 {
+    let tags = node.tokens().filter_map(names::tag_of).filter(|tag| tag.0 <= MAX_TAG);
+    tags.map(|tag| tag.0 + 1).max().unwrap_or(0)
+}
