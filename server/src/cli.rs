@@ -3,6 +3,7 @@
 mod build;
 mod check;
 mod compile;
+mod diff;
 mod explain;
 mod fmt;
 mod input;
@@ -73,6 +74,13 @@ pub(crate) enum Command {
     },
     /// Build a native executable
     Build(build::Arguments),
+    /// Show how two dumps differ, apart from tags and provenance
+    Diff {
+        /// A dump, or `-` for standard input
+        old: PathBuf,
+        /// The dump to compare it with
+        new: PathBuf,
+    },
 }
 
 #[derive(Clone, Copy, clap::Args)]
@@ -128,6 +136,7 @@ impl Command {
             Command::Run(arguments) => run::run(arguments),
             Command::Test { paths } => test::run(&paths),
             Command::Build(arguments) => build::run(arguments),
+            Command::Diff { old, new } => diff::run(&old, &new),
         };
         result.unwrap_or_else(Failure::report)
     }

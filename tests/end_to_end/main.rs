@@ -6,6 +6,7 @@ mod cli_run;
 mod client;
 mod diff;
 mod lsp_actions;
+mod lsp_broken_files;
 mod lsp_build;
 mod lsp_features;
 mod lsp_native;

@@ -42,7 +42,9 @@ impl Sandbox {
 
     /// `arguments` are separated by spaces.
     pub(crate) fn command(&self, arguments: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_futhark-ir"));
+        let mut command = Command::new(
+            std::env::var_os("FUTHARK_IR_BIN").unwrap_or(env!("CARGO_BIN_EXE_futhark-ir").into()),
+        );
         command.args(arguments.split_whitespace()).current_dir(self.0.path());
         command.env("XDG_CACHE_HOME", env!("CARGO_TARGET_TMPDIR")).env_remove("CLICOLOR_FORCE");
         command

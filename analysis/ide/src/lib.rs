@@ -101,6 +101,10 @@ impl Host {
         file.set_test_failures(&mut self.db).to(Vec::new());
     }
 
+    pub fn declare_rep(&mut self, file: File, rep: Option<Rep>) {
+        file.set_declared_rep(&mut self.db).to(rep);
+    }
+
     /// Shows a run of the present text, in place of the one before it.
     pub fn show_run(&mut self, file: File, report: RunReport) {
         file.set_last_run(&mut self.db).to(Some(report));
@@ -149,6 +153,10 @@ impl Snapshot {
 
     pub fn text(&self, file: File) -> &str {
         file.parse(&self.db).text()
+    }
+
+    pub fn rep(&self, file: File) -> Rep {
+        db::rep(&self.db, file)
     }
 
     /// Errors, then warnings, then hints, each in the order of the text.

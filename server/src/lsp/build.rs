@@ -6,16 +6,16 @@ mod run;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use ide::{BuildOptions, File, Host, Snapshot};
+use ide::{BuildOptions, File, Snapshot};
 use serde_json::{Value, json};
 use tower_lsp::jsonrpc;
 use tower_lsp::lsp_types::{TextDocumentIdentifier, Url};
 
 pub(super) use self::assembly::{ASSEMBLY_ACTION, ASSEMBLY_COMMAND, assembly, assembly_action};
 pub(super) use self::run::{RUN_COMMAND, build_and_run};
+use super::convert;
 use super::progress::{Audience, Job, Jobs};
 use super::workspace::{CancelOnDrop, Workspace, on_worker};
-use super::{convert, documents};
 use crate::native::Program;
 use crate::{compile_error, output};
 
@@ -52,17 +52,10 @@ async fn start<T: Send + 'static>(
     uri: Url,
     work: impl FnOnce(Build<'_>) -> T + Send + 'static,
 ) -> jsonrpc::Result<T> {
-    let text = workspace.documents().text(&uri).map(str::to_owned);
-    let text = text.ok_or_else(|| convert::refusal(format!("{uri} is not open")))?;
+    let buffer = workspace.documents().detach(&uri)?;
     let path = path_of(&uri).map_or_else(|| uri.path().to_owned(), |path| path.display().to_string());
     let options = workspace.settings().build.options(path);
-    let rep = documents::rep_of(&uri);
-    let (snapshot, file) = on_worker(move || {
-        let mut host = Host::default();
-        let file = host.open(text, rep);
-        (host.snapshot(), file)
-    })
-    .await;
+    let (snapshot, file) = on_worker(|| buffer.open()).await;
 
     let _guard = CancelOnDrop(snapshot.cancellation_token());
     let running = jobs.run(title, audience, move |job| {

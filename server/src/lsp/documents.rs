@@ -4,7 +4,10 @@ use std::sync::Arc;
 
 use ide::{File, Host, MAX_TEXT_LEN, Rep, Snapshot, TextRange, TextSize};
 use rustc_hash::FxHashMap;
+use tower_lsp::jsonrpc;
 use tower_lsp::lsp_types::{Position, Range, TextDocumentContentChangeEvent, Url};
+
+use super::convert;
 
 use crate::line_index::{LineColumn, LineIndex, Unit};
 
@@ -26,6 +29,14 @@ pub(super) struct Document {
     version: i32,
     revision: Revision,
     lines: Arc<LineIndex>,
+    overridden_rep: Option<Rep>,
+}
+
+/// A buffer as it was, for work that later edits neither cancel nor wait for.
+pub(super) struct Detached {
+    pub(super) revision: Revision,
+    text: String,
+    rep: Option<Rep>,
 }
 
 /// One version of one buffer.
@@ -60,7 +71,8 @@ impl Documents {
         let lines = Arc::new(LineIndex::new(&text));
         let file = self.host.open(text, rep_of(uri));
         self.last_revision.0 += 1;
-        self.open.insert(uri.clone(), Document { file, version, revision: self.last_revision, lines });
+        let document = Document { file, version, revision: self.last_revision, lines, overridden_rep: None };
+        self.open.insert(uri.clone(), document);
         Ok(())
     }
 
@@ -117,13 +129,40 @@ impl Documents {
         }
     }
 
-    pub(super) fn text(&self, uri: &Url) -> Option<&str> {
-        Some(self.host.text(self.open.get(uri)?.file))
+    pub(super) fn overridden_rep(&self, uri: &Url) -> Option<Rep> {
+        self.open.get(uri)?.overridden_rep
+    }
+
+    /// It lasts until the buffer is closed.
+    pub(super) fn override_rep(&mut self, uri: &Url, rep: Option<Rep>) {
+        if let Some(document) = self.open.get_mut(uri) {
+            document.overridden_rep = rep;
+            self.host.declare_rep(document.file, rep.or_else(|| rep_of(uri)));
+        }
+    }
+
+    pub(super) fn detach(&self, uri: &Url) -> jsonrpc::Result<Detached> {
+        let &Document { file, revision, overridden_rep, .. } =
+            self.open.get(uri).ok_or_else(|| not_open(uri))?;
+        Ok(Detached {
+            revision,
+            text: self.host.text(file).to_owned(),
+            rep: overridden_rep.or_else(|| rep_of(uri)),
+        })
     }
 
     pub(super) fn freeze(&self, uri: &Url) -> Option<Frozen> {
         let document = self.open.get(uri)?.clone();
         Some(Frozen { snapshot: self.host.snapshot(), uri: uri.clone(), document, unit: self.unit })
+    }
+}
+
+impl Detached {
+    /// Parses it into a database of its own.
+    pub(super) fn open(self) -> (Snapshot, File) {
+        let mut host = Host::default();
+        let file = host.open(self.text, self.rep);
+        (host.snapshot(), file)
     }
 }
 
@@ -156,6 +195,10 @@ impl View<'_> {
     pub(super) fn range(&self, range: TextRange) -> Range {
         Range::new(self.position(range.start()), self.position(range.end()))
     }
+}
+
+pub(super) fn not_open(uri: &Url) -> jsonrpc::Error {
+    convert::refusal(format!("{uri} is not open"))
 }
 
 pub(super) fn rep_of(uri: &Url) -> Option<Rep> {

@@ -256,10 +256,6 @@ impl LanguageServer for Server {
         actions::code_action(&self.workspace, params).await
     }
 
-    async fn code_action_resolve(&self, action: CodeAction) -> Result<CodeAction> {
-        actions::resolve(&self.workspace, action).await
-    }
-
     async fn execute_command(&self, params: ExecuteCommandParams) -> Result<Option<Value>> {
         let audience = self.audience(params.work_done_progress_params);
         let (workspace, jobs, arguments) = (&self.workspace, &self.jobs, params.arguments);
@@ -273,6 +269,7 @@ impl LanguageServer for Server {
             optimised::STAGES_COMMAND => optimised::stages(workspace, arguments).await,
             provenance::SHOW_IR_COMMAND => provenance::show_ir(workspace, jobs, audience, arguments).await,
             representation::COMMAND => representation::representation(workspace, arguments).await,
+            actions::REFACTOR_COMMAND => actions::refactor(workspace, arguments).await,
             compare::COMMAND => compare::compare(workspace, arguments).await,
             unknown => Err(Error::invalid_params(format!("there is no command `{unknown}`"))),
         };
@@ -300,6 +297,7 @@ fn capabilities(encoding: PositionEncodingKind) -> ServerCapabilities {
             provenance::SHOW_IR_COMMAND,
             representation::COMMAND,
             compare::COMMAND,
+            actions::REFACTOR_COMMAND,
         ]
         .map(str::to_owned)
         .into(),

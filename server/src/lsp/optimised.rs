@@ -7,7 +7,7 @@ use tower_lsp::jsonrpc;
 use tower_lsp::lsp_types::{TextDocumentIdentifier, Url};
 
 use super::convert;
-use super::documents::View;
+use super::documents::{View, not_open};
 use super::workspace::Workspace;
 use crate::compile_error;
 use crate::line_index::{LineIndex, Unit};
@@ -60,8 +60,4 @@ fn links(view: &View<'_>, listing: &Listing) -> Value {
 
 fn refusal(view: &View<'_>, error: CompileError) -> jsonrpc::Error {
     convert::refusal(compile_error::explain(error, view.analysis.text(view.file)))
-}
-
-fn not_open(uri: &Url) -> jsonrpc::Error {
-    convert::refusal(format!("{uri} is not open"))
 }

@@ -3,17 +3,15 @@
 mod entry_point;
 mod test_blocks;
 
-use ide::{File, Host, Runnable, Snapshot, TextRange};
+use ide::{File, Runnable, Snapshot, TextRange};
 use serde::Serialize;
 use serde_json::{Value, json};
 use tower_lsp::jsonrpc;
-use tower_lsp::lsp_types::Url;
 
 pub(super) use self::entry_point::{RUN_COMMAND, run};
 pub(super) use self::test_blocks::{TEST_COMMAND, test};
-use super::documents::Revision;
-use super::workspace::Workspace;
-use super::{convert, documents};
+use super::convert;
+use super::documents::Detached;
 use crate::compile_error;
 use crate::line_index::{LineIndex, Unit};
 
@@ -38,11 +36,9 @@ pub(super) struct Remarks {
 }
 
 impl Source {
-    fn analyse(uri: &Url, text: String) -> jsonrpc::Result<Source> {
-        let lines = LineIndex::new(&text);
-        let mut host = Host::default();
-        let file = host.open(text, documents::rep_of(uri));
-        let snapshot = host.snapshot();
+    fn analyse(buffer: Detached) -> jsonrpc::Result<Source> {
+        let (snapshot, file) = buffer.open();
+        let lines = LineIndex::new(snapshot.text(file));
         let runnable = snapshot.runnable(file).map_err(|error| {
             convert::refusal(compile_error::explain(error, snapshot.text(file)).context("cannot run"))
         })?;
@@ -53,12 +49,6 @@ impl Source {
     fn line_of(&self, range: TextRange) -> usize {
         self.lines.position(self.snapshot.text(self.file), range.start().into(), Unit::Utf8).line
     }
-}
-
-fn current_text(workspace: &Workspace, uri: &Url) -> jsonrpc::Result<(String, Revision)> {
-    let documents = workspace.documents();
-    let current = documents.text(uri).map(str::to_owned).zip(documents.revision(uri));
-    current.ok_or_else(|| convert::refusal(format!("{uri} is not open")))
 }
 
 pub(super) fn default_entry() -> String {

@@ -10,7 +10,10 @@ use serde_json::Value;
 use tokio::task::AbortHandle;
 use tower_lsp::Client;
 use tower_lsp::jsonrpc::{self, Error};
-use tower_lsp::lsp_types::{ClientCapabilities, Diagnostic, MessageType, ShowDocumentParams, Url};
+use tower_lsp::lsp_types::{
+    ApplyWorkspaceEditResponse, ClientCapabilities, Diagnostic, MessageType, ShowDocumentParams, Url,
+    WorkspaceEdit,
+};
 
 use super::convert;
 use super::documents::{Documents, Revision, TooLarge, View};
@@ -97,6 +100,15 @@ impl Workspace {
     pub(super) fn can_show_documents(&self) -> bool {
         let capabilities = self.client_capabilities.get();
         capabilities.and_then(|it| it.window.as_ref()?.show_document.as_ref()).is_some_and(|it| it.support)
+    }
+
+    pub(super) async fn apply_edit(&self, edit: WorkspaceEdit) -> jsonrpc::Result<()> {
+        match self.client.apply_edit(edit).await? {
+            ApplyWorkspaceEditResponse { applied: true, .. } => Ok(()),
+            ApplyWorkspaceEditResponse { failure_reason, .. } => Err(convert::refusal(
+                failure_reason.as_deref().unwrap_or("the editor did not apply the edit"),
+            )),
+        }
     }
 
     pub(super) fn show_document(&self, params: ShowDocumentParams) {

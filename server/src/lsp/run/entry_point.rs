@@ -8,7 +8,7 @@ use serde_json::Value;
 use tower_lsp::jsonrpc;
 use tower_lsp::lsp_types::Url;
 
-use super::{MAX_OUTPUT_LEN, Remarks, Source, answer, current_text, default_entry};
+use super::{MAX_OUTPUT_LEN, Remarks, Source, answer, default_entry};
 use crate::lsp::convert;
 use crate::lsp::monitor::Monitor;
 use crate::lsp::progress::{Audience, Jobs};
@@ -37,9 +37,10 @@ pub(in crate::lsp) async fn run(
     let arguments: Arguments =
         convert::argument(RUN_COMMAND, r#"{"uri": …, "entry": …, "input": …}"#, arguments)?;
     let uri = arguments.uri.clone();
-    let (text, revision) = current_text(workspace, &uri)?;
+    let buffer = workspace.documents().detach(&uri)?;
+    let revision = buffer.revision;
     let running = jobs.run(format!("Running {}", arguments.entry), audience, move |job| {
-        Source::analyse(&arguments.uri, text).map(|source| interpret(&source, &arguments, Monitor::new(job)))
+        Source::analyse(buffer).map(|source| interpret(&source, &arguments, Monitor::new(job)))
     });
     let (report, answer) = running.await??;
     workspace.annotate(uri, revision, |host, file| host.show_run(file, report));

@@ -6,7 +6,7 @@ use serde_json::Value;
 use tower_lsp::jsonrpc;
 use tower_lsp::lsp_types::Url;
 
-use super::{Remarks, Source, answer, current_text};
+use super::{Remarks, Source, answer};
 use crate::lsp::convert;
 use crate::lsp::monitor::Monitor;
 use crate::lsp::progress::{Audience, Jobs};
@@ -36,10 +36,10 @@ pub(in crate::lsp) async fn test(
     arguments: Vec<Value>,
 ) -> jsonrpc::Result<Value> {
     let Arguments { uri, line } = convert::argument(TEST_COMMAND, r#"{"uri": …, "line": …}"#, arguments)?;
-    let (text, revision) = current_text(workspace, &uri)?;
-    let source_uri = uri.clone();
+    let buffer = workspace.documents().detach(&uri)?;
+    let revision = buffer.revision;
     let running = jobs.run("Testing".to_owned(), audience, move |job| {
-        let source = Source::analyse(&source_uri, text)?;
+        let source = Source::analyse(buffer)?;
         let mut monitor = Monitor::new(job);
         let tally = Tally::of(&source, chosen_blocks(&source, line)?, &mut monitor);
         let answer = answer(tally.summary(&source), Remarks { trace: monitor.into_trace(), note: None });

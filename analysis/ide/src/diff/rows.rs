@@ -1,0 +1,178 @@
+//! A dump as items, and each item as rows: the tokens from one edge of a statement to the next.
+
+use std::hash::{BuildHasher, Hash};
+
+use ir::Tag;
+use itertools::Itertools;
+use rustc_hash::{FxHashMap, FxHashSet};
+use syntax::ast::FunctionDef;
+use syntax::{Element, Node, SyntaxKind as K, Token};
+
+use crate::names::tag_of;
+
+/// The types, all the constants, or one function.
+pub(super) struct Item<'a> {
+    pub(super) function: Option<&'a str>,
+    pub(super) title: &'a str,
+    pub(super) rows: Vec<Row<'a>>,
+}
+
+#[derive(Default)]
+pub(super) struct Row<'a> {
+    /// With the white space that comes before each of them.
+    pub(super) tokens: Vec<(&'a str, Token<'a>)>,
+    pub(super) names: Vec<Name<'a>>,
+    /// A hash of all but the names.
+    pub(super) shape: u64,
+    /// Of that and the names without their tags.
+    pub(super) look: u64,
+    /// Of that, the rows that its variables come from, and whether its own are used.
+    pub(super) history: u64,
+}
+
+/// An occurrence of a name that has a tag.
+pub(super) struct Name<'a> {
+    pub(super) id: Id<'a>,
+    /// An index into the row's tokens.
+    pub(super) token: usize,
+    pub(super) text: &'a str,
+    pub(super) is_binder: bool,
+}
+
+/// What a name stands for within one dump.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Id<'a> {
+    /// With the index of the function that binds it, if one does.
+    Variable(Option<usize>, Tag),
+    Function(&'a str),
+    TuningParameter(&'a str),
+}
+
+pub(super) fn items(root: Node<'_>) -> Vec<Item<'_>> {
+    let (mut types, mut constants, mut functions) = (Cutter::default(), Cutter::default(), Vec::new());
+    for child in root.children() {
+        match child.node() {
+            Some(node) if node.kind() == K::NameSource => {}
+            Some(node) if node.kind() == K::Types => types.element(child, K::Root),
+            Some(node) if node.kind() == K::Function => {
+                let mut cutter = Cutter::default();
+                cutter.element(child, K::Root);
+                let name = FunctionDef::cast(node).and_then(FunctionDef::name).map_or("", Token::text);
+                functions.push(cutter.finish(name, Some(functions.len())));
+            }
+            _ => constants.element(child, K::Root),
+        }
+    }
+    [types.finish("types", None), constants.finish("constants", None)].into_iter().chain(functions).collect()
+}
+
+/// The parts of a name other than its tags. One that was made from another name may have several.
+pub(super) fn untagged(name: &str) -> impl Iterator<Item = &str> {
+    name.split('_').filter(|part| part.is_empty() || !part.bytes().all(|byte| byte.is_ascii_digit()))
+}
+
+pub(super) fn hash(value: impl Hash) -> u64 {
+    // Rows with one hash count as equal, so it must be a strong one.
+    std::hash::BuildHasherDefault::<std::hash::DefaultHasher>::new().hash_one(value)
+}
+
+impl Name<'_> {
+    pub(super) fn stem(&self) -> u64 {
+        hash(untagged(self.text).collect_vec())
+    }
+}
+
+impl<'a> Row<'a> {
+    pub(super) fn binders(&self) -> impl Iterator<Item = &Name<'a>> {
+        self.names.iter().filter(|name| name.is_binder)
+    }
+}
+
+#[derive(Default)]
+struct Cutter<'a> {
+    rows: Vec<Row<'a>>,
+    row: Row<'a>,
+    space: &'a str,
+    is_in_size: bool,
+}
+
+impl<'a> Cutter<'a> {
+    fn element(&mut self, element: Element<'a>, parent: K) {
+        let node = match element {
+            Element::Token(token) => return self.token(token, parent),
+            Element::Node(node) => node,
+        };
+        let stands_alone = matches!(node.kind(), K::Stm | K::TypeDef);
+        if stands_alone || (parent, node.kind()) == (K::Body, K::List) && !self.has_only_keyword() {
+            self.cut();
+        }
+        let was_in_size = self.is_in_size;
+        self.is_in_size |= node.kind() == K::SizeExp;
+        node.children().for_each(|child| self.element(child, node.kind()));
+        self.is_in_size = was_in_size;
+        if stands_alone {
+            self.cut();
+        }
+    }
+
+    fn token(&mut self, token: Token<'a>, parent: K) {
+        let id = match token.kind() {
+            K::Whitespace if self.space.contains('\n') && !token.text().contains('\n') => return,
+            K::Whitespace => return self.space = token.text(),
+            // In 0.25.27 the provenance of an assert is its last argument.
+            K::Str if parent == K::AssertExp => return,
+            K::Comment | K::Provenance | K::Eof => return,
+            K::Var => tag_of(token).map(|tag| Id::Variable(None, tag)),
+            K::FunName => Some(Id::Function(token.text())),
+            K::Label if self.is_in_size => Some(Id::TuningParameter(token.text().trim_start_matches('!'))),
+            K::ReturnKw => {
+                self.cut();
+                None
+            }
+            _ => None,
+        };
+        let (index, is_binder) = (self.row.tokens.len(), parent == K::Binding);
+        self.row.names.extend(id.map(|id| Name { id, token: index, text: token.text(), is_binder }));
+        self.row.tokens.push((std::mem::take(&mut self.space), token));
+    }
+
+    fn has_only_keyword(&self) -> bool {
+        matches!(self.row.tokens[..], [(_, token)] if matches!(token.kind(), K::InKw | K::ReturnKw))
+    }
+
+    fn cut(&mut self) {
+        if !self.row.tokens.is_empty() {
+            self.rows.push(std::mem::take(&mut self.row));
+        }
+    }
+
+    fn finish(mut self, title: &'a str, function: Option<usize>) -> Item<'a> {
+        self.cut();
+        let bound: FxHashSet<Id<'_>> = self.rows.iter().flat_map(Row::binders).map(|name| name.id).collect();
+        for name in
+            self.rows.iter_mut().flat_map(|row| &mut row.names).filter(|name| bound.contains(&name.id))
+        {
+            if let Id::Variable(scope, _) = &mut name.id {
+                *scope = function;
+            }
+        }
+        fingerprint(&mut self.rows);
+        Item { function: function.map(|_| title), title, rows: self.rows }
+    }
+}
+
+fn fingerprint(rows: &mut [Row<'_>]) {
+    let uses = rows.iter().flat_map(|row| &row.names).filter(|name| !name.is_binder);
+    let used: FxHashSet<Id<'_>> = uses.map(|name| name.id).collect();
+    let mut origins: FxHashMap<Id<'_>, u64> = FxHashMap::default();
+    for row in rows {
+        let mut words = row.tokens.iter().map(|(_, token)| token.text()).collect_vec();
+        row.names.iter().for_each(|name| words[name.token] = "");
+        // Whether a body has an `in` only says whether it has statements.
+        row.shape = hash(words.strip_prefix(&["in"]).unwrap_or(&words));
+        row.look = hash((row.shape, row.names.iter().map(Name::stem).collect_vec()));
+        let origin = hash((row.look, row.names.iter().map(|name| origins.get(&name.id)).collect_vec()));
+        row.history = hash((origin, row.binders().map(|name| used.contains(&name.id)).collect_vec()));
+        origins.extend(row.binders().enumerate().map(|(index, name)| (name.id, hash((origin, index)))));
+    }
+}
