@@ -127,7 +127,7 @@ fn pair_items<'a>(
     new: &'a [Item<'a>],
 ) -> Vec<(Option<&'a Item<'a>>, Option<&'a Item<'a>>)> {
     let name = |item: &Item<'_>| hash((item.function.is_some(), untagged(item.title).collect_vec()));
-    let code = |item: &Item<'_>| hash((name(item), item.rows.iter().map(|row| row.history).collect_vec()));
+    let code = |item: &Item<'_>| hash((name(item), item.rows.iter().map(|row| row.origin).collect_vec()));
     let header = |item: &Item<'_>| hash((name(item), item.rows.first().map(|row| row.look)));
     let (mut old, mut pairs) =
         (old.iter().map(Some).collect_vec(), new.iter().map(|new| (None, Some(new))).collect_vec());
@@ -149,29 +149,47 @@ fn in_any_order(old: &[u64], new: &[u64]) -> Vec<Pair> {
     new.iter().enumerate().filter_map(|(to, key)| Some((waiting.get_mut(key)?.pop()?, to))).collect()
 }
 
+/// Adds pairs from the gaps between the given ones. Two gaps that look the same need no search.
+fn refine(
+    pairs: Vec<Pair>,
+    old: &[Row<'_>],
+    new: &[Row<'_>],
+    search: impl Fn([&[Row<'_>]; 2]) -> Vec<Pair>,
+) -> Vec<Pair> {
+    let (mut refined, mut start) = (Vec::new(), (0, 0));
+    for end in pairs.into_iter().chain([(old.len(), new.len())]) {
+        let (old, new) = (&old[start.0..end.0], &new[start.1..end.1]);
+        let look_the_same = old.iter().map(|row| row.look).eq(new.iter().map(|row| row.look));
+        let found = if look_the_same { (0..old.len()).zip(0..).collect() } else { search([old, new]) };
+        refined.extend(found.into_iter().map(|(at, to)| (start.0 + at, start.1 + to)).chain([end]));
+        start = (end.0 + 1, end.1 + 1);
+    }
+    refined.pop();
+    refined
+}
+
 struct Aligner {
     deadline: Instant,
 }
 
 impl Aligner {
-    /// Rows with the same history are anchors. Between them, ever less has to be the same.
+    /// Rows with an origin that no other has are anchors. Between them, ever less has to be the same.
     fn rows(&self, old: &[Row<'_>], new: &[Row<'_>]) -> Vec<Pair> {
-        let histories = [old, new].map(|rows| rows.iter().map(|row| row.history).collect_vec());
-        let counts = histories.each_ref().map(|histories| histories.iter().copied().counts());
-        let is_unique = |key: &u64| counts.iter().all(|counts| counts.get(key) == Some(&1));
-        let mut pairs = self.common_among(&histories[0], &histories[1], is_unique);
-        for key in [|row: &Row<'_>| row.look, |row: &Row<'_>| row.shape] {
-            let (mut refined, mut start) = (Vec::new(), (0, 0));
-            for end in pairs.into_iter().chain([(old.len(), new.len())]) {
-                let [old, new] =
-                    [&old[start.0..end.0], &new[start.1..end.1]].map(|gap| gap.iter().map(key).collect_vec());
-                refined
-                    .extend(self.common(&old, &new).into_iter().map(|(at, to)| (start.0 + at, start.1 + to)));
-                refined.push(end);
-                start = (end.0 + 1, end.1 + 1);
-            }
-            refined.pop();
-            pairs = refined;
+        let keys = |rows: [&[Row<'_>]; 2], key: fn(&Row<'_>) -> u64| {
+            rows.map(|rows| rows.iter().map(key).collect_vec())
+        };
+        let mut pairs = refine(Vec::new(), old, new, |gaps| {
+            let origins = keys(gaps, |row| row.origin);
+            let counts = origins.each_ref().map(|origins| origins.iter().copied().counts());
+            self.common_among(&origins[0], &origins[1], |key| {
+                counts.iter().all(|counts| counts.get(key) == Some(&1))
+            })
+        });
+        for key in [|row: &Row<'_>| row.role, |row: &Row<'_>| row.look, |row: &Row<'_>| row.shape] {
+            pairs = refine(pairs, old, new, |gaps| {
+                let [old, new] = keys(gaps, key);
+                self.common(&old, &new)
+            });
         }
         pairs
     }

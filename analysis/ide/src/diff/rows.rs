@@ -1,6 +1,10 @@
 //! A dump as items, and each item as rows: the tokens from one edge of a statement to the next.
 
+use std::borrow::Cow;
 use std::hash::{BuildHasher, Hash};
+use std::sync::LazyLock;
+
+use regex_lite::Regex;
 
 use ir::Tag;
 use itertools::Itertools;
@@ -26,8 +30,10 @@ pub(super) struct Row<'a> {
     pub(super) shape: u64,
     /// Of that and the names without their tags.
     pub(super) look: u64,
-    /// Of that, the rows that its variables come from, and whether its own are used.
-    pub(super) history: u64,
+    /// Of that and the origins of the variables that it uses.
+    pub(super) origin: u64,
+    /// Of that and whether its own variables are used.
+    pub(super) role: u64,
 }
 
 /// An occurrence of a name that has a tag.
@@ -161,18 +167,30 @@ impl<'a> Cutter<'a> {
     }
 }
 
-fn fingerprint(rows: &mut [Row<'_>]) {
+/// The compiler quotes variables in the messages of asserts.
+fn without_quoted_tags(message: &str) -> Cow<'_, str> {
+    static TAG: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"_\d+\b").expect("it is a valid pattern"));
+    TAG.replace_all(message, "_")
+}
+
+fn fingerprint<'a>(rows: &mut [Row<'a>]) {
     let uses = rows.iter().flat_map(|row| &row.names).filter(|name| !name.is_binder);
     let used: FxHashSet<Id<'_>> = uses.map(|name| name.id).collect();
     let mut origins: FxHashMap<Id<'_>, u64> = FxHashMap::default();
     for row in rows {
-        let mut words = row.tokens.iter().map(|(_, token)| token.text()).collect_vec();
-        row.names.iter().for_each(|name| words[name.token] = "");
+        let is_assert = row.tokens.iter().any(|(_, token)| token.text() == "assert");
+        let word = |token: Token<'a>| match token.kind() {
+            K::Str if is_assert => without_quoted_tags(token.text()),
+            _ => token.text().into(),
+        };
+        let mut words = row.tokens.iter().map(|&(_, token)| word(token)).collect_vec();
+        row.names.iter().for_each(|name| words[name.token] = "".into());
         // Whether a body has an `in` only says whether it has statements.
-        row.shape = hash(words.strip_prefix(&["in"]).unwrap_or(&words));
+        row.shape = hash(words.strip_prefix(&["in".into()]).unwrap_or(&words));
         row.look = hash((row.shape, row.names.iter().map(Name::stem).collect_vec()));
         let origin = hash((row.look, row.names.iter().map(|name| origins.get(&name.id)).collect_vec()));
-        row.history = hash((origin, row.binders().map(|name| used.contains(&name.id)).collect_vec()));
+        row.origin = origin;
+        row.role = hash((origin, row.binders().map(|name| used.contains(&name.id)).collect_vec()));
         origins.extend(row.binders().enumerate().map(|(index, name)| (name.id, hash((origin, index)))));
     }
 }

@@ -60,8 +60,10 @@ fn check(from: &str, to: &str, expected: Expect) {
 fn tags_provenance_comments_and_layout_do_not_count() {
     assert_eq!(changes(OLD, &shifted(OLD)), "");
     assert_eq!(changes(OLD, &shifted(OLD).replace(" = ", " = -- note\n\t").replace('\n', "\r\n")), "");
-    let assert = |location: &str| format!("let {{c_1 : unit}} = assert(true, {{\"no\"}}, \"{location}\")");
-    assert_eq!(changes(&assert("a.fut:1:2-3"), &assert("a.fut:4:2-3")), "");
+    let assert = |location: &str| {
+        format!("let {{c_1 : unit}} = assert(true, {{\"n_{}\"}}, \"{location}\")", location.len())
+    };
+    assert_eq!(changes(&assert("a.fut:1:2-3"), &assert("a.fut:40:2-3")), "");
 }
 
 #[test]
