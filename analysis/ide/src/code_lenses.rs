@@ -1,11 +1,12 @@
-//! The actions that are offered above an entry point or a test block.
+//! The actions that are offered above a function or a test block.
 
 use ir::InterfaceValue;
 use lower::{Located, Lowered};
 use syntax::ast::FunctionDef;
-use syntax::{SyntaxKind, TextRange};
+use syntax::{Node, SyntaxKind, TextRange};
 
 use crate::TestBlock;
+use crate::structure::calls::sites_by_callee;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct CodeLens {
@@ -21,6 +22,8 @@ pub enum CodeLensKind {
     Run(EntryPoint),
     BuildAndRun(EntryPoint),
     Test,
+    /// Lists the calls of a function.
+    References(Vec<TextRange>),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -47,7 +50,19 @@ pub(crate) fn code_lenses(lowered: &Lowered, test_blocks: &[TestBlock]) -> Vec<C
     let starts = test_blocks.iter().map(|block| TextRange::empty(block.range.start()));
     lenses.extend(starts.map(|range| CodeLens { range, kind: CodeLensKind::Test }));
     lenses.extend(native_runs);
+    lenses.extend(reference_counts(lowered.root().syntax()));
     lenses
+}
+
+fn reference_counts(root: Node<'_>) -> impl Iterator<Item = CodeLens> {
+    let sites = sites_by_callee(root);
+    root.child_nodes().filter_map(FunctionDef::cast).filter_map(move |function| {
+        let name = function.name()?;
+        let calls = sites.get(name.text()).cloned().unwrap_or_default();
+        // An entry point is called from outside, so a count of none would mislead.
+        let is_telling = !calls.is_empty() || function.entry_header().is_none();
+        is_telling.then(|| CodeLens { range: name.range(), kind: CodeLensKind::References(calls) })
+    })
 }
 
 fn entry_point(lowered: &Lowered, item: Located<'_>) -> Option<EntryPoint> {
@@ -67,11 +82,21 @@ mod tests {
         let (snapshot, file, offset) = fixture::position(
             "fun f () : {i32} = { {1i32} }\n$0entry(\"go\", {x: u8}, i32) main (x_1 : i8) : {i32} = { {oops",
         );
-        let [build, run, native] = snapshot.code_lenses(file).try_into().unwrap();
+        let [build, run, native, unused] = snapshot.code_lenses(file).try_into().unwrap();
         assert_eq!(build, CodeLens { range: TextRange::at(offset, 5.into()), kind: CodeLensKind::Build });
         let CodeLensKind::Run(entry) = run.kind else { panic!("{run:?}") };
         assert_eq!(format!("{} {}: {}", entry.name, entry.inputs[0].path, entry.inputs[0].ty), "go x: u8");
         assert_eq!(native.kind, CodeLensKind::BuildAndRun(entry));
+        assert_eq!(unused.kind, CodeLensKind::References(Vec::new()));
+    }
+
+    #[test]
+    fn a_function_counts_its_calls() {
+        let (snapshot, file, offset) =
+            fixture::position("let {k_1 : i32} = apply $0f() : {i32}\nfun f () : {i32} = { {1i32} }");
+        let [lens] = snapshot.code_lenses(file).try_into().unwrap();
+        assert_eq!(Some(lens.range), snapshot.definition(file, offset));
+        assert_eq!(lens.kind, CodeLensKind::References(vec![TextRange::at(offset, 1.into())]));
     }
 
     #[test]

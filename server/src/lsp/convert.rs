@@ -13,6 +13,9 @@ use super::{build, run};
 
 const SOURCE: &str = "futhark-ir";
 
+/// The client carries this out, as LSP gives a server no way to show a list of places.
+const SHOW_REFERENCES_COMMAND: &str = "futhark-ir.showReferences";
+
 /// LSP's code for a request that was well formed and could not be carried out.
 const REQUEST_FAILED: ErrorCode = ErrorCode::ServerError(-32803);
 
@@ -116,7 +119,16 @@ pub(super) fn code_lens(view: &View<'_>, lens: ide::CodeLens) -> CodeLens {
         CodeLensKind::Test => {
             ("Run test", run::TEST_COMMAND, json!({ "uri": uri, "line": range.start.line }))
         }
+        CodeLensKind::References(calls) => return references_lens(view, range, calls),
     };
     let command = Command::new(title.to_owned(), command.to_owned(), Some(vec![argument]));
+    CodeLens { range, command: Some(command), data: None }
+}
+
+fn references_lens(view: &View<'_>, range: Range, calls: Vec<TextRange>) -> CodeLens {
+    let title = format!("{} reference{}", calls.len(), if calls.len() == 1 { "" } else { "s" });
+    let locations: Vec<Location> = calls.into_iter().map(|call| location(view, call)).collect();
+    let arguments = vec![json!(view.uri), json!(range.start), json!(locations)];
+    let command = Command::new(title, SHOW_REFERENCES_COMMAND.to_owned(), Some(arguments));
     CodeLens { range, command: Some(command), data: None }
 }
