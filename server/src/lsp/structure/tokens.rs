@@ -108,7 +108,8 @@ fn encode(view: &View<'_>, range: TextRange, unit: Unit) -> Vec<SemanticToken> {
         SemanticToken {
             delta_line,
             delta_start,
-            length: width(&text[token.range]),
+            // A string may hold a lone `\r`, which ends a line for LSP, and a token must not span lines.
+            length: text[token.range].split('\r').next().map_or(0, width),
             token_type: token.kind as u32,
             token_modifiers_bitset: token.modifiers.bits(),
         }
