@@ -56,7 +56,7 @@ impl Walk<'_> {
                 | (K::List, K::Function | K::Body) => self.add(range, FoldKind::Code),
                 _ => {}
             }
-            if let Some(node) = child.node().filter(|_| self.text[range].contains(LINE_ENDS)) {
+            if let Some(node) = child.node().filter(|_| self.first_line_end(range).is_some()) {
                 self.visit(node);
             }
             if !child.kind().is_trivia() {
@@ -82,6 +82,11 @@ impl Walk<'_> {
         }
     }
 
+    fn first_line_end(&self, range: TextRange) -> Option<TextSize> {
+        let len = memchr::memchr2(b'\n', b'\r', self.text[range].as_bytes())?;
+        Some(range.start() + TextSize::new(len as u32))
+    }
+
     fn starts_line(&self, offset: TextSize) -> bool {
         let before = self.text[TextRange::up_to(offset)].trim_end_matches([' ', '\t', '\u{feff}']);
         before.is_empty() || before.ends_with(LINE_ENDS)
@@ -89,8 +94,8 @@ impl Walk<'_> {
 
     /// Of the constructs that start on one line, the first that spans lines is folded.
     fn add(&mut self, construct: TextRange, kind: FoldKind) {
-        let Some(first_line_len) = self.text[construct].find(LINE_ENDS) else { return };
-        let range = TextRange::new(construct.start() + TextSize::new(first_line_len as u32), construct.end());
+        let Some(start) = self.first_line_end(construct) else { return };
+        let range = TextRange::new(start, construct.end());
         if self.folds.last().is_some_and(|last| last.range.start() >= range.start()) {
             return;
         }

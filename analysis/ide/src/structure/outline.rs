@@ -206,10 +206,13 @@ entry("main", {}, i8)
 
     #[test]
     fn broken_code_has_an_outline() {
-        check("fun (x_1 : i8) : {i8} = {\n  let {ys_2 : } = map(n_3, \nfun g (y_4 : \n", expect![[r#"
+        check(
+            "fun (x_1 : i8) : {i8} = {\n  let {ys_2 : } = map(n_3, \nfun g (y_4 : \n",
+            expect![[r#"
             Soac map ys_2 | n_3
             Function g | (y_4 :
-        "#]]);
+        "#]],
+        );
     }
 
     #[test]

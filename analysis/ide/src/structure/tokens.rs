@@ -251,7 +251,8 @@ let {k_1 : bool} = true -- Why not.
             in Keyword
             y_3 Variable
             k_1 Variable Constant
-        "#]].assert_eq(&tokens.iter().map(describe).unique().join(""));
+        "#]]
+        .assert_eq(&tokens.iter().map(describe).unique().join(""));
     }
 
     #[test]

@@ -97,7 +97,7 @@ fn encode(view: &View<'_>, range: TextRange, unit: Unit) -> Vec<SemanticToken> {
     let encode_one = |token: ide::structure::SemanticToken| {
         // Counting on from the token before keeps a very long line linear.
         let gap = &text[TextRange::new(last_start, token.range.start())];
-        let (line, delta_start) = if gap.contains(['\n', '\r']) {
+        let (line, delta_start) = if memchr::memchr2(b'\n', b'\r', gap.as_bytes()).is_some() {
             let position = view.position(token.range.start());
             (position.line, position.character)
         } else {
