@@ -1,11 +1,28 @@
 //! Edits that keep the meaning of a program.
+//!
+//! Each refactoring first finds its target, which is cheap and decides whether it is offered. Those that
+//! replace names work on tokens. The others work on the IR, and [`patch`] makes small edits of the result.
 
+mod dead_code;
+mod extract;
 pub(crate) mod fresh;
+mod guard;
+mod inline_call;
+mod inline_variable;
 pub(crate) mod layout;
+mod optimise;
+mod pasted;
+mod patch;
 mod provenance;
+mod renumber;
+mod site;
+#[cfg(test)]
+mod tests;
 
+use ir::{Name, Symbol};
 use syntax::TextRange;
 
+use self::site::Site;
 use crate::{File, Snapshot, TextEdit};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -25,6 +42,29 @@ pub enum Refactoring {
 pub enum Refusal {
     #[error("{0}")]
     NotHere(&'static str),
+    #[error("`{0}` has errors")]
+    FunctionErrors(Symbol),
+    #[error("the top level of the file has errors")]
+    TopLevelErrors,
+    #[error("`{0}` is computed, and an operand can only be a variable or a constant")]
+    NotACopy(Name),
+    #[error("the uses of `{0}` would lose its certificates or attributes")]
+    Annotated(Name),
+    #[error("`{0}` is used after `while` or in `copy`, where a constant cannot stand")]
+    NeedsVariable(Name),
+    #[error("`{0}` and `{1}` are not in the same place in memory")]
+    OtherMemory(Name, Name),
+    #[error("`{0}` has no body in this file")]
+    NoBody(Symbol),
+    #[error("`{0}` is an accumulator, which cannot be passed to or from a function")]
+    Accumulator(Name),
+    #[error("a function that a kernel calls can only work on scalars")]
+    InKernel,
+    #[error("the function would consume `{0}`, which shares memory with its argument `{1}`")]
+    ConsumesAlias(Name, Name),
+    
+    #[error("the result would be wrong: {0}")]
+    WouldBreak(String),
 }
 
 impl Refactoring {
@@ -39,7 +79,7 @@ impl Refactoring {
         Refactoring::RenumberTags,
     ];
 
-    /// Editors keep this in their key bindings, so it never changes.
+    /// Users keep this in their key bindings, so it never changes.
     pub fn name(self) -> &'static str {
         match self {
             Refactoring::InlineVariable => "inline-variable",
@@ -70,7 +110,18 @@ impl Refactoring {
 impl Snapshot {
     /// What makes sense to offer at this cursor or selection. It may yet be refused.
     pub fn refactorings(&self, file: File, range: TextRange) -> Vec<Refactoring> {
-        Refactoring::ALL.into_iter().filter(|&it| self.refactor(file, range, it).is_ok()).collect()
+        let site = &Site::new(&self.db, file, range);
+        let is_offered = |refactoring: &Refactoring| match refactoring {
+            Refactoring::InlineVariable => inline_variable::find(site).is_ok(),
+            Refactoring::InlineCall => inline_call::find(site).is_ok(),
+            Refactoring::ExtractFunction => extract::find(site).is_ok(),
+            Refactoring::FreshTags => pasted::has_binder(site),
+            Refactoring::RemoveDeadCode => dead_code::is_likely(site),
+            Refactoring::ApplyOptimiser => optimise::find(site).is_ok(),
+            Refactoring::StripProvenance => provenance::is_present(site),
+            Refactoring::RenumberTags => renumber::has_variables(site),
+        };
+        Refactoring::ALL.into_iter().filter(is_offered).collect()
     }
 
     /// The edits are in the order of the text, and do not overlap.
@@ -80,9 +131,23 @@ impl Snapshot {
         range: TextRange,
         refactoring: Refactoring,
     ) -> Result<Vec<TextEdit>, Refusal> {
+        let site = &Site::new(&self.db, file, range);
+        let mut edits = match refactoring {
+            Refactoring::InlineVariable => inline_variable::inline(site),
+            Refactoring::InlineCall => inline_call::inline(site),
+            Refactoring::ExtractFunction => extract::extract(site),
+            Refactoring::FreshTags => pasted::retag(site),
+            Refactoring::RemoveDeadCode => dead_code::remove(site),
+            Refactoring::ApplyOptimiser => optimise::apply(site),
+            Refactoring::StripProvenance => provenance::strip(site),
+            Refactoring::RenumberTags => renumber::renumber(site),
+        }?;
+        edits.sort_by_key(|edit| (edit.range.start(), edit.range.end()));
         match refactoring {
-            Refactoring::StripProvenance => provenance::strip(self.text(file), self.root(file), range),
-            _ => Err(Refusal::NotHere("this cannot be done here")),
+            // These change no code, and mending one error may bring to light another.
+            Refactoring::FreshTags | Refactoring::StripProvenance | Refactoring::RenumberTags => {}
+            _ => guard::check(site, &edits)?,
         }
+        Ok(edits)
     }
 }

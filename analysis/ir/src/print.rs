@@ -27,6 +27,15 @@ pub fn function(function: &Function, dialect: Dialect) -> String {
     Printer::run(dialect, |p| p.function(function)).text
 }
 
+/// `fun` and the signature, up to the `=`.
+pub fn function_header(signature: &Signature, dialect: Dialect) -> String {
+    let header = |p: &mut Printer| {
+        p.put("fun");
+        p.signature(signature);
+    };
+    Printer::run(dialect, header).text
+}
+
 pub fn statement(stm: &Stm, dialect: Dialect) -> String {
     Printer::run(dialect, |p| p.stm(stm)).text
 }

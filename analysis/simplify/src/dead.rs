@@ -14,12 +14,16 @@ use self::liveness::Splitting;
 use crate::context::Context;
 
 /// Returns whether anything was removed.
-pub(crate) fn run(cx: &mut Context<'_>, body: &mut Body) -> bool {
-    (cx.cancel)();
-    let splitting = if cx.has_memory() { Splitting::Scalars } else { Splitting::All };
+pub fn remove_dead_code(body: &mut Body, rep: Rep) -> bool {
+    let splitting = if rep.has_memory() { Splitting::Scalars } else { Splitting::All };
     let mut sweep = Sweep { live: liveness::live_variables(body, splitting), splitting, changed: false };
     sweep.body(body);
     sweep.changed
+}
+
+pub(crate) fn run(cx: &mut Context<'_>, body: &mut Body) -> bool {
+    (cx.cancel)();
+    remove_dead_code(body, cx.optimiser.rep)
 }
 
 /// The statements that `roots` need, each of them whole.

@@ -21,6 +21,13 @@ const BUDGET: usize = 200_000;
 /// limit is well above.
 pub(crate) const MAX_DEPTH: usize = 200;
 
+/// What the call does, with fresh tags and in the form that the compiler reads.
+pub fn inlined_body(builder: &mut Builder, call: &Stm, apply: &Apply, callee: Function) -> Body {
+    let mut body = instantiate(&mut builder.tags, call, apply, callee);
+    normal_form::leave(builder, &mut body);
+    body
+}
+
 /// Returns whether anything was inlined.
 pub(crate) fn run(cx: &mut Context<'_>, body: &mut Body) -> bool {
     let mut inliner = Inliner { cx, budget: BUDGET, depth: 0, changed: false };
@@ -98,31 +105,10 @@ impl Inliner<'_, '_> {
         Some(callee)
     }
 
-    fn inline(&mut self, call: &Stm, apply: &Apply, mut callee: Function, out: &mut Vec<Arc<Stm>>) {
+    fn inline(&mut self, call: &Stm, apply: &Apply, callee: Function, out: &mut Vec<Arc<Stm>>) {
         self.changed = true;
         self.cx.import_constants(free_names(&callee));
-        callee.rename(&mut self.cx.builder.tags);
-        let Function { signature, mut body, .. } = callee;
-        body.substitute(
-            &signature
-                .params
-                .iter()
-                .zip(&apply.args)
-                .map(|(param, arg)| (param.name.tag, arg.value))
-                .collect(),
-        );
-        normal_form::enter(&mut body);
-        adopt(&mut body, call, apply.safe);
-        for stm in &mut body.stms {
-            let stm = Arc::make_mut(stm);
-            stm.certs.extend(&call.certs);
-            if stm.exp.has_bodies() || matches!(stm.exp, Exp::Apply(_)) {
-                let inherited =
-                    call.attrs.iter().filter(|attr| !Attr::is_among("inline", std::slice::from_ref(attr)));
-                stm.attrs
-                    .extend(inherited.filter(|attr| !stm.attrs.contains(attr)).cloned().collect::<Vec<_>>());
-            }
-        }
+        let body = instantiate(&mut self.cx.builder.tags, call, apply, callee);
         self.stms(body.stms, out);
         call.pattern
             .iter()
@@ -132,6 +118,28 @@ impl Inliner<'_, '_> {
         self.cx.builder.bind_results(&call.pattern, body.results, &call.certs);
         out.extend(self.cx.builder.close(outer));
     }
+}
+
+/// The body of the callee, with the arguments, certificates and attributes of the call.
+fn instantiate(tags: &mut TagSupply, call: &Stm, apply: &Apply, mut callee: Function) -> Body {
+    callee.rename(tags);
+    let Function { signature, mut body, .. } = callee;
+    body.substitute(
+        &signature.params.iter().zip(&apply.args).map(|(param, arg)| (param.name.tag, arg.value)).collect(),
+    );
+    normal_form::enter(&mut body);
+    adopt(&mut body, call, apply.safe);
+    let is_about_the_call =
+        |attr: &Attr| matches!(attr, Attr::Name(name) if matches!(name.as_str(), "inline" | "noinline"));
+    for stm in &mut body.stms {
+        let stm = Arc::make_mut(stm);
+        stm.certs.extend(&call.certs);
+        if stm.exp.has_bodies() || matches!(stm.exp, Exp::Apply(_)) {
+            let inherited = call.attrs.iter().filter(|attr| !is_about_the_call(attr));
+            stm.attrs.extend(inherited.filter(|attr| !stm.attrs.contains(attr)).cloned().collect::<Vec<_>>());
+        }
+    }
+    body
 }
 
 /// Makes the statements those of the call, and drops their asserts if that is `<unsafe>`.

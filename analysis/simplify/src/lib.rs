@@ -20,8 +20,10 @@ mod rewrite;
 mod safety;
 mod stages;
 
+pub use crate::dead::remove_dead_code;
 pub use crate::fate::{Fate, FateKind, Optimised, Remark};
-pub use crate::optimiser::Optimiser;
+pub use crate::inline::inlined_body;
+pub use crate::optimiser::{Optimiser, Replacement};
 pub use crate::pass::Pass;
 pub use crate::safety::{add_guards, drop_asserts};
 pub use crate::stages::Stage;

@@ -1,10 +1,13 @@
 //! Optimises the parts of a program on demand, and puts them together.
 
+mod replacement;
+
 use std::sync::{Arc, OnceLock};
 
 use ir::*;
 use rustc_hash::FxHashSet;
 
+pub use self::replacement::Replacement;
 use crate::calls::CallGraph;
 use crate::context::Context;
 use crate::fate::Record;

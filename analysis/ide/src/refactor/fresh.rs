@@ -26,6 +26,11 @@ impl<'a> FreshTags<'a> {
         self.supply.fresh(base)
     }
 
+    /// Whether a tag was taken that is too large to be read back.
+    pub(crate) fn has_run_out(&self) -> bool {
+        self.supply.next_tag().0 > MAX_TAG
+    }
+
     /// Raises `name_source` above the tags that were taken, if any were and the file has that header.
     pub(crate) fn name_source_edit(&self) -> Option<TextEdit> {
         let next = self.supply.next_tag();

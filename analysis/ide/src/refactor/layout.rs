@@ -67,6 +67,20 @@ pub(crate) fn deletion(text: &str, range: TextRange) -> TextEdit {
     TextEdit { range, new_text: String::new() }
 }
 
+/// The end of the comment that follows `offset` on its line, or else `offset`.
+pub(crate) fn after_trailing_comment(text: &str, offset: TextSize) -> TextSize {
+    let rest = &text[offset.into()..];
+    if !rest.trim_start_matches(BLANKS).starts_with("--") {
+        return offset;
+    }
+    offset + TextSize::of(rest.split(['\r', '\n']).next().unwrap_or(rest))
+}
+
+/// Whether only blanks follow `offset` on its line.
+pub(crate) fn ends_line(text: &str, offset: TextSize) -> bool {
+    text[offset.into()..].trim_start_matches(BLANKS).chars().next().is_none_or(|c| matches!(c, '\r' | '\n'))
+}
+
 fn line_before(text: &str, offset: TextSize) -> &str {
     let before = &text[..offset.into()];
     before.rsplit_once('\n').map_or(before, |(_, line)| line)

@@ -1,14 +1,21 @@
-//! Removes the source locations before statements.
+//! Removes the source locations before statements: in the selection, or without one in the whole file.
 
-use syntax::{Node, SyntaxKind as K, TextRange};
+use ir::Form;
+use itertools::Itertools;
+use syntax::SyntaxKind as K;
 
-use super::{Refusal, layout};
+use super::{Refusal, Site, layout};
 use crate::TextEdit;
 
-/// Strips the selection, or without one the whole file.
-pub(super) fn strip(text: &str, root: Node<'_>, range: TextRange) -> Result<Vec<TextEdit>, Refusal> {
-    let tokens = root.tokens_in(if range.is_empty() { root.range() } else { range });
-    let edits: Vec<TextEdit> =
-        tokens.filter(|it| it.kind() == K::Provenance).map(|it| layout::deletion(text, it.range())).collect();
+pub(super) fn is_present(site: &Site<'_>) -> bool {
+    site.dialect().shows(Form::Provenance)
+        && (site.range.is_empty() || site.selected_tokens().any(|token| token.kind() == K::Provenance))
+}
+
+pub(super) fn strip(site: &Site<'_>) -> Result<Vec<TextEdit>, Refusal> {
+    let range = if site.range.is_empty() { site.root.range() } else { site.range };
+    let scope = Site { range, ..*site };
+    let strings = scope.selected_tokens().filter(|token| token.kind() == K::Provenance);
+    let edits = strings.map(|token| layout::deletion(site.text, token.range())).collect_vec();
     if edits.is_empty() { Err(Refusal::NotHere("there is no provenance here")) } else { Ok(edits) }
 }

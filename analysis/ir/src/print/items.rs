@@ -36,26 +36,29 @@ impl Printer {
     }
 
     pub(super) fn function(&mut self, function: &Function) {
-        let signature = &function.signature;
         self.owned_by(function.id, |p| {
             p.attrs(&function.attrs);
             match &function.entry {
                 Some(entry) => p.entry_header(entry),
                 None => p.put("fun"),
             }
-            p.indented_line(|p| {
-                p.mark(signature.name_part);
-                p.show(signature.name);
-                p.between(" (", ")", |p| p.column(&signature.params, Printer::binding));
-                p.line();
-                p.put(": ");
-                p.tall_tuple(&signature.returns, |p, result| {
-                    p.mark(result.ty.part);
-                    p.return_type(result);
-                });
-            });
+            p.signature(&function.signature);
             p.put(" = ");
             p.block(|p| p.body(&function.body));
+        });
+    }
+
+    pub(super) fn signature(&mut self, signature: &Signature) {
+        self.indented_line(|p| {
+            p.mark(signature.name_part);
+            p.show(signature.name);
+            p.between(" (", ")", |p| p.column(&signature.params, Printer::binding));
+            p.line();
+            p.put(": ");
+            p.tall_tuple(&signature.returns, |p, result| {
+                p.mark(result.ty.part);
+                p.return_type(result);
+            });
         });
     }
 

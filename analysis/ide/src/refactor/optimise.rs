@@ -1,0 +1,40 @@
+//! Replaces a function with what the optimiser makes of it.
+
+use std::sync::Arc;
+
+use ir::{Function, print};
+use lower::Located;
+use syntax::TextSize;
+
+use super::fresh::FreshTags;
+use super::layout::Layout;
+use super::patch::patch;
+use super::{Refusal, Site};
+use crate::verdict::verdict;
+use crate::{TextEdit, optimiser};
+
+pub(super) fn find<'a>(site: &Site<'a>) -> Result<(Located<'a>, &'a Arc<Function>), Refusal> {
+    let found = site.function_around(site.range).and_then(|item| Some((item, item.function()?)));
+    let found = found.ok_or(Refusal::NotHere("there is no function here"))?;
+    site.expect_sound(site.range)?;
+    if verdict(site.db, site.file).is_top_level_unsound { Err(Refusal::TopLevelErrors) } else { Ok(found) }
+}
+
+pub(super) fn apply(site: &Site<'_>) -> Result<Vec<TextEdit>, Refusal> {
+    let (item, source) = find(site)?;
+    let optimiser = optimiser::for_editor(site.db, site.file).as_ref().ok_or(Refusal::TopLevelErrors)?;
+    let mut tags = FreshTags::new(site.db, site.file);
+    let replacement = optimiser
+        .replacement(source.name(), &mut tags.supply, &|| site.db.unwind_if_revision_cancelled())
+        .ok_or(Refusal::FunctionErrors(source.name()))?;
+
+    let print = |function: &Function| print::function(function, site.dialect());
+    let mut edits = patch(site.text, item.syntax(), print(source), print(&replacement.function));
+    if edits.is_empty() {
+        return Err(Refusal::NotHere("the optimiser leaves this function as it is"));
+    }
+    let margin = Layout::at(site.text, TextSize::new(0));
+    edits.extend(replacement.lifted.iter().map(|it| site.add_function(site.range, &margin.fit(&print(it)))));
+    edits.extend(tags.name_source_edit());
+    Ok(edits)
+}

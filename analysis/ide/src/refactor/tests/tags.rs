@@ -1,0 +1,41 @@
+use super::*;
+
+#[test]
+fn a_pasted_copy_gets_its_own_tags_and_later_uses_keep_the_original() {
+    check(
+        FreshTags,
+        "name_source {9}
+fun f (x_1 : i32) : {i32, i32} = {
+  let {a_2 : i32} = add32(x_1, x_1)
+  let {b_3 : i32} = loop {p_4 : i32} = {a_2} for i_5:i32 < 3i32 do { {p_4} }
+  $0let {a_2 : i32} = add32(a_2, x_1)
+  let {b_3 : i32} = loop {p_4 : i32} = {a_2} for i_5:i32 < 3i32 do { {p_4} }
+  let {new_6 : i32} = b_3$0
+  in {b_3, new_6}
+}",
+        expect![[""]],
+    );
+}
+
+#[test]
+fn code_that_is_pasted_twice_gets_two_sets_of_tags() {
+    check(
+        FreshTags,
+        "$0let {a_1 : i32} = free_7\nlet {b_2 : i32} = a_1\nlet {a_1 : i32} = free_7\nlet {b_2 : i32} = a_1$0",
+        expect![[""]],
+    );
+    check(FreshTags, "$0let {a_9223372036854775807 : i32} = 1i32$0", expect![[""]]);
+}
+
+#[test]
+fn renumbering_leaves_functions_strings_and_comments() {
+    check(
+        RenumberTags,
+        "$0name_source {900}
+let {k_70 : i32} = 1i32 -- k_70
+fun f_80 (x_50 : i32) : {i32} = { let {y_60 : i32} = apply f_80(k_70) : {i32} in {y_60} }
+fun g (x_50 : i32) : {i32} = { let {z_90 : i32} = add32(x_50 f_80) in {z_90} }",
+        expect![[""]],
+    );
+    check(RenumberTags, "$0let {k_1 : i32} = 1i32", expect![[""]]);
+}
