@@ -62,7 +62,7 @@ pub enum Refusal {
     InKernel,
     #[error("the function would consume `{0}`, which shares memory with its argument `{1}`")]
     ConsumesAlias(Name, Name),
-    
+
     #[error("the result would be wrong: {0}")]
     WouldBreak(String),
 }

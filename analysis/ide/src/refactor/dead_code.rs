@@ -119,7 +119,12 @@ impl Needs {
     }
 
     /// Functions need constants, and constants call functions. Returns the constants that are needed.
-    fn close(&mut self, functions: &FxHashMap<Symbol, Function>, consts: &[Arc<Stm>], rep: Rep) -> Vec<Arc<Stm>> {
+    fn close(
+        &mut self,
+        functions: &FxHashMap<Symbol, Function>,
+        consts: &[Arc<Stm>],
+        rep: Rep,
+    ) -> Vec<Arc<Stm>> {
         loop {
             while let Some(name) = self.calls.pop() {
                 if self.functions.insert(name)

@@ -39,7 +39,8 @@ pub(super) fn find<'a>(site: &Site<'a>) -> Result<Selection<'a>, Refusal> {
     };
     let (mut owner, mut is_in_kernel) = (site.lowered.root(), false);
     let statements = loop {
-        let touched = owner.children_in(site.range).filter(|it| overlaps(it.range(), site.range)).collect_vec();
+        let touched =
+            owner.children_in(site.range).filter(|it| overlaps(it.range(), site.range)).collect_vec();
         match touched[..] {
             [] => return Err(NO_STATEMENTS),
             _ if touched.iter().all(is_selected) => break touched,
@@ -55,7 +56,9 @@ pub(super) fn find<'a>(site: &Site<'a>) -> Result<Selection<'a>, Refusal> {
     let parent = bodies.last().filter(|parent| parent.range().contains_range(range)).ok_or(NO_STATEMENTS)?;
     site.expect_sound(range)?;
     if site.program().is_fragment() {
-        return Err(Refusal::NotHere("these statements are not part of a program that could hold a function"));
+        return Err(Refusal::NotHere(
+            "these statements are not part of a program that could hold a function",
+        ));
     }
     Ok(Selection { statements, range, parent, is_in_kernel })
 }
@@ -67,7 +70,11 @@ pub(super) fn extract(site: &Site<'_>) -> Result<Vec<TextEdit>, Refusal> {
     let mut bindings = site.bindings_around(range);
     // A constant may not exist yet while others are computed, and a kernel's function cannot see it.
     if function.is_some() && !is_in_kernel {
-        site.program().consts.iter().flat_map(|stm| &stm.pattern).for_each(|it| _ = bindings.remove(&it.name.tag));
+        site.program()
+            .consts
+            .iter()
+            .flat_map(|stm| &stm.pattern)
+            .for_each(|it| _ = bindings.remove(&it.name.tag));
     }
     let afterwards = parent.tokens_in(TextRange::new(range.end(), parent.range().end()));
     let used: TagSet =
@@ -92,7 +99,8 @@ pub(super) fn extract(site: &Site<'_>) -> Result<Vec<TextEdit>, Refusal> {
     let with_comment = TextRange::new(range.start(), layout::after_trailing_comment(site.text, range.end()));
     let definition = definition(site, &signature, &moved(site, with_comment, &inner), &results);
     let call = Layout::at(site.text, range.start()).fit(&print::statement(&call, site.dialect()));
-    let mut edits = vec![TextEdit { range: with_comment, new_text: call }, site.add_function(range, &definition)];
+    let mut edits =
+        vec![TextEdit { range: with_comment, new_text: call }, site.add_function(range, &definition)];
     edits.extend(tags.name_source_edit());
     Ok(edits)
 }
@@ -117,7 +125,8 @@ fn call(site: &Site<'_>, signature: &Signature, pattern: Vec<Binding>) -> Stm {
     let mut builder = Builder::empty(TagSupply::starting_at(Tag(0)), site.dialect());
     builder.declare_function(Arc::new(signature.clone()));
     let args = signature.params.iter().map(|param| param.name.into()).collect_vec();
-    let call = builder.call(signature.name, &args).expect("the function was just declared with these parameters");
+    let call =
+        builder.call(signature.name, &args).expect("the function was just declared with these parameters");
     Stm::new(pattern, call)
 }
 

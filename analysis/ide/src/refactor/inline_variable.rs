@@ -24,7 +24,8 @@ const NO_VARIABLE: Refusal = Refusal::NotHere("there is no variable here that a 
 /// The variable under the cursor, or else that of the statement there.
 pub(super) fn find<'a>(site: &Site<'a>) -> Result<Copy<'a>, Refusal> {
     let mention = names::mention_at(site.root, site.range.start());
-    let binder = mention.filter(|it| it.range.contains_range(site.range)).and_then(|it| it.target.definition());
+    let binder =
+        mention.filter(|it| it.range.contains_range(site.range)).and_then(|it| it.target.definition());
     let around = || copy(site, site.statement_around(site.range).ok_or(NO_VARIABLE)?, None);
     match binder.and_then(|binder| site.statement_around(binder.range())) {
         Some(statement) => copy(site, statement, binder).or_else(|refusal| around().or(Err(refusal))),

@@ -1,8 +1,5 @@
 //! Makes new text look like the text around it.
 
-use std::borrow::Borrow;
-
-use ir::{Dialect, Stm};
 use itertools::Itertools;
 use syntax::{TextRange, TextSize};
 
@@ -22,11 +19,6 @@ impl Layout {
         Layout { line_end: line_end(text), indentation: indentation(text, offset) }
     }
 
-    /// Ends a line, and indents the next.
-    pub(crate) fn line_break(&self) -> String {
-        format!("{}{}", self.line_end, self.indentation)
-    }
-
     /// Gives `printed` the file's line ends, and indents its lines after the first.
     pub(crate) fn fit(&self, printed: &str) -> String {
         let lines = printed.split('\n').enumerate().map(|(index, line)| match (index, line) {
@@ -34,12 +26,6 @@ impl Layout {
             _ => format!("{}{line}", self.indentation),
         });
         lines.format(self.line_end).to_string()
-    }
-
-    /// Each statement is followed by a [`Layout::line_break`], so they can go right before another.
-    pub(crate) fn statements(&self, stms: &[impl Borrow<Stm>], dialect: Dialect) -> String {
-        let line_break = self.line_break();
-        stms.iter().map(|stm| self.fit(&ir::print::statement(stm.borrow(), dialect)) + &line_break).collect()
     }
 }
 

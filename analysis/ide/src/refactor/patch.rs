@@ -43,7 +43,8 @@ pub(super) fn patch(text: &str, node: Node<'_>, before: String, after: String) -
         };
         let first = comments.partition_point(|comment| comment.range().start() < range.start());
         let kept = comments[first..].iter().take_while(|comment| comment.range().start() < range.end());
-        let pieces = kept.map(|comment| comment.text().trim_end()).chain(code.map(|code| &after.text()[code]));
+        let pieces =
+            kept.map(|comment| comment.text().trim_end()).chain(code.map(|code| &after.text()[code]));
         let mut lines: String = pieces.map(|piece| format!("\n{indentation}{piece}")).collect();
         if code.is_none() && !layout::ends_line(text, range.end()) {
             lines += &format!("\n{indentation}");

@@ -14,12 +14,11 @@ pub(super) fn has_variables(site: &Site<'_>) -> bool {
 }
 
 pub(super) fn renumber(site: &Site<'_>) -> Result<Vec<TextEdit>, Refusal> {
-    // In text that the parser skipped, the name of a function may look like a variable.
-    let functions: FxHashSet<&str> = site.program().functions.iter().map(|it| it.name().as_str()).collect();
-    let is_function = |token: Token<'_>| {
-        functions.contains(token.text())
-            && site.root.path_to(token.range()).any(|node| node.kind() == syntax::SyntaxKind::Error)
-    };
+    // In broken code, the name of a function may be read as a variable.
+    let mut functions: FxHashSet<&str> =
+        site.program().functions.iter().map(|it| it.name().as_str()).collect();
+    ir::for_each_binder(site.program(), |binding| _ = functions.remove(binding.name.to_string().as_str()));
+    let is_function = |token: Token<'_>| functions.contains(token.text());
     let mut numbers: TagMap<Tag> = TagMap::default();
     let mut edits = Vec::new();
     for token in site.root.tokens() {

@@ -41,8 +41,11 @@ pub(crate) struct Budget(u64);
 
 impl Source {
     pub(crate) fn own() -> Vec<Source> {
-        let project = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
-        ["examples", "tests/fixtures/programs"].iter().flat_map(|it| Source::all_in(&project.join(it))).collect()
+        let ide = Path::new(env!("CARGO_MANIFEST_DIR"));
+        // The other programs are tidy, and leave some refactorings nothing to do.
+        let untidy = ["tests/refactorings"; 8];
+        let folders = ["../../examples", "../../tests/fixtures/programs"].into_iter().chain(untidy);
+        folders.flat_map(|folder| Source::all_in(&ide.join(folder))).collect()
     }
 
     pub(crate) fn corpus(folder: &Path) -> Vec<Source> {
@@ -81,7 +84,8 @@ impl Dump {
         };
         let cases = recorded.into_iter().filter_map(|case| Case::passed(&runnable, case)).collect();
         let is_for_compiler = path.iter().any(|folder| folder == "futhark-0.25.32")
-            && json.is_some_and(|json| json["reloads"][&*path.file_name().unwrap().to_string_lossy()] == "ok");
+            && json
+                .is_some_and(|json| json["reloads"][&*path.file_name().unwrap().to_string_lossy()] == "ok");
         Some(Dump { path: path.clone(), rep: *rep, snapshot, file, cases, is_for_compiler })
     }
 

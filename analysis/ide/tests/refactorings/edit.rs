@@ -65,19 +65,25 @@ pub(crate) fn attempt(dump: &Dump, kind: Kind, rng: &mut Rng) -> Attempt {
 
 fn place(nodes: &[Node<'_>], refactoring: Refactoring, rng: &mut Rng) -> Option<TextRange> {
     let is_anywhere = rng.bool();
-    let mut any = |kind: K| rng.choice(nodes.iter().filter(|node| node.kind() == kind).collect_vec()).copied();
+    let mut any =
+        |kind: K| rng.choice(nodes.iter().filter(|node| node.kind() == kind).collect_vec()).copied();
     let cursor = |node: Node<'_>| TextRange::empty(node.range().start());
     match refactoring {
         Refactoring::InlineVariable => any(K::OperandExp).map(cursor),
         Refactoring::InlineCall => any(K::ApplyExp).map(cursor),
-        Refactoring::RemoveDeadCode | Refactoring::StripProvenance if is_anywhere => Some(TextRange::default()),
+        Refactoring::RemoveDeadCode | Refactoring::StripProvenance if is_anywhere => {
+            Some(TextRange::default())
+        }
         Refactoring::RemoveDeadCode | Refactoring::ApplyOptimiser | Refactoring::RenumberTags => {
             any(K::Function).map(cursor)
         }
-        Refactoring::FreshTags if is_anywhere => any(K::Binding)?.range().cover(any(K::Binding)?.range()).into(),
+        Refactoring::FreshTags if is_anywhere => {
+            any(K::Binding)?.range().cover(any(K::Binding)?.range()).into()
+        }
         Refactoring::ExtractFunction | Refactoring::FreshTags | Refactoring::StripProvenance => {
             let first = any(K::Stm)?.range();
-            let parent = nodes[0].path_to(first).filter(|it| matches!(it.kind(), K::Root | K::Body)).last()?;
+            let parent =
+                nodes[0].path_to(first).filter(|it| matches!(it.kind(), K::Root | K::Body)).last()?;
             let siblings = parent.child_nodes().filter(|it| it.kind() == K::Stm).map(Node::range);
             siblings.skip_while(|&range| range != first).take(rng.usize(1..8)).reduce(TextRange::cover)
         }

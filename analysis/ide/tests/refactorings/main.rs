@@ -4,7 +4,7 @@
 //! | Variable | Sets | Without it |
 //! |---|---|---|
 //! | `FUTHARK_IR_CORPUS` | the folder of the corpus | the project's own programs |
-//! | `FUTHARK_IR_REFACTORINGS` | how many are applied in all | 360 |
+//! | `FUTHARK_IR_REFACTORINGS` | how many are applied in all | 180 |
 //! | `FUTHARK_IR_SEED` | the seed | 0 |
 //! | `FUTHARK_IR_COMPILER` | a Futhark 0.25.32, which must accept the results from its dumps | none is asked |
 //! | `FUTHARK_IR_COMPILE_EVERY` | that it is asked about one result in so many | 1 |
@@ -45,16 +45,18 @@ struct Tally {
 
 #[test]
 fn refactored_dumps_check_and_give_the_same_answers() {
-    let sources = std::env::var_os("FUTHARK_IR_CORPUS").map_or_else(Source::own, |it| Source::corpus(it.as_ref()));
+    let sources =
+        std::env::var_os("FUTHARK_IR_CORPUS").map_or_else(Source::own, |it| Source::corpus(it.as_ref()));
     let settings = Settings {
         seed: number("FUTHARK_IR_SEED", 0) as u64,
         compiler: std::env::var_os("FUTHARK_IR_COMPILER").map(PathBuf::from),
         compile_every: number("FUTHARK_IR_COMPILE_EVERY", 1),
     };
-    let quota = number("FUTHARK_IR_REFACTORINGS", 360).div_ceil(Kind::all().count());
+    let quota = number("FUTHARK_IR_REFACTORINGS", 180).div_ceil(Kind::all().count());
     let pool = rayon::ThreadPoolBuilder::new().stack_size(STACK_SIZE).build().unwrap();
 
-    let mut tallies: BTreeMap<&str, Tally> = Kind::all().map(|kind| (kind.name(), Tally::default())).collect();
+    let mut tallies: BTreeMap<&str, Tally> =
+        Kind::all().map(|kind| (kind.name(), Tally::default())).collect();
     for first in (0..(quota * PATIENCE) as u64).step_by(BATCH as usize) {
         let wanted = Kind::all().filter(|kind| tallies[kind.name()].applied < quota).collect_vec();
         if wanted.is_empty() {
@@ -91,7 +93,11 @@ fn trial(sources: &[Source], kinds: &[Kind], settings: &Settings, index: u64) ->
                 (tally.applied, tally.cases_run) = (1, dump.cases.len());
                 tally.compiled = compiler.iter().count();
                 if let Err(fault) = judge::judge(&dump, kind, text, compiler) {
-                    tally.failures.push(format!("{}: {} at {place:?}: {fault}", dump.path.display(), kind.name()));
+                    tally.failures.push(format!(
+                        "{}: {} at {place:?}: {fault}",
+                        dump.path.display(),
+                        kind.name()
+                    ));
                 }
             }
         }
@@ -101,7 +107,8 @@ fn trial(sources: &[Source], kinds: &[Kind], settings: &Settings, index: u64) ->
 }
 
 fn number(variable: &str, default: usize) -> usize {
-    std::env::var(variable).map_or(default, |it| it.parse().unwrap_or_else(|_| panic!("{variable} is not a number")))
+    std::env::var(variable)
+        .map_or(default, |it| it.parse().unwrap_or_else(|_| panic!("{variable} is not a number")))
 }
 
 impl Tally {

@@ -35,7 +35,10 @@ impl Aliases {
                 Exp::Loop(loop_) => {
                     if let Some(param) = loop_.params.get(index).filter(|param| !param.ty.unique) {
                         self.add(binding, [param.name.into()]);
-                        self.add(param, loop_.inits.get(index).copied().into_iter().chain(result(&loop_.body, index)));
+                        self.add(
+                            param,
+                            loop_.inits.get(index).copied().into_iter().chain(result(&loop_.body, index)),
+                        );
                     }
                 }
                 Exp::WithAcc(with_acc) => {

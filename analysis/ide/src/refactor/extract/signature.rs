@@ -16,7 +16,11 @@ pub(super) struct Boundary {
 
 impl Boundary {
     /// Only the variables in `outer` need to be passed. `used` is what later code mentions.
-    pub(super) fn new(stms: &[Arc<Stm>], outer: &TagMap<Binding>, used: &TagSet) -> Result<Boundary, Refusal> {
+    pub(super) fn new(
+        stms: &[Arc<Stm>],
+        outer: &TagMap<Binding>,
+        used: &TagSet,
+    ) -> Result<Boundary, Refusal> {
         let bound = stms.iter().flat_map(|stm| &stm.pattern);
         let own: TagMap<Binding> = bound.clone().map(|binding| (binding.name.tag, binding.clone())).collect();
         let results = with_context(bound.map(|it| it.name).filter(|name| used.contains(&name.tag)), &own);
@@ -31,7 +35,12 @@ impl Boundary {
     }
 
     /// The parameters have the names of the arguments.
-    pub(super) fn signature(&self, name: Symbol, stms: &[Arc<Stm>], aliases: &Aliases) -> Result<Signature, Refusal> {
+    pub(super) fn signature(
+        &self,
+        name: Symbol,
+        stms: &[Arc<Stm>],
+        aliases: &Aliases,
+    ) -> Result<Signature, Refusal> {
         let consumption = Consumption::of(&Body::new(stms.to_vec(), []));
         let param = |binding: &Binding| {
             let unique = binding.ty.is_array() && consumption.contains(binding.name);
@@ -44,16 +53,22 @@ impl Boundary {
 
     fn returns(&self, params: &[Binding], aliases: &Aliases) -> Vec<ReturnType> {
         let positions: TagMap<usize> = params.iter().map(|param| param.name.tag).zip(0..).collect();
-        let existentials: Substitution =
-            self.results.iter().zip(0..).map(|(it, index)| (it.name.tag, Operand::Ext(index, Part::WHOLE))).collect();
+        let existentials: Substitution = self
+            .results
+            .iter()
+            .zip(0..)
+            .map(|(it, index)| (it.name.tag, Operand::Ext(index, Part::WHOLE)))
+            .collect();
         let sources = |result: &Binding| aliases.sources(result, |tag| positions.contains_key(&tag));
         let sources = self.results.iter().map(sources).collect_vec();
-        let holders = sources.iter().zip(0..).flat_map(|(own, index)| own.iter().map(move |&tag| (tag, index)));
+        let holders =
+            sources.iter().zip(0..).flat_map(|(own, index)| own.iter().map(move |&tag| (tag, index)));
         let holders = holders.into_group_map();
         let return_type = |(result, own): (&Binding, &TagSet)| {
             let shared = own.iter().filter_map(|tag| positions.get(tag).copied());
             let param_aliases = shared.filter(|&position| !params[position].ty.unique).sorted().collect_vec();
-            let sharers: Vec<usize> = own.iter().flat_map(|tag| &holders[tag]).copied().sorted().dedup().collect();
+            let sharers: Vec<usize> =
+                own.iter().flat_map(|tag| &holders[tag]).copied().sorted().dedup().collect();
             let unique = result.ty.is_array() && param_aliases.is_empty() && sharers.len() == 1;
             let mut ty = Type { unique, ..result.ty.clone() };
             ty.substitute(&existentials);

@@ -13,7 +13,16 @@ fun f (x_1 : i32) : {i32, i32} = {
   let {new_6 : i32} = b_3$0
   in {b_3, new_6}
 }",
-        expect![[""]],
+        expect![[r#"
+            name_source {14}
+            fun f (x_1 : i32) : {i32, i32} = {
+              let {a_2 : i32} = add32(x_1, x_1)
+              let {b_3 : i32} = loop {p_4 : i32} = {a_2} for i_5:i32 < 3i32 do { {p_4} }
+              let {a_9 : i32} = add32(a_2, x_1)
+              let {b_12 : i32} = loop {p_10 : i32} = {a_9} for i_11:i32 < 3i32 do { {p_10} }
+              let {new_13 : i32} = b_12
+              in {b_3, new_13}
+            }"#]],
     );
 }
 
@@ -22,9 +31,17 @@ fn code_that_is_pasted_twice_gets_two_sets_of_tags() {
     check(
         FreshTags,
         "$0let {a_1 : i32} = free_7\nlet {b_2 : i32} = a_1\nlet {a_1 : i32} = free_7\nlet {b_2 : i32} = a_1$0",
-        expect![[""]],
+        expect![[r#"
+            let {a_8 : i32} = free_7
+            let {b_9 : i32} = a_8
+            let {a_10 : i32} = free_7
+            let {b_11 : i32} = a_10"#]],
     );
-    check(FreshTags, "$0let {a_9223372036854775807 : i32} = 1i32$0", expect![[""]]);
+    check(
+        FreshTags,
+        "$0let {a_9223372036854775807 : i32} = 1i32$0",
+        expect!["refused: there are no higher tags left, so renumber the tags first"],
+    );
 }
 
 #[test]
@@ -35,7 +52,11 @@ fn renumbering_leaves_functions_strings_and_comments() {
 let {k_70 : i32} = 1i32 -- k_70
 fun f_80 (x_50 : i32) : {i32} = { let {y_60 : i32} = apply f_80(k_70) : {i32} in {y_60} }
 fun g (x_50 : i32) : {i32} = { let {z_90 : i32} = add32(x_50 f_80) in {z_90} }",
-        expect![[""]],
+        expect![[r#"
+            name_source {5}
+            let {k_1 : i32} = 1i32 -- k_70
+            fun f_80 (x_2 : i32) : {i32} = { let {y_3 : i32} = apply f_80(k_1) : {i32} in {y_3} }
+            fun g (x_2 : i32) : {i32} = { let {z_4 : i32} = add32(x_2 f_80) in {z_4} }"#]],
     );
-    check(RenumberTags, "$0let {k_1 : i32} = 1i32", expect![[""]]);
+    check(RenumberTags, "$0let {k_1 : i32} = 1i32", expect!["refused: the tags are in order already"]);
 }

@@ -16,7 +16,18 @@ fn dead_statements_and_results_go_and_the_rest_keeps_its_text() {
     }
   let {e_11 : f32} = c_4 in {d_5}
 }",
-        expect![[""]],
+        expect![[r#"
+            fun f (x_1 : f32) : {f32} = {
+              -- above
+              -- beside
+              let {b_3 : f32}   = fmul32(x_1,   1.50f32) -- stays
+              let {d_5 : f32} =
+                loop {q_7 : f32} = {b_3}
+                for i_8:i32 < 3i32 do {
+                  let {s_10 : f32} = fadd32(q_7, q_7)
+                  in {s_10}
+                } in {d_5}
+            }"#]],
     );
 }
 
@@ -33,9 +44,16 @@ fun idle () : {i32} = { {a_1} }
 fun for_broken () : {i32} = { {4i32} }
 fun broken () : {i32} = { let {x_4 : i32} = add32(c_3 for_broken) in {x_4} }
 entry(\"main\", {}, {i32}) main () : {i32} = { {b_2} }",
-        expect![[""]],
+        expect![[r#"
+            types {}
+            let {b_2 : i32} = apply for_constant() : {i32}
+            let {c_3 : i32} = 3i32
+            fun for_constant () : {i32} = { {2i32} }
+            fun for_broken () : {i32} = { {4i32} }
+            fun broken () : {i32} = { let {x_4 : i32} = add32(c_3 for_broken) in {x_4} }
+            entry("main", {}, {i32}) main () : {i32} = { {b_2} }"#]],
     );
-    check(RemoveDeadCode, "$0let {a_1 : i32} = free_2", expect![[""]]);
+    check(RemoveDeadCode, "$0let {a_1 : i32} = free_2", expect!["refused: there is no dead code here"]);
 }
 
 #[test]
@@ -54,14 +72,43 @@ fun $0f (x_4 : i32) : {i32, [n_1]i32} = {
   in {c_7, xs_2}
 }
 fun broken () : {i32} = { {true} }",
-        expect![[""]],
+        expect![[r#"
+            name_source {20}
+            let {n_1 : i64} = add64(1i64, 2i64)
+            let {xs_2 : [n_1]i32} = replicate([n_1], 7i32)
+            let {one_3 : i32} = sub32(3i32, 2i32)
+            fun f (x_4 : i32) : {i32, [n_1]i32} = {
+              let {a_5 : i32} = sub32(7i32,  x_4) -- stays
+              -- above
+              let {c_7 : i32} =
+                sdiv32(a_5, x_4)
+              in {c_7, xs_2}
+            }
+            fun broken () : {i32} = { {true} }"#]],
     );
-    check(ApplyOptimiser, "fun $0f (x_1 : i32) : {i32} = { {x_1} }", expect![[""]]);
+    check(
+        ApplyOptimiser,
+        "fun $0f (x_1 : i32) : {i32} = { {x_1} }",
+        expect!["refused: the optimiser leaves this function as it is"],
+    );
 }
 
 #[test]
 fn provenance_goes_from_the_selection_or_the_file() {
     let text = "\"a.fut:1:2-3\"\nlet {a_1 : i32} = 1i32\n$0\"a.fut:2:2-3\" let {b_2 : i32} = 2i32";
-    check(StripProvenance, text, expect![[""]]);
-    check(StripProvenance, &format!("{text}$0"), expect![[""]]);
+    check(
+        StripProvenance,
+        text,
+        expect![[r#"
+        let {a_1 : i32} = 1i32
+        let {b_2 : i32} = 2i32"#]],
+    );
+    check(
+        StripProvenance,
+        &format!("{text}$0"),
+        expect![[r#"
+        "a.fut:1:2-3"
+        let {a_1 : i32} = 1i32
+        let {b_2 : i32} = 2i32"#]],
+    );
 }
