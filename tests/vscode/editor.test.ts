@@ -3,13 +3,16 @@ import { after, afterEach, before, describe } from "node:test";
 import { workbench } from "./driver";
 import { assembly } from "./features/assembly";
 import { build } from "./features/build";
+import { comparing } from "./features/comparing";
 import { diagnostics } from "./features/diagnostics";
 import { language } from "./features/language";
 import { navigation } from "./features/navigation";
 import { optimiser } from "./features/optimiser";
+import { reading } from "./features/reading";
 import { rename } from "./features/rename";
 import { run } from "./features/run";
 import { settings } from "./features/settings";
+import { status } from "./features/status";
 import { task } from "./features/task";
 
 describe("VS Code", () => {
@@ -23,6 +26,9 @@ describe("VS Code", () => {
   describe("language", language);
   describe("diagnostics", diagnostics);
   describe("navigation", navigation);
+  describe("reading", reading);
+  describe("comparing", comparing);
+  describe("status", status);
   describe("rename", rename);
   describe("optimiser", optimiser);
   describe("run", run);

@@ -3,13 +3,18 @@ import type { Lines, Link } from "./listing";
 
 export type Side = "source" | "output";
 
-/** Marks the statement under the cursor, and its counterparts on the other side. */
-export class CursorLink implements vscode.Disposable {
-  private readonly mark = vscode.window.createTextEditorDecorationType({
+/** How statements are picked out as the counterparts of something else. */
+export function statementMark(): vscode.TextEditorDecorationType {
+  return vscode.window.createTextEditorDecorationType({
     isWholeLine: true,
     backgroundColor: new vscode.ThemeColor("editor.selectionHighlightBackground"),
     overviewRulerColor: new vscode.ThemeColor("editorOverviewRuler.rangeHighlightForeground"),
   });
+}
+
+/** Marks the statement under the cursor, and its counterparts on the other side. */
+export class CursorLink implements vscode.Disposable {
+  private readonly mark = statementMark();
 
   /** The other side scrolls, but its cursor stays, so neither side can set the other off. */
   follow(links: Link[], side: Side, line: number, editors: Record<Side, vscode.TextEditor[]>): void {

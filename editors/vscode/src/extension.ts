@@ -1,7 +1,11 @@
 import * as vscode from "vscode";
+import { compare } from "./compare";
+import { Diffs } from "./diffs";
 import { showError } from "./messages";
 import { OptimisedViews } from "./optimised";
 import { PassDiffs } from "./passes";
+import { showReferences } from "./references";
+import { CHOOSE_REPRESENTATION_COMMAND, RepresentationStatus } from "./representation";
 import { Server } from "./server";
 import { registerBuildTask } from "./task";
 
@@ -11,19 +15,30 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
   const server = new Server(context);
   running = server;
   const views = new OptimisedViews(context, server);
-  const diffs = new PassDiffs(context, server);
+  const diffs = new Diffs(context);
+  const passes = new PassDiffs(server, diffs);
+  const status = new RepresentationStatus(context, server);
+  const command = (
+    name: string,
+    failure: string,
+    work: (...args: unknown[]) => Promise<void>,
+  ): vscode.Disposable =>
+    vscode.commands.registerCommand(name, (...args: unknown[]) =>
+      work(...args).catch((error: unknown) => void showError(server.log, failure, error)),
+    );
   context.subscriptions.push(
     registerBuildTask(() => server.path),
-    vscode.commands.registerCommand("futhark-ir.showOptimised", (clicked: unknown) =>
-      views
-        .show(clicked)
-        .catch((error: unknown) => void showError(server.log, "Cannot show optimised IR", error)),
+    command("futhark-ir.showOptimised", "Cannot show optimised IR", (clicked) => views.show(clicked)),
+    command("futhark-ir.showPasses", "Cannot show the passes", (clicked) => passes.show(clicked)),
+    command("futhark-ir.compareWithDump", "Cannot compare", (clicked, selected) =>
+      compare(server, diffs, clicked, selected),
     ),
-    vscode.commands.registerCommand("futhark-ir.showPasses", (clicked: unknown) =>
-      diffs
-        .show(clicked)
-        .catch((error: unknown) => void showError(server.log, "Cannot show the passes", error)),
-    ),
+    command(CHOOSE_REPRESENTATION_COMMAND, "Cannot set the representation", () => status.choose()),
+    vscode.commands.registerCommand("futhark-ir.showReferences", showReferences),
+    vscode.commands.registerCommand("futhark-ir.restartServer", () => server.restart()),
+    vscode.commands.registerCommand("futhark-ir.showLog", () => {
+      server.log.show();
+    }),
     vscode.workspace.onDidChangeConfiguration(async (change) => {
       if (change.affectsConfiguration("futhark-ir.server")) {
         await server.restart();

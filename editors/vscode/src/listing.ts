@@ -5,7 +5,7 @@ import { LANGUAGE_ID, LANGUAGE_NAME } from "./language";
 export const LISTING_COMMAND = "futhark-ir.optimised";
 /** The server is given only files and untitled buffers, so these get no hints, lenses or diagnostics. */
 export const VIEW_SCHEME = "futhark-ir-optimised";
-export const STAGE_SCHEME = "futhark-ir-stage";
+export const DIFF_SCHEME = "futhark-ir-diff";
 export const ASSEMBLY_SCHEME = "futhark-ir-assembly";
 
 /** A first and a last line, counted from 0. */
@@ -29,9 +29,7 @@ export function derivedUri(scheme: string, source: vscode.Uri, title: string, fr
 }
 
 export function sourceOf(uri: vscode.Uri): vscode.Uri {
-  return [VIEW_SCHEME, STAGE_SCHEME, ASSEMBLY_SCHEME].includes(uri.scheme)
-    ? vscode.Uri.parse(uri.query)
-    : uri;
+  return [VIEW_SCHEME, DIFF_SCHEME, ASSEMBLY_SCHEME].includes(uri.scheme) ? vscode.Uri.parse(uri.query) : uri;
 }
 
 /** The source of the editor whose button was clicked, or else of the active one. */

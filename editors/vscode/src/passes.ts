@@ -1,15 +1,8 @@
 import * as vscode from "vscode";
+import type { Diffs, DiffSide } from "./diffs";
 import { LANGUAGE_NAME } from "./language";
-import {
-  baseName,
-  chosenSource,
-  derivedUri,
-  type Listing,
-  LISTING_COMMAND,
-  onDidClose,
-  openHighlighted,
-  STAGE_SCHEME,
-} from "./listing";
+import { baseName, chosenSource, type Listing, LISTING_COMMAND } from "./listing";
+import { pick } from "./pick";
 import type { Server } from "./server";
 
 const STAGES_COMMAND = "futhark-ir.stages";
@@ -25,21 +18,13 @@ interface Choice extends vscode.QuickPickItem {
 }
 
 /** Show Passes: lists the passes that changed something, and opens one as a diff. */
-export class PassDiffs implements vscode.TextDocumentContentProvider {
-  /** By URI. A diff holds still while its source is edited. */
-  private readonly texts = new Map<string, string>();
-  private documentCount = 0;
+export class PassDiffs {
   private last: { source: string; stage: number } | undefined;
 
   constructor(
-    context: vscode.ExtensionContext,
     private readonly server: Server,
-  ) {
-    context.subscriptions.push(
-      vscode.workspace.registerTextDocumentContentProvider(STAGE_SCHEME, this),
-      onDidClose((uri) => this.texts.delete(uri.toString())),
-    );
-  }
+    private readonly diffs: Diffs,
+  ) {}
 
   async show(clicked: unknown): Promise<void> {
     const source = chosenSource(clicked);
@@ -53,29 +38,28 @@ export class PassDiffs implements vscode.TextDocumentContentProvider {
     }
     // Offering the next pass first makes it quick to step through them.
     const next = this.last?.source === source.toString() ? this.last.stage + 1 : 1;
-    const choice = await choose(choices(stages), next);
+    const choice = await pick({
+      title: "The passes that changed something, in order",
+      placeholder: "Choose a pass to see what it changed",
+      items: choices(stages),
+      isPreferred: ({ stage }) => stage === next,
+    });
     if (choice) {
       this.last = { source: source.toString(), stage: choice.stage };
-      const sides = [choice.stage - 1, choice.stage].map((stage) => this.open(source, version, stage));
-      const title = `${choice.label} (${baseName(source)})`;
-      await vscode.commands.executeCommand("vscode.diff", ...(await Promise.all(sides)), title);
+      const [before, after] = await Promise.all([
+        this.side(source, version, choice.stage - 1),
+        this.side(source, version, choice.stage),
+      ]);
+      await this.diffs.show(before, after, `${choice.label} (${baseName(source)})`);
     }
   }
 
-  provideTextDocumentContent(uri: vscode.Uri): string {
-    return (
-      this.texts.get(uri.toString()) ?? "-- This diff is from an earlier window. Use Show Passes again.\n"
-    );
-  }
-
-  private async open(source: vscode.Uri, version: number, stage: number): Promise<vscode.Uri> {
+  private async side(source: vscode.Uri, version: number, stage: number): Promise<DiffSide> {
     const listing = await this.server.ask<Listing>(LISTING_COMMAND, source, { stage });
     if (listing.version !== version) {
       throw new Error("the program has changed since they were listed");
     }
-    const uri = derivedUri(STAGE_SCHEME, source, baseName(source), String(++this.documentCount));
-    this.texts.set(uri.toString(), listing.text);
-    return (await openHighlighted(uri)).uri;
+    return { source, text: listing.text };
   }
 }
 
@@ -88,25 +72,5 @@ function choices(stages: Stages["stages"]): Choice[] {
     const change = new Intl.NumberFormat("en", { signDisplay: "exceptZero" }).format(statements - before);
     const count = `statements: ${before} → ${statements}${statements === before ? "" : ` (${change})`}`;
     return { stage, label: `${stage}. ${name}`, description: count, detail: description };
-  });
-}
-
-function choose(items: Choice[], preferredStage: number): Promise<Choice | undefined> {
-  const list = vscode.window.createQuickPick<Choice>();
-  list.title = "The passes that changed something, in order";
-  list.placeholder = "Choose a pass to see what it changed";
-  list.items = items;
-  const preferred = items.filter(({ stage }) => stage === preferredStage);
-  list.activeItems = preferred.length > 0 ? preferred : items.slice(0, 1);
-  return new Promise((resolve) => {
-    list.onDidAccept(() => {
-      resolve(list.selectedItems[0]);
-      list.hide();
-    });
-    list.onDidHide(() => {
-      resolve(undefined);
-      list.dispose();
-    });
-    list.show();
   });
 }

@@ -9,9 +9,10 @@ import {
 import { ASSEMBLY_COMMAND, AssemblyViews, type Place } from "./assembly";
 import { build, BUILD_COMMAND } from "./build";
 import type { EntryPoint } from "./input";
-import { LANGUAGE_ID, LANGUAGE_NAME } from "./language";
+import { LANGUAGE_ID, LANGUAGE_NAME, SERVED_SCHEMES } from "./language";
 import { showError } from "./messages";
 import { BUILD_AND_RUN_COMMAND, RUN_COMMAND, Runner, TEST_COMMAND } from "./run";
+import { SHOW_IR_COMMAND, SourceDumps } from "./show-ir";
 
 /** The language server's process, and the client that talks to it. */
 export class Server {
@@ -19,6 +20,10 @@ export class Server {
   readonly log = vscode.window.createOutputChannel(LANGUAGE_NAME, { log: true });
   private readonly runner: Runner;
   private readonly assembly: AssemblyViews;
+  private readonly dumps: SourceDumps;
+  private readonly received = new vscode.EventEmitter<vscode.Uri>();
+  /** Fires when the server is given a document, which happens again after a restart or a crash. */
+  readonly onDidReceive = this.received.event;
   private client: LanguageClient | undefined;
   private lastChange: Promise<void> = Promise.resolve();
 
@@ -26,7 +31,8 @@ export class Server {
     this.bundledPath = context.asAbsolutePath("dist/futhark-ir");
     this.runner = new Runner(context);
     this.assembly = new AssemblyViews(context);
-    context.subscriptions.push(this.log);
+    this.dumps = new SourceDumps(context);
+    context.subscriptions.push(this.log, this.received);
   }
 
   /** The `futhark-ir` executable that the settings name, or else the extension's own. */
@@ -58,17 +64,17 @@ export class Server {
     fields: object = {},
     token?: vscode.CancellationToken,
   ): Promise<T> {
-    await this.lastChange;
     const document = await vscode.workspace.openTextDocument(uri);
+    return this.send(command, { uri: document.uri.toString(), ...fields }, token);
+  }
+
+  async send<T>(command: string, argument: object, token?: vscode.CancellationToken): Promise<T> {
+    await this.lastChange;
     if (!this.client) {
       throw new Error("the server is not running");
     }
-    const argument = { ...this.client.code2ProtocolConverter.asTextDocumentIdentifier(document), ...fields };
-    return (await this.client.sendRequest(
-      ExecuteCommandRequest.type,
-      { command, arguments: [argument] },
-      token,
-    )) as T;
+    const params = { command, arguments: [argument] };
+    return (await this.client.sendRequest(ExecuteCommandRequest.type, params, token)) as T;
   }
 
   /** Two clients must never overlap, since each registers the server's commands. */
@@ -87,11 +93,14 @@ export class Server {
       LANGUAGE_NAME,
       { command, args: ["lsp"], transport: TransportKind.stdio },
       {
-        // Other schemes hold old versions of a file, whose errors do not belong among the problems.
-        documentSelector: ["file", "untitled"].map((scheme) => ({ scheme, language: LANGUAGE_ID })),
+        documentSelector: SERVED_SCHEMES.map((scheme) => ({ scheme, language: LANGUAGE_ID })),
         outputChannel: this.log,
         initializationOptions: settings,
         middleware: {
+          didOpen: async (document, next) => {
+            await next(document);
+            this.received.fire(document.uri);
+          },
           executeCommand: (name, args, next): unknown => {
             switch (name) {
               case BUILD_COMMAND:
@@ -103,6 +112,8 @@ export class Server {
                 return this.assembly.show(client, args[0] as Place | vscode.Uri | undefined);
               case TEST_COMMAND:
                 return this.runner.test(client, args[0] as { uri: string } | undefined);
+              case SHOW_IR_COMMAND:
+                return this.dumps.show(client, args[0]);
               default:
                 return next(name, args);
             }
@@ -112,6 +123,9 @@ export class Server {
     );
     await client.start();
     this.client = client;
+    this.log.info(
+      `Started ${command}, version ${client.initializeResult?.serverInfo?.version ?? "unknown"}.`,
+    );
   }
 
   private async stopClient(): Promise<void> {
@@ -126,5 +140,9 @@ export class Server {
 
 function settings(): object {
   const section = vscode.workspace.getConfiguration("futhark-ir");
-  return { inlayHints: section.get("inlayHints"), build: section.get("build") };
+  return {
+    inlayHints: section.get("inlayHints"),
+    build: section.get("build"),
+    futharkPath: section.get<string>("futharkPath", "") || "futhark",
+  };
 }

@@ -12,6 +12,8 @@ export interface Found {
   x: number;
   y: number;
   colour: string;
+  /** `italic`, `underline`, both or neither. */
+  style: string;
 }
 
 interface Glyph {
@@ -19,6 +21,7 @@ interface Glyph {
   x: number;
   y: number;
   colour: string;
+  style: string;
   isHint: boolean;
   isError: boolean;
   isDimmed: boolean;
@@ -74,8 +77,8 @@ export class Screen {
     const start = textOf(glyphs).indexOf(context) + before.length;
     const middle = glyphs[start + Math.floor(marked.length / 2)];
     assert(middle);
-    const { x, y, colour } = middle;
-    return { line: line.number, column: start + 1, length: marked.length, x, y, colour };
+    const { x, y, colour, style } = middle;
+    return { line: line.number, column: start + 1, length: marked.length, x, y, colour, style };
   }
 
   private marked(render: (line: Line) => string): string[] {
@@ -118,7 +121,10 @@ function drawnLines(pane: number): Line[] {
     const glyphs: Glyph[] = [];
     for (const span of line.querySelectorAll(":scope > span > span")) {
       const node = span.firstChild;
-      const colour = getComputedStyle(span).color;
+      const { color: colour, fontStyle, textDecorationLine } = getComputedStyle(span);
+      const style = [fontStyle, textDecorationLine]
+        .filter((it) => !["normal", "none"].includes(it))
+        .join(" ");
       // Monaco makes up a class for the style of each inlay hint.
       const isHint = span.className.includes("dyn-rule-");
       const isDimmed = span.classList.contains("squiggly-inline-unnecessary");
@@ -136,6 +142,7 @@ function drawnLines(pane: number): Line[] {
           x,
           y,
           colour,
+          style,
           isHint,
           isError,
           isDimmed,

@@ -148,7 +148,11 @@ export class Workbench {
   }
 
   async screenshot(name: string, clip?: PageScreenshotOptions["clip"]): Promise<void> {
-    await this.page.screenshot({ path: join(SCREENSHOTS, `${name.replace(/\W+/g, "-")}.png`), clip });
+    await this.page.screenshot({
+      path: join(SCREENSHOTS, `${name.replace(/\W+/g, "-")}.png`),
+      clip,
+      animations: "disabled",
+    });
   }
 
   private async newFolderIn(parent: string): Promise<string> {

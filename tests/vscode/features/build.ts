@@ -92,6 +92,9 @@ export function build(): void {
     const question = workbench.page.getByRole("dialog").filter({ hasText: /trust/ });
     await question.getByRole("button", { name: "Cancel" }).click();
     assert.deepEqual(await readdir(dirname(path)), ["stranger.fut_soacs"]);
+    await workbench.openFile("stranger.fut", "");
+    await workbench.runCommand("Futhark IR: Show IR");
+    await workbench.notification(/cannot show IR: this workspace is not trusted/);
   });
 }
 

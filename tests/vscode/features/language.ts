@@ -15,11 +15,10 @@ export function language(): void {
         "«mul32»",
         "«3i32»",
         '«"main"»',
-        "«in» {result_3}",
         "«-- A remark.»",
+        "«triple.fut»",
       ] as const;
       assert.equal(new Set(kinds.map((kind) => screen.find(kind).colour)).size, kinds.length);
-      assert.equal(screen.find("«triple.fut»").colour, screen.find("«-- A remark.»").colour);
     });
   });
 

@@ -1,0 +1,78 @@
+// Compare with Dump: a diff of two dumps in which tags and provenance do not count.
+import * as vscode from "vscode";
+import type { Diffs } from "./diffs";
+import { isServed, REPRESENTATIONS } from "./language";
+import { baseName, chosenSource, openHighlighted } from "./listing";
+import { withoutLinks } from "./messages";
+import type { Server } from "./server";
+
+const COMPARE_COMMAND = "futhark-ir.compare";
+/** The rest of a larger workspace is reached by browsing. */
+const MAX_LISTED_FILES = 2000;
+
+interface Comparison {
+  old: string;
+  new: string;
+  changes: number;
+}
+
+/** The explorer passes the file that was clicked, and then all that are selected. */
+export async function compare(
+  server: Server,
+  diffs: Diffs,
+  clicked: unknown,
+  selected: unknown,
+): Promise<void> {
+  const files = Array.isArray(selected) ? selected.filter((it) => it instanceof vscode.Uri) : [];
+  if (files.length > 2) {
+    throw new Error(`${files.length} files are selected, and a comparison takes two`);
+  }
+  const left = files[0] ?? chosenSource(clicked);
+  const right = files[1] ?? (await chooseOther(left));
+  if (!right) {
+    return;
+  }
+  const comparison = await vscode.window.withProgress(
+    { location: vscode.ProgressLocation.Window, title: "Comparing…" },
+    async () => {
+      // The server is given only documents in its language, whatever their names.
+      await Promise.all([left, right].map(openHighlighted));
+      return server.send<Comparison>(COMPARE_COMMAND, { old: left.toString(), new: right.toString() });
+    },
+  );
+  const [leftName, rightName] = [left, right].map((uri) =>
+    baseName(left) === baseName(right) ? vscode.workspace.asRelativePath(uri) : baseName(uri),
+  ) as [string, string];
+  const { changes } = comparison;
+  if (changes === 0) {
+    const message = `No difference between ${leftName} and ${rightName}, apart from tags, provenance and layout.`;
+    void vscode.window.showInformationMessage(withoutLinks(message));
+    return;
+  }
+  await diffs.show(
+    { source: left, text: comparison.old },
+    { source: right, text: comparison.new },
+    `${leftName} ↔ ${rightName} (${changes} ${changes === 1 ? "change" : "changes"})`,
+  );
+}
+
+/** Lists the dumps that are open, and then those of the workspace. */
+async function chooseOther(first: vscode.Uri): Promise<vscode.Uri | undefined> {
+  const open = vscode.workspace.textDocuments.filter(isServed).map(({ uri }) => uri);
+  const pattern = `**/*.fut_{${Object.keys(REPRESENTATIONS).join(",")}}`;
+  const saved = await vscode.workspace.findFiles(pattern, undefined, MAX_LISTED_FILES);
+  saved.sort((a, b) => a.path.localeCompare(b.path));
+  const others = new Map([...open, ...saved].map((uri) => [uri.toString(), uri]));
+  others.delete(first.toString());
+  const items: (vscode.QuickPickItem & { uri?: vscode.Uri })[] = Array.from(others.values(), (uri) => ({
+    label: baseName(uri),
+    description: vscode.workspace.asRelativePath(uri).slice(0, -baseName(uri).length),
+    uri,
+  }));
+  const title = `Compare ${baseName(first)} with`;
+  const choice = await vscode.window.showQuickPick(
+    [...items, { label: "$(folder-opened) Browse…", alwaysShow: true, uri: undefined }],
+    { title, placeHolder: "Choose the dump for the right side", matchOnDescription: true },
+  );
+  return choice && (choice.uri ?? (await vscode.window.showOpenDialog({ title, openLabel: "Compare" }))?.[0]);
+}

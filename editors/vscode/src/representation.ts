@@ -1,0 +1,120 @@
+import * as vscode from "vscode";
+import { isServed, LANGUAGE_NAME, REPRESENTATIONS } from "./language";
+import { baseName, onDidClose } from "./listing";
+import { describe } from "./messages";
+import { pick } from "./pick";
+import type { Server } from "./server";
+
+export const CHOOSE_REPRESENTATION_COMMAND = "futhark-ir.chooseRepresentation";
+
+const REPRESENTATION_COMMAND = "futhark-ir.representation";
+const AUTOMATIC = "auto";
+const TYPING_PAUSE_MS = 300;
+const REASONS = {
+  override: "as you chose",
+  extension: "as its extension says",
+  constructs: "judging by its constructs",
+};
+
+interface Reading {
+  representation: string;
+  source: keyof typeof REASONS;
+}
+
+/** The status item that shows the representation of the active dump, and overrides it. */
+export class RepresentationStatus {
+  private readonly item = vscode.window.createStatusBarItem(vscode.StatusBarAlignment.Right, 100);
+  /** By URI. They are kept here, since a new server knows none. */
+  private readonly overrides = new Map<string, string>();
+  private timer: NodeJS.Timeout | undefined;
+
+  constructor(
+    context: vscode.ExtensionContext,
+    private readonly server: Server,
+  ) {
+    this.item.name = `${LANGUAGE_NAME} Representation`;
+    this.item.command = CHOOSE_REPRESENTATION_COMMAND;
+    context.subscriptions.push(
+      this.item,
+      server.onDidReceive((uri) => void this.restore(uri)),
+      vscode.window.onDidChangeActiveTextEditor(() => void this.update()),
+      vscode.workspace.onDidChangeTextDocument(({ document }) => {
+        if (document === activeDump()) {
+          clearTimeout(this.timer);
+          this.timer = setTimeout(() => void this.update(), TYPING_PAUSE_MS);
+        }
+      }),
+      // A change of language is reported as closing and opening.
+      vscode.workspace.onDidOpenTextDocument(() => {
+        if (!activeDump()) {
+          this.item.hide();
+        }
+      }),
+      onDidClose((uri) => {
+        // The next untitled buffer may get the same name.
+        if (uri.scheme === "untitled") {
+          this.overrides.delete(uri.toString());
+        }
+      }),
+    );
+  }
+
+  async choose(): Promise<void> {
+    const uri = activeDump()?.uri;
+    if (!uri) {
+      throw new Error(`the active editor holds no ${LANGUAGE_NAME}`);
+    }
+    const current = this.overrides.get(uri.toString());
+    const choice = await pick({
+      title: `Read ${baseName(uri)} as`,
+      placeholder: "Choose a representation",
+      items: [
+        { label: "Automatic", description: "By the extension, or else the constructs", set: AUTOMATIC },
+        ...Object.entries(REPRESENTATIONS).map(([set, description]) => ({ label: set, description, set })),
+      ],
+      isPreferred: ({ set }) => set === current,
+    });
+    if (choice) {
+      await this.server.ask(REPRESENTATION_COMMAND, uri, { set: choice.set });
+      this.overrides.set(uri.toString(), choice.set);
+      await this.update();
+    }
+  }
+
+  private async restore(uri: vscode.Uri): Promise<void> {
+    const set = this.overrides.get(uri.toString());
+    if (set) {
+      await this.ask(uri, { set });
+    }
+    await this.update();
+  }
+
+  private async update(): Promise<void> {
+    const document = activeDump();
+    const reading = document && (await this.ask(document.uri));
+    if (document !== activeDump()) {
+      return;
+    }
+    if (!reading) {
+      this.item.hide();
+      return;
+    }
+    const { representation, source } = reading;
+    this.item.text = `${source === "override" ? "$(pinned) " : ""}IR: ${representation}`;
+    this.item.tooltip = `This dump is read as ${representation}, ${REASONS[source]}. Click to change that.`;
+    this.item.show();
+  }
+
+  /** Nobody asked for this, so a failure goes only to the log. */
+  private ask(uri: vscode.Uri, fields?: object): Promise<Reading | undefined> {
+    return this.server.ask<Reading>(REPRESENTATION_COMMAND, uri, fields).catch((error: unknown) => {
+      this.server.log.warn(`Cannot tell the representation: ${describe(error)}`);
+      return undefined;
+    });
+  }
+}
+
+function activeDump(): vscode.TextDocument | undefined {
+  const document = vscode.window.activeTextEditor?.document;
+  return document && isServed(document) ? document : undefined;
+}

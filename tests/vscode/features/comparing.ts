@@ -1,0 +1,40 @@
+import assert from "node:assert/strict";
+import { it } from "node:test";
+import { beside, editor, workbench } from "../driver";
+import { COUNT } from "../programs";
+
+const RETAGGED = COUNT.replace(/_(\d+)/g, "_70$1").replace(/name_source \{/, "$&70");
+
+export function comparing(): void {
+  it("compares with a dump that is picked, and shows only what really changed", async () => {
+    await workbench.writeFile("after.fut_soacs", RETAGGED.replace("add32", "smax32"));
+    await editor.open("before.fut_soacs", COUNT);
+    await workbench.runCommand("Futhark IR: Compare with Dump");
+    await workbench.inputBox("Compare before.fut_soacs with");
+    await workbench.answer("after", "after.fut_soacs");
+    await workbench.page
+      .locator(".tab", { hasText: "before.fut_soacs ↔ after.fut_soacs (1 change)" })
+      .waitFor();
+    await beside.expect(({ text }) => {
+      assert.match(text, /smax32\(old_7013, 1i32\)/);
+    });
+    await workbench.page.locator(".view-overlays .line-insert").waitFor();
+    await workbench.runCommand("View: Toggle Primary Side Bar Visibility");
+    await workbench.page.locator(".part.sidebar").waitFor({ state: "hidden" });
+    await workbench.screenshot("comparing", { x: 48, y: 35, width: 1052, height: 450 });
+    await workbench.runCommand("View: Toggle Primary Side Bar Visibility");
+  });
+
+  it("finds no difference between two dumps that are selected in the explorer", async () => {
+    await workbench.writeFile("second.fut_soacs", RETAGGED);
+    await workbench.pick(await workbench.writeFile("first.fut_soacs", COUNT), "first.fut_soacs");
+    const { page } = workbench;
+    await page.getByRole("treeitem", { name: "first.fut_soacs" }).click();
+    const second = page.getByRole("treeitem", { name: "second.fut_soacs" });
+    await second.click({ modifiers: ["Control"] });
+    await second.click({ button: "right" });
+    await page.getByRole("menuitem", { name: "Compare with Dump" }).hover();
+    await page.keyboard.press("Enter");
+    await workbench.notification(/^No difference between first.fut_soacs and second.fut_soacs/);
+  });
+}

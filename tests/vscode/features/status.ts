@@ -1,0 +1,37 @@
+import assert from "node:assert/strict";
+import { it } from "node:test";
+import { editor, workbench } from "../driver";
+import { openExample } from "../programs";
+
+export function status(): void {
+  it("overrides the representation, and keeps that when the server restarts", async () => {
+    await openExample("4-build.fut_soacs");
+    await editor.status(/IR: soacs/).click();
+    await workbench.answer("seq", "seq");
+    await editor.status(/IR: seq/).waitFor();
+    await editor.expect(({ errors }) => {
+      assert.match(errors.join(), /redomap/);
+    });
+
+    await workbench.runCommand("Futhark IR: Show Log");
+    await workbench.page.getByRole("button", { name: "Clear Output" }).click();
+    await workbench.runCommand("Futhark IR: Restart Server");
+    await workbench.expectInOutput(/Started /);
+    await workbench.runCommand("View: Toggle Panel Visibility");
+    await editor.expect(({ errors }) => {
+      assert.match(errors.join(), /redomap/);
+    });
+
+    await editor.status(/IR: seq/).click();
+    await workbench.answer("Automatic", "Automatic");
+    await editor.status(/IR: soacs/).waitFor();
+    await editor.expectErrors([]);
+  });
+
+  it("has a walkthrough", async () => {
+    await workbench.runCommand("Welcome: Open Walkthrough");
+    await workbench.inputBox("");
+    await workbench.answer("Futhark", "Get Started with Futhark IR");
+    await workbench.page.locator(".getting-started-step", { hasText: "Compare two dumps" }).waitFor();
+  });
+}
