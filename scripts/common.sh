@@ -18,3 +18,19 @@ find_program() {
     if command -v "$name"; then return; fi
   done
 }
+
+# Builds the release binary, and prints its path.
+build_server() {
+  cargo build --release --locked -p futhark-ir || return
+  cargo metadata --format-version 1 --no-deps |
+    node -p 'JSON.parse(fs.readFileSync(0)).target_directory + "/release/futhark-ir"'
+}
+
+# Prints the status with which a test ends if its editor is missing, given the script's arguments.
+status_if_skipped() {
+  case "$*" in
+    "") echo 0 ;;
+    --require-editor) echo 1 ;;
+    *) echo "usage: $0 [--require-editor]" >&2; return 2 ;;
+  esac
+}

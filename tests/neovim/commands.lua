@@ -1,0 +1,62 @@
+-- The lenses and the :FutharkIr commands.
+local driver = require('driver')
+local PROGRAM = driver.PROGRAM
+
+local function compare_with(text)
+  vim.cmd('FutharkIrCompare ' .. vim.fn.fnameescape(driver.write('other.fut_soacs', text)))
+end
+
+return {
+  ['asks for input and runs from a lens'] = function()
+    driver.open(PROGRAM)
+    vim.ui.input = function(question, answer)
+      driver.contains(question.prompt, 'x: i32')
+      answer('5')
+    end
+    driver.click_lens('Run')
+    driver.expect_notification('[15i32, 5i32]')
+  end,
+
+  ['builds from a lens'] = function()
+    driver.open(PROGRAM)
+    driver.click_lens('Build')
+    driver.expect_notification('Built ' .. vim.fn.expand('%:p:r'))
+  end,
+
+  ['lists references from a lens'] = function()
+    driver.open(PROGRAM)
+    driver.click_lens('1 reference')
+    driver.contains(vim.fn.getqflist()[1].text, 'apply triple')
+  end,
+
+  ['shows the optimised program'] = function()
+    driver.open(PROGRAM)
+    vim.cmd.FutharkIrOptimised()
+    driver.eventually(function()
+      driver.equal(vim.bo.modifiable, false)
+    end)
+    assert(driver.text():find('entry_main.*mul32'), driver.text())
+  end,
+
+  ['overrides the representation'] = function()
+    driver.open(PROGRAM)
+    vim.cmd.FutharkIrRepresentation()
+    driver.expect_notification('soacs (extension)')
+    vim.cmd.FutharkIrRepresentation('seq')
+    driver.expect_notification('seq (override)')
+  end,
+
+  ['compares two dumps'] = function()
+    driver.open(PROGRAM)
+    local retagged = PROGRAM:gsub('_(%d)', '_10%1'):gsub('{9}', '{109}')
+    compare_with(retagged)
+    driver.expect_notification('No difference')
+    compare_with((retagged:gsub('mul32', 'add32')))
+    driver.eventually(function()
+      assert(vim.wo.diff)
+    end)
+    local old, new = unpack(vim.tbl_map(driver.text, vim.fn.tabpagebuflist()))
+    driver.contains(old, 'mul32')
+    driver.equal(new, (old:gsub('mul32', 'add32')))
+  end,
+}
