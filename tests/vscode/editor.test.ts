@@ -14,6 +14,7 @@ import { run } from "./features/run";
 import { settings } from "./features/settings";
 import { status } from "./features/status";
 import { task } from "./features/task";
+import { writing } from "./features/writing";
 
 describe("VS Code", () => {
   before(() => workbench.start());
@@ -27,6 +28,7 @@ describe("VS Code", () => {
   describe("diagnostics", diagnostics);
   describe("navigation", navigation);
   describe("reading", reading);
+  describe("writing", writing);
   describe("comparing", comparing);
   describe("status", status);
   describe("rename", rename);

@@ -101,6 +101,18 @@ export class Workbench {
     await widget.locator(".monaco-list-row .label-name", { hasText: label }).first().click();
   }
 
+  /** An entry in the menu of code actions. */
+  action(title: RegExp): Locator {
+    return this.page.locator(".action-widget .monaco-list-row.action", { hasText: title }).first();
+  }
+
+  async chooseAction(title: RegExp): Promise<void> {
+    await this.action(title).waitFor();
+    // The menu ignores the mouse until it has moved.
+    await this.page.mouse.move(1, 1, { steps: 2 });
+    await this.action(title).click();
+  }
+
   /** The box that asks for a line of text, once it has the focus. */
   async inputBox(prompt: string): Promise<Locator> {
     const input = this.page.locator(".quick-input-widget", { hasText: prompt }).locator("input:focus");
