@@ -15,6 +15,7 @@ export function language(): void {
         "«mul32»",
         "«3i32»",
         '«"main"»',
+        "«in» {result_3}",
         "«-- A remark.»",
         "«triple.fut»",
       ] as const;

@@ -23,15 +23,31 @@ pub(in crate::lsp) struct SentTokens {
     next_id: AtomicU64,
 }
 
+/// How a client wants its tokens.
+#[derive(Clone, Copy)]
+struct Style {
+    unit: Unit,
+    /// A client's own grammar tells more kinds of keyword apart than LSP can.
+    has_keywords: bool,
+}
+
+impl Style {
+    fn of(workspace: &Workspace) -> Style {
+        let client = workspace.client_capabilities.get().and_then(|it| it.text_document.as_ref());
+        let has_grammar = client.and_then(|it| it.semantic_tokens.as_ref()?.augments_syntax_tokens);
+        Style { unit: workspace.documents().unit, has_keywords: has_grammar != Some(true) }
+    }
+}
+
 impl SentTokens {
     pub(in crate::lsp) fn forget(&self, uri: &Url) {
         lock(&self.last).remove(uri);
     }
 
     async fn renew(&self, workspace: &Workspace, uri: &Url) -> Option<Arc<SemanticTokens>> {
-        let unit = workspace.documents().unit;
+        let style = Style::of(workspace);
         let whole = |view: &View<'_>| TextRange::up_to(TextSize::of(view.analysis.text(view.file)));
-        let data = workspace.ask_latest(uri, move |view| encode(view, whole(view), unit)).await?;
+        let data = workspace.ask_latest(uri, move |view| encode(view, whole(view), style)).await?;
         let result_id = Some(self.next_id.fetch_add(1, Ordering::Relaxed).to_string());
         let tokens = Arc::new(SemanticTokens { result_id, data });
         lock(&self.last).insert(uri.clone(), tokens.clone());
@@ -80,17 +96,17 @@ pub(in crate::lsp) async fn semantic_tokens_range(
     workspace: &Workspace,
     params: SemanticTokensRangeParams,
 ) -> Result<Option<SemanticTokensRangeResult>> {
-    let unit = workspace.documents().unit;
+    let style = Style::of(workspace);
     let answer = workspace.ask(&params.text_document.uri, move |view| {
         Some(
-            SemanticTokens { result_id: None, data: encode(view, view.text_range(params.range), unit) }
+            SemanticTokens { result_id: None, data: encode(view, view.text_range(params.range), style) }
                 .into(),
         )
     });
     answer.await
 }
 
-fn encode(view: &View<'_>, range: TextRange, unit: Unit) -> Vec<SemanticToken> {
+fn encode(view: &View<'_>, range: TextRange, Style { unit, has_keywords }: Style) -> Vec<SemanticToken> {
     let text = view.analysis.text(view.file);
     let width = |text: &str| if unit == Unit::Utf8 { text.len() } else { text.encode_utf16().count() } as u32;
     let (mut last_start, mut last_line) = (TextSize::new(0), 0);
@@ -114,7 +130,8 @@ fn encode(view: &View<'_>, range: TextRange, unit: Unit) -> Vec<SemanticToken> {
             token_modifiers_bitset: token.modifiers.bits(),
         }
     };
-    view.analysis.semantic_tokens(view.file, range).into_iter().map(encode_one).collect()
+    let tokens = view.analysis.semantic_tokens(view.file, range).into_iter();
+    tokens.filter(|token| has_keywords || token.kind != TokenKind::Keyword).map(encode_one).collect()
 }
 
 /// Replaces all between the first and the last difference.
