@@ -3,6 +3,8 @@
 //! Aliases form a graph and not a set for each variable, so a chain of n views costs n and not n².
 //! Consuming a variable consumes all that it aliases, and kills all that alias any of those.
 
+use std::collections::BTreeSet;
+
 use ir::Place;
 use rustc_hash::FxHashSet;
 
@@ -97,9 +99,25 @@ impl Aliases {
         found
     }
 
-    /// Consumes the [closure](Self::closure) of the variable that is named at `place`.
-    pub(crate) fn consume(&mut self, closure: &[(VarId, VarId)], place: Place, severity: Severity) {
+    /// The later variables that alias this one, directly or not.
+    pub(crate) fn views(&self, var: VarId) -> Vec<VarId> {
+        let mut found = BTreeSet::new();
+        let mut pending = vec![var];
+        while let Some(next) = pending.pop() {
+            pending.extend(self.node(next).views.iter().filter(|&&view| found.insert(view)));
+        }
+        found.into_iter().collect()
+    }
+
+    /// Consumes the [closure](Self::closure) of the variable that is named at `place`. Returns what dies.
+    pub(crate) fn consume(
+        &mut self,
+        closure: &[(VarId, VarId)],
+        place: Place,
+        severity: Severity,
+    ) -> Vec<(VarId, Death)> {
         let consumed = closure[0].0;
+        let mut killed = Vec::new();
         let mut dying: Vec<(VarId, VarId)> = Vec::new();
         for &(var, via) in closure {
             let state = self.node(var).state;
@@ -107,16 +125,21 @@ impl Aliases {
                 var,
                 State { consumed: Some(state.consumed.map_or(severity, |old| old.min(severity))), ..state },
             );
-            if self.kill(var, Death { severity, place, consumed, via }) {
+            let death = Death { severity, place, consumed, via };
+            if self.kill(var, death) {
+                killed.push((var, death));
                 let node = self.node(var);
                 dying.extend(node.views.iter().chain(&node.sibling_of).map(|&view| (view, var)));
             }
         }
         while let Some((var, via)) = dying.pop() {
-            if self.kill(var, Death { severity, place, consumed, via }) {
+            let death = Death { severity, place, consumed, via };
+            if self.kill(var, death) {
+                killed.push((var, death));
                 dying.extend(self.node(var).views.iter().map(|&view| (view, var)));
             }
         }
+        killed
     }
 
     pub(crate) fn checkpoint(&self) -> usize {

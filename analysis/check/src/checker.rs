@@ -2,15 +2,17 @@
 
 use ir::{LevelKind, Name, Operand, OwnerId, Part, Place, PrimType, Type};
 
-use crate::aliases::Aliases;
+use crate::aliases::{Aliases, Death};
 use crate::diagnostic::counted;
-use crate::scope::Scope;
+use crate::scope::{Scope, VarId};
 use crate::{Code, Diagnostic, Globals, Severity};
 
 pub(crate) struct Checker<'a> {
     pub(crate) globals: &'a Globals,
     pub(crate) scope: Scope<'a>,
     pub(crate) aliases: Aliases,
+    /// Each time that a variable died while it was in scope, in whichever branch.
+    pub(crate) deaths: Vec<(VarId, Death)>,
     pub(crate) owner: Owner,
     /// The level of the innermost kernel.
     pub(crate) level: Option<LevelKind>,
@@ -40,6 +42,7 @@ impl<'a> Checker<'a> {
             globals,
             scope,
             aliases: Aliases::default(),
+            deaths: Vec::new(),
             owner,
             level: None,
             barrier: (0, ""),

@@ -79,7 +79,8 @@ impl Checker<'_> {
             return self.cannot_consume(name, culprit, via, at_worst);
         }
         if !self.owner.muted {
-            self.aliases.consume(&closure, self.place(name.part), at_worst);
+            let killed = self.aliases.consume(&closure, self.place(name.part), at_worst);
+            self.deaths.extend(killed.into_iter().filter(|&(var, _)| self.scope[var].in_scope));
         }
     }
 

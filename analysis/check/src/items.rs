@@ -15,9 +15,7 @@ pub struct FunctionReport {
 }
 
 pub fn check_function(function: &Function, globals: &Globals) -> FunctionReport {
-    let mut checker =
-        Checker::new(globals, Owner::new(function.id, function.broken), Scope::of_function(function));
-    checker.behind_barrier("function", |checker| checker.function(function));
+    let checker = Checker::after_function(function, globals);
     FunctionReport { highest_tag: checker.scope.highest_tag(), diagnostics: checker.finish() }
 }
 
@@ -70,6 +68,13 @@ pub fn check_name_source(program: &Program, mut highest_tag: Option<Tag>) -> Opt
 }
 
 impl<'a> Checker<'a> {
+    pub(crate) fn after_function(function: &'a Function, globals: &'a Globals) -> Checker<'a> {
+        let mut checker =
+            Checker::new(globals, Owner::new(function.id, function.broken), Scope::of_function(function));
+        checker.behind_barrier("function", |checker| checker.function(function));
+        checker
+    }
+
     fn function(&mut self, function: &'a Function) {
         let Signature { params, returns, .. } = &*function.signature;
         let vars = self.bind_declarations(params);

@@ -21,6 +21,7 @@ mod consumption;
 mod control;
 mod diagnostic;
 mod globals;
+mod graph;
 mod items;
 mod kernels;
 mod memory;
@@ -31,6 +32,7 @@ mod types;
 
 pub use crate::diagnostic::{Code, Diagnostic, Severity};
 pub use crate::globals::Globals;
+pub use crate::graph::{AliasGraph, Sharing};
 pub use crate::items::{FunctionReport, check_function, check_name_source, check_top_level};
 
 /// Every diagnostic of a program, for callers that cache nothing.

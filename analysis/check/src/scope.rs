@@ -32,7 +32,7 @@ pub(crate) struct Var<'a> {
     /// Whether its annotation can be believed.
     pub(crate) trusted: bool,
     owner: OwnerId,
-    in_scope: bool,
+    pub(crate) in_scope: bool,
     used: bool,
     /// An earlier binding of the same tag.
     shadows: Option<VarId>,
@@ -81,8 +81,13 @@ impl<'a> Scope<'a> {
         self.find(name).map_or(Type::MISSING, |var| self[var].ty().clone())
     }
 
+    /// In the order of their [`VarId`]s.
+    pub(crate) fn names(&self) -> impl Iterator<Item = Name> {
+        self.vars.iter().map(|var| var.binding.name)
+    }
+
     pub(crate) fn highest_tag(&self) -> Option<Tag> {
-        self.vars.iter().map(|var| var.binding.name.tag).max()
+        self.names().map(|name| name.tag).max()
     }
 }
 

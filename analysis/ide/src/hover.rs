@@ -1,6 +1,13 @@
-//! The type of a name, its value in the last run, and what the optimiser makes of it.
+//! What is under the cursor. For a name that is its type, its value in the last run, what it shares memory
+//! with, and what the optimiser makes of it.
 
-use ir::{Builtin, Dialect, Tag};
+mod header;
+pub(crate) mod operations;
+mod scalars;
+mod sharing;
+mod words;
+
+use ir::{Builtin, Dialect, PrimType, Tag};
 use itertools::Itertools;
 use lower::Located;
 use simplify::{Fate, FateKind, Optimised};
@@ -10,7 +17,7 @@ use syntax::{TextRange, TextSize};
 use crate::db::{self, Db, File};
 use crate::explain::{self, Remark};
 use crate::markdown::{code_block, inline_code, prose};
-use crate::names::{self, Target};
+use crate::names::{self, Mention, Target};
 use crate::observed;
 use crate::optimiser::optimised;
 
@@ -21,7 +28,22 @@ pub struct Hover {
 }
 
 pub(crate) fn hover(db: &Db, file: File, offset: TextSize) -> Option<Hover> {
-    let mention = names::mention_at(file.parse(db).root(), offset)?;
+    let root = file.parse(db).root();
+    if let Some(mention) = names::mention_at(root, offset) {
+        return hover_on_name(db, file, mention);
+    }
+    let touching = root.tokens_in(TextRange::empty(offset)).filter(|token| !token.kind().is_trivia());
+    let hovers = touching.filter_map(|token| {
+        let mut paragraphs = header::describe(db, file, token).unwrap_or_default();
+        paragraphs.extend(words::describe(root, token));
+        let hover = Hover { range: token.range(), markdown: paragraphs.join("\n\n") };
+        (!paragraphs.is_empty()).then_some((!token.kind().is_punctuation(), hover))
+    });
+    // Between two tokens, a word wins over punctuation, and otherwise the later one does.
+    hovers.max_by_key(|&(is_word, _)| is_word).map(|(_, hover)| hover)
+}
+
+fn hover_on_name(db: &Db, file: File, mention: Mention<'_>) -> Option<Hover> {
     let paragraphs = match mention.target {
         Target::Variable(variable) => describe_variable(db, file, variable.binder?, variable.tag)?,
         Target::Function { definition: Some(function), .. } => describe_function(db, file, function)?,
@@ -32,13 +54,17 @@ pub(crate) fn hover(db: &Db, file: File, offset: TextSize) -> Option<Hover> {
 
 fn describe_variable(db: &Db, file: File, binder: Binder<'_>, tag: Tag) -> Option<Vec<String>> {
     let name = binder.name()?;
-    let declaration = format!("{} : {}", name.text(), type_of(binder));
+    let ty = type_of(binder);
+    let declaration = format!("{} : {ty}", name.text());
     let mut paragraphs = vec![code_block(declaration.lines())];
     paragraphs
         .extend(file.last_run(db).as_ref().and_then(|run| run.value_of(binder)).map(observed::markdown));
 
     let lowered = db::lowered(db, file);
     let path: Vec<Located<'_>> = lowered.root().path_to(name.range().start()).skip(1).collect();
+    if PrimType::from_name(&ty).is_none() {
+        paragraphs.extend(sharing::describe(db, file, *path.first()?, tag));
+    }
     // A function's parameter stands in no statement, so there is nothing to wait for.
     let Some(statement) = path.last()?.stm() else { return Some(paragraphs) };
     let is_in_pattern = statement.pattern.iter().any(|it| it.name.tag == tag);
@@ -96,8 +122,9 @@ fn describe_remark(remark: &Remark, text: &str) -> String {
 
 /// Counts from 1. As in an editor, a lone `\r` ends a line too.
 fn line_number(text: &str, offset: TextSize) -> usize {
-    let before = &text[TextRange::up_to(offset)];
-    1 + before.matches(['\n', '\r']).count() - before.matches("\r\n").count()
+    let before = text[TextRange::up_to(offset)].as_bytes();
+    let lone_returns = memchr::memchr_iter(b'\r', before).filter(|at| before.get(at + 1) != Some(&b'\n'));
+    1 + memchr::memchr_iter(b'\n', before).count() + lone_returns.count()
 }
 
 fn optimised_statements(optimised: &Optimised, source: &ir::Stm, dialect: Dialect) -> Option<String> {
@@ -126,7 +153,10 @@ fn describe_builtin(name: &str) -> Option<Vec<String>> {
     let builtin = Builtin::from_name(name)?;
     let params = builtin.param_types().iter().join(", ");
     let signature = format!("fun {name} ({params}) : {{{}}}", builtin.result_type());
-    Some(vec![code_block([signature.as_str()]), "A built-in function.".to_owned()])
+    Some(vec![
+        code_block([signature.as_str()]),
+        format!("A built-in function. {}", operations::describe(name)?),
+    ])
 }
 
 /// Provenance is left out, as it would crowd out the code.
@@ -143,7 +173,7 @@ mod tests {
 
     use crate::fixture;
 
-    fn check(text: &str, expected: Expect) {
+    pub(super) fn check(text: &str, expected: Expect) {
         let (snapshot, file, offset) = fixture::position(text);
         expected
             .assert_eq(&snapshot.hover(file, offset).map_or("nothing".to_owned(), |hover| hover.markdown));
@@ -222,7 +252,7 @@ mod tests {
             fun sqrt32 (f32) : {f32}
             ```
 
-            A built-in function."#]],
+            A built-in function. The square root."#]],
         );
     }
 
@@ -262,7 +292,7 @@ mod tests {
         );
     }
 
-    fn markdown_at(text: &str) -> String {
+    pub(super) fn markdown_at(text: &str) -> String {
         let (snapshot, file, offset) = fixture::position(text);
         snapshot.hover(file, offset).unwrap().markdown
     }

@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 const MAX_LINES: usize = 40;
+const MAX_LIST_ITEMS: usize = 10;
 const MAX_LINE_CHARS: usize = 200;
 
 /// A highlighted block of IR, cut short if it is long.
@@ -31,6 +32,29 @@ pub(crate) fn prose(text: &str) -> String {
     pieces
         .map(|(index, it)| if index % 2 == 1 { inline_code(it) } else { it.chars().map(escape).collect() })
         .collect()
+}
+
+/// "a, b and c", cut short if it is long. The items are Markdown already.
+pub(crate) fn list(items: impl ExactSizeIterator<Item = String>) -> String {
+    match &at_most(MAX_LIST_ITEMS, items)[..] {
+        [] => String::new(),
+        [only] => only.clone(),
+        [others @ .., last] => format!("{} and {last}", others.join(", ")),
+    }
+}
+
+pub(crate) fn code_list(items: &[impl ToString]) -> String {
+    list(items.iter().map(|item| inline_code(&item.to_string())))
+}
+
+/// As [`list`], with a line for each item.
+pub(crate) fn bullets(items: impl ExactSizeIterator<Item = String>) -> String {
+    at_most(MAX_LINES, items).iter().map(|item| format!("- {item}")).join("\n")
+}
+
+fn at_most(limit: usize, items: impl ExactSizeIterator<Item = String>) -> Vec<String> {
+    let omitted = items.len().saturating_sub(limit);
+    items.take(limit).chain((omitted > 0).then(|| format!("{omitted} more"))).collect()
 }
 
 fn shorten(line: &str) -> String {

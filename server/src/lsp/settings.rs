@@ -5,10 +5,14 @@ use ide::{BuildOptions, HintKind, Pass, Safety};
 use serde::Deserialize;
 use serde_json::Value;
 
+const DEFAULT_FUTHARK: &str = "futhark";
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Settings {
     pub(super) hints: Vec<HintKind>,
     pub(super) build: BuildSettings,
+    /// The Futhark compiler: a path, or a name to look for in `PATH`.
+    pub(super) futhark_path: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
@@ -40,6 +44,10 @@ impl Settings {
         if let Some(build) = group("build") {
             self.build = BuildSettings::deserialize(build).context("`build` is wrong")?;
         }
+        if let Some(path) = group("futharkPath") {
+            let path = path.as_str().context("`futharkPath` must be a string")?;
+            self.futhark_path = if path.is_empty() { DEFAULT_FUTHARK } else { path }.to_owned();
+        }
         Ok(self)
     }
 }
@@ -53,7 +61,11 @@ impl BuildSettings {
 
 impl Default for Settings {
     fn default() -> Settings {
-        Settings { hints: HintKind::ALL.into(), build: BuildSettings::default() }
+        Settings {
+            hints: HintKind::ALL.into(),
+            build: BuildSettings::default(),
+            futhark_path: DEFAULT_FUTHARK.to_owned(),
+        }
     }
 }
 

@@ -1,0 +1,169 @@
+//! What a variable shares its memory with: its aliases, what consumes it, and its block.
+
+use check::{AliasGraph, Sharing};
+use ir::traverse::Walk;
+use ir::{Binding, Name, Tag};
+use lower::Located;
+
+use super::line_number;
+use crate::db::{self, Db, File, FunctionItem};
+use crate::markdown::{code_list, inline_code, list};
+
+/// `item` is the function or top-level statement that binds the variable.
+pub(super) fn describe(db: &Db, file: File, item: Located<'_>, tag: Tag) -> Vec<String> {
+    let lowered = db::lowered(db, file);
+    let is_item = |function: &&FunctionItem<'_>| function.source(db).0.at(0.into()).id() == item.id();
+    let sharing = match db::functions(db, file).iter().find(is_item) {
+        Some(&function) => alias_graph(db, function).sharing(tag),
+        None => AliasGraph::of_constants(&lowered.program, db::globals(db, file)).sharing(tag),
+    };
+    let mut sentences = describe_aliases(&sharing, tag, lowered.root(), file.parse(db).text());
+    if db::rep(db, file).has_memory() {
+        sentences.extend(describe_memory(&lowered.program, item, tag));
+    }
+    sentences
+}
+
+#[salsa::tracked(no_eq)]
+fn alias_graph<'db>(db: &'db dyn salsa::Database, item: FunctionItem<'db>) -> AliasGraph {
+    let function = item.source(db).0.at(0.into()).function().expect("the item is a function");
+    AliasGraph::of_function(function, db::globals(db, item.file(db)))
+}
+
+fn describe_aliases(sharing: &Sharing, tag: Tag, root: Located<'_>, text: &str) -> Vec<String> {
+    let Sharing { aliases, aliased_by, consumptions } = sharing;
+    let statements = root.find_all(consumptions.iter().map(|(place, _)| place.owner));
+    let places: Vec<_> = consumptions
+        .iter()
+        .filter_map(|(place, name)| Some((statements.get(&place.owner)?.part(place.part), name)))
+        .collect();
+    let places = places.iter().map(|(range, name)| {
+        let line = line_number(text, range.start());
+        if name.tag == tag {
+            format!("at line {line}")
+        } else {
+            format!("through {} at line {line}", inline_code(&name.to_string()))
+        }
+    });
+    let lists =
+        [("Aliases", code_list(aliases)), ("Aliased by", code_list(aliased_by)), ("Consumed", list(places))];
+    lists.iter().filter(|(_, list)| !list.is_empty()).map(|(lead, list)| format!("{lead} {list}.")).collect()
+}
+
+fn describe_memory(program: &ir::Program, item: Located<'_>, tag: Tag) -> Option<String> {
+    let binding = match item.function() {
+        Some(function) => find_binding(&**function, tag),
+        None => find_binding(&program.consts[..], tag),
+    }?;
+    let block = if binding.ty.is_mem() { binding.name } else { block_of(&binding)? };
+    // Functions may reuse each other's tags, but every one of them sees a constant.
+    let is_constant = program.consts.iter().flat_map(|stm| &stm.pattern).any(|it| it.name == block);
+    let mut arrays = match item.function() {
+        _ if is_constant => arrays_in(program, block),
+        Some(function) => arrays_in(&**function, block),
+        None => arrays_in(&program.consts[..], block),
+    };
+    arrays.retain(|array| array.tag != tag);
+    let (block, others) = (inline_code(&block.to_string()), code_list(&arrays));
+    Some(match (binding.ty.is_mem(), arrays.is_empty()) {
+        (true, true) => "Holds no array.".to_owned(),
+        (true, false) => format!("Holds {others}."),
+        (false, true) => format!("The only array in block {block}."),
+        (false, false) => format!("In block {block}, with {others}."),
+    })
+}
+
+fn find_binding(scope: &(impl Walk + ?Sized), tag: Tag) -> Option<Binding> {
+    let mut found = None;
+    ir::for_each_binder(scope, |binding| {
+        if binding.name.tag == tag {
+            found.get_or_insert_with(|| binding.clone());
+        }
+    });
+    found
+}
+
+fn arrays_in(scope: &(impl Walk + ?Sized), block: Name) -> Vec<Name> {
+    let mut arrays = Vec::new();
+    ir::for_each_binder(scope, |it| arrays.extend((block_of(it) == Some(block)).then_some(it.name)));
+    arrays
+}
+
+fn block_of(binding: &Binding) -> Option<Name> {
+    binding.ty.memory()?.block.as_var()
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::hover::tests::markdown_at;
+
+    #[track_caller]
+    fn check(text: &str, name: &str, expected: &[&str]) {
+        let markdown = markdown_at(&text.replacen(name, &format!("$0{name}"), 1));
+        let leads = ["Alias", "Consumed", "Holds", "In block", "The only"];
+        let found: Vec<_> =
+            markdown.lines().filter(|it| leads.iter().any(|lead| it.starts_with(lead))).collect();
+        assert_eq!(found, expected, "{markdown}");
+    }
+
+    const BRANCHES: &str = "fun f (c_1 : bool, xs_2 : *[4i64]i8) : {[4i64]i8} = {
+  let {a_3 : [4i64]i8} = xs_2
+  let {b_4 : [4i64]i8} = a_3
+  let {r_5 : [4i64]i8} = if c_1 then {
+    let {local_6 : [4i64]i8} = xs_2
+    let {u_7 : [4i64]i8} = a_3 with [0i64] = 1i8
+    in {u_7}
+  } else {
+    let {v_8 : [4i64]i8} = xs_2 with [0i64] = 2i8
+    in {v_8}
+  } : {[4i64]i8}
+  in {r_5}
+}";
+
+    #[test]
+    fn an_array_shows_its_aliases_and_each_place_that_consumes_it() {
+        for text in [BRANCHES.to_owned(), BRANCHES.replace('\n', "\r\n"), BRANCHES.replace("{r_5}", "{oops}")]
+        {
+            let consumed = "Consumed at line 6 and through `xs_2` at line 9.";
+            check(&text, "a_3", &["Aliases `xs_2`.", "Aliased by `b_4`.", consumed]);
+            let consumed = "Consumed through `a_3` at line 6 and through `xs_2` at line 9.";
+            check(&text, "b_4", &["Aliases `a_3` and `xs_2`.", consumed]);
+            check(&text, "u_7", &[]);
+        }
+    }
+
+    #[test]
+    fn what_is_out_of_scope_is_not_consumed() {
+        check(BRANCHES, "local_6", &["Aliases `xs_2`.", "Consumed through `a_3` at line 6."]);
+    }
+
+    #[test]
+    fn a_long_list_is_cut_short() {
+        let views = (2..=100).map(|tag| format!("let {{a_{tag} : [1i64]i8}} = a_{}\n", tag - 1));
+        let text = "let {a_1 : [1i64]i8} = scratch(i8, 1i64)\n".to_owned() + &views.collect::<String>();
+        let shown = "`a_2`, `a_3`, `a_4`, `a_5`, `a_6`, `a_7`, `a_8`, `a_9`, `a_10`, `a_11`";
+        check(&text, "a_1", &[&format!("Aliased by {shown} and 89 more.")]);
+    }
+
+    #[test]
+    fn an_array_shows_its_block_and_a_block_its_arrays() {
+        let array = |name: &str, block: &str| {
+            let layout = "{offset: 0i64; strides: [1i64]; shape: [4i64]}";
+            format!("let {{{name} : [4i64]i8 @ {block} -> {layout}}} = scratch(i8, 4i64)\n")
+        };
+        let text = format!(
+            "let {{all_1 : mem}} = alloc(4i64)
+            fun f () : {{}} = {{ let {{m_2 : mem}} = alloc(4i64)\n{}{}{} in {{}} }}
+            fun g () : {{}} = {{ let {{m_2 : mem}} = alloc(4i64)\n{}{} in {{}} }}",
+            array("a_3", "m_2"),
+            array("b_4", "m_2"),
+            array("c_5", "all_1"),
+            array("d_6", "m_2"),
+            array("e_7", "all_1"),
+        );
+        check(&text, "a_3", &["In block `m_2`, with `b_4`."]);
+        check(&text, "m_2", &["Holds `a_3` and `b_4`."]);
+        check(&text, "d_6", &["The only array in block `m_2`."]);
+        check(&text, "c_5", &["In block `all_1`, with `e_7`."]);
+    }
+}
