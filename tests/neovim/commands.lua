@@ -59,4 +59,19 @@ return {
     driver.contains(old, 'mul32')
     driver.equal(new, (old:gsub('mul32', 'add32')))
   end,
+
+  ['shows the IR of a line of Futhark'] = function()
+    local compiler = driver.write('futhark', "#!/bin/sh\ncat <<'END'\n" .. PROGRAM .. 'END')
+    vim.fn.setfperm(compiler, 'rwx------')
+    driver.open(PROGRAM)
+    driver.client():notify('workspace/didChangeConfiguration', { settings = { futharkPath = compiler } })
+    driver.edit('pair.fut', 'entry main (x: i32) =\n  replicate 2 x\n  with [0] = 3 * x\n')
+    driver.move_to('$0with')
+    vim.cmd.FutharkIrShow()
+    driver.eventually(function()
+      driver.equal(vim.bo.filetype, 'futhark_ir')
+    end)
+    driver.equal(vim.fn.winnr('$'), 2)
+    driver.contains(table.concat(vim.fn.getline('.', vim.fn.line('.') + 1)), 'let {both_6')
+  end,
 }

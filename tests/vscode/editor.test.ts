@@ -12,6 +12,7 @@ import { reading } from "./features/reading";
 import { rename } from "./features/rename";
 import { run } from "./features/run";
 import { settings } from "./features/settings";
+import { showIr } from "./features/show-ir";
 import { status } from "./features/status";
 import { task } from "./features/task";
 import { writing } from "./features/writing";
@@ -30,6 +31,7 @@ describe("VS Code", () => {
   describe("reading", reading);
   describe("writing", writing);
   describe("comparing", comparing);
+  describe("Show IR", showIr);
   describe("status", status);
   describe("rename", rename);
   describe("optimiser", optimiser);

@@ -1,0 +1,55 @@
+import assert from "node:assert/strict";
+import { chmod } from "node:fs/promises";
+import { it } from "node:test";
+import { beside, editor, workbench } from "../driver";
+import { COUNT } from "../programs";
+
+const SOURCE = `entry main (keys: []i64) =
+  loop seen = replicate 8 0i32 for key in keys do
+    let slot = key % 8
+    in seen with [slot] = seen[slot] + 1
+`;
+
+/** Its dump starts with the comments of the source as it is saved. */
+const COMPILER = `#!/bin/sh
+for source; do :; done
+grep -o -- '--.*' "$source"
+cat <<'END'
+${COUNT}END
+`;
+
+export function showIr(): void {
+  it("saves a .fut file, and opens its dump at the statements from the cursor's line", async (test) => {
+    test.after(() => workbench.server.setMachineSettings({}));
+    const compiler = await workbench.writeFile("futhark", COMPILER);
+    await chmod(compiler, 0o755);
+    await workbench.server.setMachineSettings({ "futhark-ir.futharkPath": compiler });
+    await workbench.openFile("count.fut", SOURCE);
+    await editor.moveTo("«key % 8»");
+    await show();
+    await expectMarked(/slot_12/);
+
+    await editor.click("«in» seen with");
+    await workbench.page.keyboard.press("End");
+    await workbench.page.keyboard.type(" -- unsaved");
+    await show();
+    await beside.expect(({ text }) => {
+      assert.match(text, /^-- unsaved/);
+    });
+    await expectMarked(/next_15/);
+  });
+}
+
+async function show(): Promise<void> {
+  await workbench.clickInTitle("Show IR");
+  await workbench.inputBox("Show IR");
+  await workbench.answer("standard", "standard");
+}
+
+function expectMarked(name: RegExp): Promise<void> {
+  return beside.expect(({ linked }) => {
+    const statements = linked.filter((line) => line.startsWith("let"));
+    assert.equal(statements.length, 1, linked.join("\n"));
+    assert.match(statements.join(), name);
+  });
+}
