@@ -14,6 +14,7 @@ use tower_lsp::lsp_types::{TextDocumentIdentifier, Url};
 pub(super) use self::assembly::{ASSEMBLY_ACTION, ASSEMBLY_COMMAND, assembly, assembly_action};
 pub(super) use self::run::{RUN_COMMAND, build_and_run};
 use super::convert;
+use super::documents::path_of;
 use super::progress::{Audience, Job, Jobs};
 use super::workspace::{CancelOnDrop, Workspace, on_worker};
 use crate::native::Program;
@@ -92,10 +93,6 @@ impl Build<'_> {
             _ => cached_path(&self.uri, std::env::consts::EXE_EXTENSION),
         }
     }
-}
-
-fn path_of(uri: &Url) -> Option<PathBuf> {
-    uri.to_file_path().ok().filter(|_| uri.scheme() == "file")
 }
 
 /// A place in the cache folder for something that is made from this buffer.

@@ -1,5 +1,6 @@
 //! The open buffers, and views of them for workers.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use ide::{File, Host, MAX_TEXT_LEN, Rep, Snapshot, TextRange, TextSize};
@@ -199,6 +200,10 @@ impl View<'_> {
 
 pub(super) fn not_open(uri: &Url) -> jsonrpc::Error {
     convert::refusal(format!("{uri} is not open"))
+}
+
+pub(super) fn path_of(uri: &Url) -> Option<PathBuf> {
+    uri.to_file_path().ok().filter(|_| uri.scheme() == "file")
 }
 
 pub(super) fn rep_of(uri: &Url) -> Option<Rep> {

@@ -11,6 +11,7 @@ use tower_lsp::lsp_types::*;
 
 pub(super) use self::show_ir::{SHOW_IR_COMMAND, show_ir};
 use super::documents::View;
+use super::documents::path_of;
 use super::workspace::Workspace;
 
 /// A client asks for all the links of a file after each edit.
@@ -65,7 +66,7 @@ fn select<'a>(chains: &[Vec<SourceLocation<'a>>]) -> Vec<SourceLocation<'a>> {
 
 /// A relative path starts wherever the compiler ran. Editors start a server in the root of the workspace.
 fn search_folders(dump: &Url) -> Vec<PathBuf> {
-    let dump = local_path(dump);
+    let dump = path_of(dump);
     let above = dump.iter().flat_map(|dump| dump.ancestors().skip(1)).map(Path::to_owned);
     above.chain(std::env::current_dir()).collect()
 }
@@ -74,8 +75,4 @@ fn find(path: &str, folders: &[PathBuf]) -> Option<Url> {
     let found = folders.iter().map(|folder| folder.join(path)).find(|candidate| candidate.is_file())?;
     // Parsing takes out each `..`, which would make an editor open the file a second time.
     Url::parse(Url::from_file_path(found).ok()?.as_str()).ok()
-}
-
-fn local_path(uri: &Url) -> Option<PathBuf> {
-    uri.to_file_path().ok().filter(|_| uri.scheme() == "file")
 }

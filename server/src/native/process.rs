@@ -11,7 +11,7 @@ const POLL_INTERVAL: Duration = Duration::from_millis(2);
 pub(crate) type IsCancelled<'a> = &'a dyn Fn() -> bool;
 
 /// Starts a process in a group of its own, so that [`wait`] can end its children with it.
-pub(super) fn spawn_group(command: &mut Command) -> io::Result<Child> {
+pub(crate) fn spawn_group(command: &mut Command) -> io::Result<Child> {
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(command, 0);
     command.spawn()

@@ -14,9 +14,9 @@ use serde_json::{Value, json};
 use tower_lsp::jsonrpc;
 use tower_lsp::lsp_types::{Position, Range, ShowDocumentParams, Url};
 
-use super::local_path;
 use crate::line_index::{LineIndex, Unit};
 use crate::lsp::convert;
+use crate::lsp::documents::path_of;
 use crate::lsp::progress::{Audience, Job, Jobs};
 use crate::lsp::workspace::Workspace;
 use crate::native::process;
@@ -93,7 +93,7 @@ impl Pipeline {
 
 /// It is absolute. So the compiler cannot take it for an option, and provenance leads back from any folder.
 fn source_path(uri: &Url) -> Result<PathBuf> {
-    let path = local_path(uri).with_context(|| format!("{uri} is not a file on disk: save it first"))?;
+    let path = path_of(uri).with_context(|| format!("{uri} is not a file on disk: save it first"))?;
     ensure!(path.extension().is_some_and(|it| it == "fut"), "{} is not a `.fut` file", path.display());
     ensure!(path.is_file(), "there is no file {}", path.display());
     Ok(path)
@@ -114,9 +114,7 @@ fn compile(compiler: &str, source: &Path, pipeline: Pipeline, job: &Job) -> Resu
     command.args(["dev", "-w"]).args(flag).arg(source);
     command.stdin(Stdio::null()).stdout(fs::File::create(staging.path())?).stderr(log.try_clone()?);
     // The compiler may be a script, whose children must end with it.
-    #[cfg(unix)]
-    std::os::unix::process::CommandExt::process_group(&mut command, 0);
-    let child = command.spawn().map_err(|error| match error.kind() {
+    let child = process::spawn_group(&mut command).map_err(|error| match error.kind() {
         io::ErrorKind::NotFound => {
             anyhow!(
                 "the Futhark compiler `{compiler}` was not found: install it, or set `futhark-ir.futharkPath`"
