@@ -49,6 +49,11 @@ impl Diagnostic {
         matches!(self.kind, Kind::Checked(Code::Unused) | Kind::NeverRan)
     }
 
+    /// `None` if it comes from a run, or stands for others.
+    pub(crate) fn checked_code(&self) -> Option<Code> {
+        if let Kind::Checked(code) = self.kind { Some(code) } else { None }
+    }
+
     /// Some code that the compiler lets through has no meaning either.
     pub(crate) fn prevents_optimising(&self) -> bool {
         self.is_error() || matches!(self.kind, Kind::Checked(code) if code.is_meaningless())

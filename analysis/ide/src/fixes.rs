@@ -1,6 +1,24 @@
 //! Edits that mend a diagnostic.
 
+mod annotation;
+mod copy;
+pub(crate) mod name_source;
+mod nearest;
+mod retag;
+#[cfg(test)]
+mod tests;
+
+use check::Code;
+use lower::Lowered;
+use syntax::{Parse, Token};
+
+use crate::completion::cursor::Cursor;
+use crate::completion::scope::Scope;
+use crate::db::{self, Db};
 use crate::{Diagnostic, File, Snapshot, TextEdit, TextRange};
+
+/// A selection may hold a thousand diagnostics, and no menu can show the fixes of them all.
+const MAX_DIAGNOSTICS: usize = 16;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Fix {
@@ -12,7 +30,58 @@ pub struct Fix {
 
 impl Snapshot {
     /// For the diagnostics that touch `range`. The best fix for each comes first.
-    pub fn fixes(&self, _file: File, _range: TextRange) -> Vec<Fix> {
-        Vec::new()
+    pub fn fixes(&self, file: File, range: TextRange) -> Vec<Fix> {
+        let db = &self.db;
+        let (parse, lowered) = (file.parse(db), db::lowered(db, file));
+        let touched = self.diagnostics(file).iter().filter(|it| it.range.intersect(range).is_some());
+        let faults =
+            touched.take(MAX_DIAGNOSTICS).map(|diagnostic| Fault { db, file, parse, lowered, diagnostic });
+        faults.flat_map(|fault| fault.fixes().unwrap_or_default()).collect()
+    }
+}
+
+/// A diagnostic in its file.
+struct Fault<'a> {
+    db: &'a Db,
+    file: File,
+    parse: &'a Parse,
+    lowered: &'a Lowered,
+    diagnostic: &'a Diagnostic,
+}
+
+impl<'a> Fault<'a> {
+    fn fixes(&self) -> Option<Vec<Fix>> {
+        let fix = match self.diagnostic.checked_code()? {
+            Code::UnknownVariable => return self.nearest_variables(),
+            Code::UnknownFunction => return Some(self.nearest_functions()),
+            Code::Syntax => return self.nearest_words(),
+            Code::TagSpelling => self.respell(),
+            Code::TypeMismatch => self.annotate(),
+            Code::BoundTwice => self.retag(),
+            Code::UseAfterConsume => self.copy(self.diagnostic.related.first()?.0),
+            Code::CannotConsume | Code::ForbiddenAlias => self.copy(self.diagnostic.range),
+            Code::NameSource => self.set_name_source(),
+            _ => None,
+        };
+        Some(vec![fix?])
+    }
+
+    fn fix(&self, title: String, edits: impl IntoIterator<Item = TextEdit>) -> Fix {
+        let mut edits: Vec<TextEdit> = edits.into_iter().collect();
+        edits.sort_by_key(|edit| (edit.range.start(), edit.range.end()));
+        Fix { title, diagnostic: self.diagnostic.clone(), edits }
+    }
+
+    /// The token that is exactly `range`.
+    fn token(&self, range: TextRange) -> Option<Token<'a>> {
+        self.parse.root().tokens_in(range).find(|token| token.range() == range)
+    }
+
+    /// As if the first token of `range` were being typed.
+    fn scope(&self, range: TextRange) -> Option<(Cursor<'a>, Scope<'a>)> {
+        let cursor = Cursor::at(self.parse, range.start()).filter(|cursor| cursor.word.is_empty());
+        let cursor = cursor.or_else(|| Cursor::at(self.parse, range.end()))?;
+        let scope = Scope::at(self.lowered.root(), &cursor);
+        Some((cursor, scope))
     }
 }

@@ -1,5 +1,7 @@
 //! The formatter: the printer, and the comments put back beside the places that they belong to.
 
+mod range;
+
 use std::borrow::Cow;
 
 use ir::print::Printed;

@@ -1,0 +1,128 @@
+//! Replaces a name that means nothing with a similar one that does.
+
+use ir::{Builtin, PrimType, Type};
+use itertools::Itertools;
+use syntax::ast::Statement;
+use syntax::{SyntaxKind as K, TextRange, Token};
+
+use super::{Fault, Fix};
+use crate::completion::forms::{self, ScalarOp};
+use crate::completion::site::{Fit, Site, Wanted};
+use crate::completion::spelling;
+use crate::refactor::layout::Layout;
+use crate::{TextEdit, db};
+
+const MAX_SUGGESTIONS: usize = 3;
+
+impl Fault<'_> {
+    pub(super) fn nearest_variables(&self) -> Option<Vec<Fix>> {
+        let range = self.diagnostic.range;
+        let (cursor, scope) = self.scope(range)?;
+        let wanted = match Site::at(&cursor, &scope, &self.lowered.program) {
+            Some(Site::Operand(wanted)) => wanted,
+            // It may be an array that is indexed, of which the annotation does not tell.
+            Some(Site::Expression(wanted)) if self.is_whole_expression(range) => wanted,
+            _ => Wanted::Anything,
+        };
+        let live = scope.live(self.db, self.file);
+        // A variable of the wrong type would only trade one error for another.
+        let named = live.iter().map(|it| (wanted.fit(&it.ty), spelling(it.name)));
+        Some(self.suggest(range, named.filter(|(fit, _)| *fit != Fit::Other)))
+    }
+
+    pub(super) fn nearest_functions(&self) -> Vec<Fix> {
+        let program = &self.lowered.program;
+        let defined = program.functions.iter().map(|function| function.name().to_string());
+        let builtins = Builtin::all().filter(|&it| forms::has_builtin(program.dialect, it));
+        let names = defined.chain(builtins.map(|it| it.to_string()));
+        self.suggest(self.diagnostic.range, names.map(|name| (Fit::Exact, name)))
+    }
+
+    /// For a syntax error that comes from a misspelt operation or type, or a variable without its tag.
+    pub(super) fn nearest_words(&self) -> Option<Vec<Fix>> {
+        let range = self.diagnostic.range;
+        let token = self.token(range)?;
+        if token.kind() == K::PrimType && PrimType::from_name(token.text()).is_none() {
+            return Some(self.suggest(range, PrimType::ALL.iter().map(|ty| (Fit::Exact, ty.to_string()))));
+        }
+        let statement = self.parse.root().path_to(range).filter_map(Statement::cast).last();
+        let operation = statement.and_then(|it| it.expression()?.child_token(K::OpName));
+        if let Some(fixes) = operation.and_then(|word| self.nearest_operations(word, statement?)) {
+            return Some(fixes);
+        }
+        let (cursor, scope) = self.scope(range).filter(|_| token.kind() == K::Word)?;
+        match Site::at(&cursor, &scope, &self.lowered.program)? {
+            Site::Expression(_) if !self.is_whole_expression(range) => {
+                let operations = self.nearest_operations(token, statement?).filter(|fixes| !fixes.is_empty());
+                operations.or_else(|| self.nearest_variables())
+            }
+            Site::Expression(_) | Site::Operand(_) => self.nearest_variables(),
+            _ => None,
+        }
+    }
+
+    /// Writes a variable as its binder does.
+    pub(super) fn respell(&self) -> Option<Fix> {
+        let binder = &self.parse.text()[self.diagnostic.related.first()?.0];
+        Some(self.replace(self.diagnostic.range, binder.to_owned()))
+    }
+
+    /// `None` if there is such an operation.
+    fn nearest_operations(&self, word: Token<'_>, statement: Statement<'_>) -> Option<Vec<Fix>> {
+        let (dialect, rep) = (self.lowered.program.dialect, db::rep(self.db, self.file));
+        if forms::find(word.text(), dialect).is_some()
+            || ScalarOp::all(dialect).any(|op| op.word() == word.text())
+        {
+            return None;
+        }
+        let (cursor, scope) = self.scope(word.range())?;
+        let Site::Expression(wanted) = Site::at(&cursor, &scope, &self.lowered.program)? else { return None };
+        // Any word passes for a scalar operation, so a misspelt one parses and any other does not.
+        let shape = statement.expression().filter(|_| !statement.is_broken()).map(|node| node.kind());
+        let has_shape = |op: &ScalarOp| match op {
+            ScalarOp::Unary(_) => shape == Some(K::UnOpExp),
+            ScalarOp::Binary(_) => shape == Some(K::BinOpExp),
+            ScalarOp::Conversion(_) => shape == Some(K::ConvOpExp),
+        };
+        let scalar = ScalarOp::all(dialect)
+            .filter(has_shape)
+            .map(|op| (wanted.fit(&Type::prim(op.result())), op.word()));
+        let others =
+            forms::all(dialect).into_iter().filter(|it| shape.is_none() && it.exists_in(rep, dialect));
+        Some(self.suggest(word.range(), scalar.chain(others.map(|it| (Fit::Exact, it.word.to_owned())))))
+    }
+
+    fn is_whole_expression(&self, range: TextRange) -> bool {
+        let rest = self.parse.text()[range.end().into()..].lines().next().unwrap_or_default().trim_start();
+        rest.is_empty() || ["--", "in ", "let "].iter().any(|next| rest.starts_with(next))
+    }
+
+    /// Those whose type fits best. Of two that are equally near, the earlier candidate wins.
+    fn suggest(&self, range: TextRange, candidates: impl Iterator<Item = (Fit, String)>) -> Vec<Fix> {
+        let written = &self.parse.text()[range];
+        let near = candidates.filter_map(|(fit, name)| Some(((fit, distance(written, &name)?), name)));
+        let ranked: Vec<((Fit, usize), String)> = near.sorted_by_key(|(rank, _)| *rank).collect();
+
+        let best = ranked.first().map(|((fit, _), _)| *fit);
+        let names = ranked.into_iter().filter(|((fit, _), _)| Some(*fit) == best).map(|(_, name)| name);
+        let layout = Layout::at(self.parse.text(), range.start());
+        names.unique().take(MAX_SUGGESTIONS).map(|name| self.replace(range, layout.fit(&name))).collect()
+    }
+
+    fn replace(&self, range: TextRange, new_text: String) -> Fix {
+        let title = format!("Change to `{}`", new_text.split_whitespace().join(" "));
+        self.fix(title, [TextEdit { range, new_text }])
+    }
+}
+
+/// `None` if the two are not alike. Variables that differ only in their tags always are.
+fn distance(written: &str, name: &str) -> Option<usize> {
+    let base = |word: &'_ str| syntax::split_variable(word).map_or(word.len(), |(base, _)| base.len());
+    let has_same_base = written[..base(written)] == name[..base(name)];
+    let limit = written.chars().count().div_ceil(3).clamp(1, 4);
+    if !has_same_base && written.chars().count().abs_diff(name.chars().count()) > limit {
+        return None;
+    }
+    let distance = strsim::osa_distance(written, name);
+    (distance > 0 && (has_same_base || distance <= limit)).then_some(distance)
+}
