@@ -93,6 +93,14 @@ function M.move_to(target)
   vim.cmd.go({ count = start + #before })
 end
 
+--- Sends a request about the cursor's position.
+function M.request(method)
+  local client = M.client()
+  local params = vim.lsp.util.make_position_params(0, client.offset_encoding)
+  local response = assert(client:request_sync(method, params, PATIENCE_MS, 0))
+  return assert(response.result, vim.inspect(response.err))
+end
+
 function M.click_lens(title)
   local command = M.eventually(function()
     return assert(vim.iter(vim.lsp.codelens.get({ bufnr = 0 })):find(function(found)

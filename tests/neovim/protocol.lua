@@ -47,11 +47,36 @@ return {
     end)
   end,
 
+  ['completes the variables in scope'] = function()
+    driver.open(PROGRAM)
+    driver.move_to('[0i64] = $0big_5')
+    local list = driver.request('textDocument/completion')
+    local labels = vim.tbl_map(function(item)
+      return item.label
+    end, list.items or list)
+    assert(vim.list_contains(labels, 'x_3') and not vim.list_contains(labels, 'x_1'), vim.inspect(labels))
+  end,
+
   ['renames'] = function()
     driver.open(PROGRAM)
     driver.move_to('{$0big_5')
     vim.lsp.buf.rename('größer')
     driver.expect_text((PROGRAM:gsub('big_5', 'größer_5')))
+  end,
+
+  ['applies a quick fix'] = function()
+    driver.open(PROGRAM:gsub('tripled_2 : i32', 'tripled_2 : bool'))
+    local found = driver.eventually(function()
+      return assert(error_places()[1])
+    end)
+    vim.api.nvim_win_set_cursor(0, { found[1] + 1, found[2] })
+    vim.lsp.buf.code_action({
+      apply = true,
+      filter = function(action)
+        return action.kind == 'quickfix' and action.title:find('i32') ~= nil
+      end,
+    })
+    driver.expect_text(PROGRAM)
   end,
 
   ['lists symbols'] = function()
