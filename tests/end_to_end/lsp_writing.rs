@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::client::{Client, at, range};
+use crate::client::{Client, range};
 
 const URI: &str = "untitled:Untitled-1";
 
@@ -15,6 +15,10 @@ fun f (𝕏_1 : i32, p_2 : bool) : {i32} = {
 }
 ";
 
+fn at(line: u32, character: u32) -> Value {
+    json!({ "textDocument": { "uri": URI }, "position": { "line": line, "character": character } })
+}
+
 fn start(text_capabilities: Value) -> Client {
     let mut client = Client::start_with(json!({ "textDocument": text_capabilities }), |_| {});
     client.open(URI, TEXT);
@@ -24,16 +28,16 @@ fn start(text_capabilities: Value) -> Client {
 #[test]
 fn completion_replaces_the_word_and_raises_name_source() {
     let mut plain = start(json!({}));
-    let list = plain.result("textDocument/completion", at(URI, 3, 35));
+    let list = plain.result("textDocument/completion", at(3, 35));
     assert_eq!(list["isIncomplete"], false);
     assert_eq!(list["items"][0]["textEdit"], json!({ "range": range(3, 34, 35), "newText": "p_2" }));
 
-    let item = &plain.result("textDocument/completion", at(URI, 4, 4))["items"][0];
+    let item = &plain.result("textDocument/completion", at(4, 4))["items"][0];
     assert_eq!(item["textEdit"]["newText"], "let {res_9 : i32} =\n    0i32");
     assert_eq!(item["additionalTextEdits"], json!([{ "range": range(0, 13, 14), "newText": "10" }]));
 
     let mut rich = start(json!({ "completion": { "completionItem": { "snippetSupport": true } } }));
-    let item = &rich.result("textDocument/completion", at(URI, 4, 4))["items"][0];
+    let item = &rich.result("textDocument/completion", at(4, 4))["items"][0];
     assert_eq!(item["textEdit"]["newText"], "let {${1:res}_9 : ${2:i32}} =\n  ${3:0i32}");
     assert_eq!(item["insertTextFormat"], 2);
 }
@@ -44,7 +48,7 @@ fn signature_help_gives_offsets_to_clients_that_take_them() {
         json!({ "signatureInformation": { "parameterInformation": { "labelOffsetSupport": true } } });
     for (capabilities, label) in [(json!({}), json!("p_2 : bool")), (offsets, json!([14, 24]))] {
         let mut client = start(json!({ "signatureHelp": capabilities }));
-        let help = client.result("textDocument/signatureHelp", at(URI, 3, 35));
+        let help = client.result("textDocument/signatureHelp", at(3, 35));
         assert_eq!(help["signatures"][0]["label"], "f(𝕏_1 : i32, p_2 : bool) : {i32}");
         assert_eq!(
             (&help["activeParameter"], &help["signatures"][0]["parameters"][1]["label"]),

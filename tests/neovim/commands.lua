@@ -61,7 +61,9 @@ return {
   end,
 
   ['shows the IR of a line of Futhark'] = function()
-    local compiler = driver.write('futhark', "#!/bin/sh\ncat <<'END'\n" .. PROGRAM .. 'END')
+    -- Like the real one, it names the source by the path that it was given.
+    local script = '#!/bin/sh\nfor source; do :; done\nsed "s|pair.fut|$source|" <<\'END\'\n'
+    local compiler = driver.write('futhark', script .. PROGRAM .. 'END')
     vim.fn.setfperm(compiler, 'rwx------')
     driver.open(PROGRAM)
     driver.client():notify('workspace/didChangeConfiguration', { settings = { futharkPath = compiler } })

@@ -10,11 +10,11 @@ const SOURCE = `entry main (keys: []i64) =
     in seen with [slot] = seen[slot] + 1
 `;
 
-/** Its dump starts with the comments of the source as it is saved. */
+/** Its dump starts with the comments of the source as it is saved, and names it by the path that it was given. */
 const COMPILER = `#!/bin/sh
 for source; do :; done
 grep -o -- '--.*' "$source"
-cat <<'END'
+sed "s|count.fut|$source|" <<'END'
 ${COUNT}END
 `;
 
