@@ -26,6 +26,8 @@ export function comparing(): void {
   });
 
   it("finds no difference between two dumps that are selected in the explorer", async () => {
+    // The files of earlier tests would push these two out of sight.
+    await workbench.openNewFolder("trusted");
     await workbench.writeFile("second.fut_soacs", RETAGGED);
     await workbench.pick(await workbench.writeFile("first.fut_soacs", COUNT), "first.fut_soacs");
     const { page } = workbench;
