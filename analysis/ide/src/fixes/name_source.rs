@@ -9,10 +9,11 @@ use crate::refactor::fresh::{self, FreshTags};
 use crate::refactor::layout;
 use crate::{Diagnostic, TextEdit};
 
-/// Only a whole dump, in the forms of a compiler that reads the header, is said to lack it.
+/// Only a whole dump, in the forms of a compiler that reads the header, is said to lack it. The form with aliases
+/// never has it, and no compiler reads that.
 pub(crate) fn missing(program: &Program, root: Node<'_>) -> Option<Diagnostic> {
-    let is_latest = program.dialect.shows(Form::SingleEntryResult);
-    if !is_latest || program.types.is_none() || program.dialect.shows(Form::NameSource) {
+    let is_read = program.dialect.shows(Form::SingleEntryResult) && !program.dialect.shows(Form::Aliases);
+    if !is_read || program.types.is_none() || program.dialect.shows(Form::NameSource) {
         return None;
     }
     let first = root.tokens().find(|token| !token.kind().is_trivia())?;

@@ -134,3 +134,15 @@ fn name_source_is_raised_or_added() {
     assert_eq!(fixed(&format!("name_source {{$02}}\n\n{rest}")), format!("name_source {{8}}\n\n{rest}"));
     assert_eq!(fixed(&format!("\u{feff}$0{rest}")), format!("\u{feff}name_source {{8}}\n\n{rest}"));
 }
+
+#[test]
+fn the_form_with_aliases_needs_no_name_source() {
+    let is_hinted = |ty: &str| {
+        let text = format!(
+            "types {{ }}\nentry(\"main\", {{}}, i32) main () : {{i32}} = {{ let {{x_1 : {ty}}} = 1i32 in {{x_1}} }}"
+        );
+        let (snapshot, file) = crate::fixture::file(&text);
+        snapshot.diagnostics(file).iter().any(|diagnostic| diagnostic.code() == "name-source")
+    };
+    assert!(is_hinted("i32") && !is_hinted("({}, i32)"));
+}
