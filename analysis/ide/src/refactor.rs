@@ -146,7 +146,7 @@ impl Snapshot {
         match refactoring {
             // These change no code, and mending one error may bring to light another.
             Refactoring::FreshTags | Refactoring::StripProvenance | Refactoring::RenumberTags => {}
-            _ => guard::check(site, &edits)?,
+            _ => edits = guard::check(site, &edits)?.into_iter().chain(edits).collect(),
         }
         Ok(edits)
     }

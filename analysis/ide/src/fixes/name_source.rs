@@ -1,7 +1,7 @@
 //! Finds that a file lacks `name_source`, and puts it above every tag.
 
 use check::{Code, Severity};
-use ir::{Form, Program};
+use ir::{Form, Program, Tag};
 use syntax::{Node, TextRange};
 
 use super::{Fault, Fix};
@@ -21,6 +21,12 @@ pub(crate) fn missing(program: &Program, root: Node<'_>) -> Option<Diagnostic> {
     Some(Diagnostic::new(Code::NameSource, Severity::Hint, first.range(), message.to_owned()))
 }
 
+/// Writes the header where it was found [`missing`].
+pub(crate) fn addition(text: &str, missing: &Diagnostic, next: Tag) -> TextEdit {
+    let new_text = format!("name_source {{{}}}{}", next.0, layout::line_end(text).repeat(2));
+    TextEdit { range: TextRange::empty(missing.range.start()), new_text }
+}
+
 impl Fault<'_> {
     pub(super) fn set_name_source(&self) -> Option<Fix> {
         let next = FreshTags::new(self.db, self.file).supply.next_tag();
@@ -28,10 +34,7 @@ impl Fault<'_> {
             let edit = fresh::set_name_source(self.parse.root(), next)?;
             return Some(self.fix(format!("Raise `name_source` to {}", next.0), [edit]));
         }
-        let (header, line_end) = (format!("name_source {{{}}}", next.0), layout::line_end(self.parse.text()));
-        let start = self.diagnostic.range.start();
-        let edit =
-            TextEdit { range: TextRange::empty(start), new_text: format!("{header}{line_end}{line_end}") };
-        Some(self.fix(format!("Add `{header}`"), [edit]))
+        let edit = addition(self.parse.text(), self.diagnostic, next);
+        Some(self.fix(format!("Add `{}`", edit.new_text.trim_end()), [edit]))
     }
 }

@@ -49,3 +49,14 @@ fn only_what_fits_the_place_is_offered() {
     );
     assert_eq!(offered("$0let {y_2 : i32} = nowhere_9$0"), [FreshTags, RenumberTags]);
 }
+
+#[test]
+fn a_dump_that_loses_its_aliases_gets_a_name_source() {
+    let (snapshot, file, offset) = crate::fixture::position(
+        r#"types { }
+entry("main", {}, i32) main () : {i32} = { let {$0x_1 : ({}, i32)} = add32(1i32, 2i32) in {x_1} }"#,
+    );
+    let edits =
+        snapshot.refactor(file, crate::TextRange::empty(offset), super::Refactoring::ApplyOptimiser).unwrap();
+    assert!(edits[0].range.end() == 0.into() && edits[0].new_text.starts_with("name_source {"), "{edits:?}");
+}
