@@ -4,7 +4,7 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 
 use futhark_ir_ide::refactor::Refactoring;
-use futhark_ir_ide::{Diagnostic, Runnable};
+use futhark_ir_ide::{Diagnostic, Runnable, Severity};
 use itertools::Itertools;
 use syntax::{Parse, SyntaxKind};
 
@@ -19,7 +19,12 @@ pub(crate) fn judge(dump: &Dump, kind: Kind, text: String, compiler: Option<&Pat
         return Err("the line ends are mixed".to_owned());
     }
     let (snapshot, file) = dump::open(text, dump.rep);
-    let is_fault = |it: &&Diagnostic| it.is_error() || it.code() == "name-source";
+    // A dump may have come without `name_source`, and with the hint that says so.
+    let was_there = |it: &Diagnostic| {
+        let (before, file) = dump::open(dump.text().to_owned(), dump.rep);
+        it.severity == Severity::Hint && before.diagnostics(file).iter().any(|old| old.message == it.message)
+    };
+    let is_fault = |it: &&Diagnostic| it.is_error() || it.code() == "name-source" && !was_there(it);
     if let Some(fault) = snapshot.diagnostics(file).iter().find(is_fault) {
         return Err(fault.message.clone());
     }
