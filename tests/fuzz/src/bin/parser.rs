@@ -1,0 +1,26 @@
+//! The tree spells the text, errors lie in the text, and a reparse equals a fresh parse.
+
+#![no_main]
+
+use futhark_ir_fuzz::{mutate_dump, with_a_cut, with_full_stack};
+use libfuzzer_sys::{fuzz_mutator, fuzz_target};
+use syntax::Parse;
+
+fuzz_mutator!(|data: &mut [u8], size: usize, max_size: usize, seed: u32| {
+    mutate_dump(data, size, max_size, seed)
+});
+
+fuzz_target!(|bytes: &[u8]| with_full_stack(|| test(&String::from_utf8_lossy(bytes))));
+
+fn test(text: &str) {
+    let (whole, cut) = (Parse::new(text.to_owned()), Parse::new(with_a_cut(text)));
+    assert_eq!(whole.root().to_string(), text);
+    for error in whole.errors() {
+        assert!(text.get(std::ops::Range::<usize>::from(error.range)).is_some(), "{error:?}");
+    }
+    for (old, new) in [(&whole, &cut), (&cut, &whole)] {
+        let reparsed = old.reparse(new.text().to_owned());
+        assert!(reparsed.root().green() == new.root().green(), "the trees differ after\n{}", old.text());
+        assert_eq!(reparsed.errors(), new.errors(), "after\n{}", old.text());
+    }
+}
