@@ -3,6 +3,7 @@
 mod build;
 mod check;
 mod compile;
+mod completions;
 mod diff;
 mod explain;
 mod fmt;
@@ -81,6 +82,8 @@ pub(crate) enum Command {
         /// The dump to compare it with
         new: PathBuf,
     },
+    /// Print the script that lets a shell complete these commands
+    Completions { shell: clap_complete::Shell },
 }
 
 #[derive(Clone, Copy, clap::Args)]
@@ -118,6 +121,8 @@ pub(crate) struct Failure {
 
 impl Command {
     pub(crate) fn run(self) -> Status {
+        #[cfg(unix)]
+        interrupt::survive_file_size_limit();
         let result = match self {
             Command::Lsp { stdio: _ } => match crate::lsp::serve() {
                 Ok(crate::lsp::Ending::AfterShutdown) => Ok(Status::Success),
@@ -137,6 +142,7 @@ impl Command {
             Command::Test { paths } => test::run(&paths),
             Command::Build(arguments) => build::run(arguments),
             Command::Diff { old, new } => diff::run(&old, &new),
+            Command::Completions { shell } => completions::run(shell),
         };
         result.unwrap_or_else(Failure::report)
     }

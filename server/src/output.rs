@@ -1,4 +1,6 @@
-//! Where the result of a build goes, and how it gets there whole.
+//! Where a result goes, and how it gets there whole.
+
+mod rewrite;
 
 use std::fs::{self, File};
 use std::io::{self, Read};
@@ -7,6 +9,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use same_file::Handle;
 use tempfile::TempDir;
+
+pub(crate) use self::rewrite::rewrite;
 
 /// How ELF, Mach-O and Windows executables start.
 const MAGIC_NUMBERS: [&[u8]; 3] = [b"\x7fELF", b"\xcf\xfa\xed\xfe", b"MZ\x90\x00"];
@@ -67,9 +71,9 @@ impl Staging {
         create().with_context(|| cannot_write(target))
     }
 
-    /// It is absolute, so no program takes it for an option.
+    /// It is absolute, so no program takes it for an option. On Windows a linker would add the extension.
     pub(crate) fn path(&self) -> PathBuf {
-        self.folder.path().join("new")
+        self.folder.path().join("new").with_extension(std::env::consts::EXE_EXTENSION)
     }
 
     pub(crate) fn finish(self) -> Result<()> {

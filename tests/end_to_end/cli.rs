@@ -1,5 +1,3 @@
-use std::process::Stdio;
-
 use expect_test::expect;
 use serde_json::Value;
 
@@ -76,7 +74,8 @@ fn check_takes_folders_and_goes_on_after_an_unreadable_file() {
     }
     let outcome =
         sandbox::run(&mut sandbox.command("check --format json absent.fut_seq d -"), &faulty_program());
-    let files: Vec<Value> = json_lines(&outcome.stdout).iter().map(|it| it["file"].clone()).collect();
+    let file = |it: &Value| it["file"].as_str().unwrap().replace(std::path::MAIN_SEPARATOR, "/");
+    let files: Vec<String> = json_lines(&outcome.stdout).iter().map(file).collect();
     assert_eq!(files, ["d/a/c.fut_seq", "d/b.fut_gpu", "<stdin>"]);
     assert_eq!(outcome.status, 2);
     assert!(outcome.stderr.contains("cannot read absent.fut_seq"));
@@ -98,6 +97,7 @@ fn wrong_calls_and_unreadable_files_say_why() {
     sandbox.write("latin.fut_seq", b"-- \xe6");
     sandbox.write("empty/notes.txt", "");
     sandbox.write("plain", PROGRAM);
+    sandbox.write("plain.exe", "the name of a build on Windows");
     sandbox.write("plain.fut_seq", PROGRAM);
     std::fs::File::create(sandbox.path("huge.fut_seq"))
         .unwrap()
@@ -105,7 +105,7 @@ fn wrong_calls_and_unreadable_files_say_why() {
         .unwrap();
     for (arguments, reason) in [
         ("check a.fut", "futhark dev a.fut > a.fut_soacs"),
-        ("check latin.fut_seq", "utf-8"),
+        ("check latin.fut_seq", "it is not UTF-8 text"),
         ("check huge.fut_seq", "larger than 256 MiB"),
         ("check empty", "holds no file"),
         ("check --rep cuda plain", "gpu_mem"),
@@ -130,6 +130,23 @@ fn errors_at_the_very_end_of_a_file_are_shown() {
 }
 
 #[test]
+fn of_a_long_line_only_the_surroundings_of_an_error_are_shown() {
+    let statement = |tag| {
+        format!("let {{é_{tag} : i32}} = add32(1i32, {}) ", if tag % 500 == 0 { "true" } else { "2i32" })
+    };
+    let line: String = (1..=1200).map(statement).collect();
+    let shown = with_file("a.fut_seq", &line).run("check a.fut_seq").stdout;
+    assert_eq!(shown.matches("error[").count(), 2);
+    for (offset, _) in line.match_indices("true") {
+        assert!(shown.contains(&format!("a.fut_seq:1:{}\n", line[..offset].chars().count() + 1)), "{shown}");
+    }
+    let lines: Vec<Vec<char>> = shown.lines().map(|line| line.chars().collect()).collect();
+    assert!(lines.iter().all(|line| line.len() < 200), "{shown}");
+    let caret = lines[4].iter().position(|&c| c == '^').unwrap();
+    assert!(lines[3][caret..].starts_with(&['t', 'r', 'u', 'e']), "{shown}");
+}
+
+#[test]
 fn the_deepest_nesting_does_not_overflow_the_stack() {
     let depth = 480;
     let open: String = (1..=depth).map(|tag| format!("let {{x_{tag} : i32}} = if c_0 then {{\n")).collect();
@@ -137,7 +154,13 @@ fn the_deepest_nesting_does_not_overflow_the_stack() {
         (1..=depth).rev().map(|tag| format!("}} else {{0i32}} : {{i32}} in {{x_{tag}}}\n")).collect();
     let sandbox =
         with_file("a.fut_seq", &format!("fun f (c_0 : bool) : {{i32}} = {{\n{open}{{1i32}}{close}}}"));
-    for arguments in ["check a.fut_seq", "check a.fut_seq a.fut_seq", "opt a.fut_seq"] {
+    for arguments in [
+        "check a.fut_seq",
+        "check a.fut_seq a.fut_seq",
+        "opt a.fut_seq",
+        "fmt a.fut_seq",
+        "diff a.fut_seq a.fut_seq",
+    ] {
         assert_eq!(sandbox.run(arguments).status, 0, "{arguments}");
     }
 }
@@ -212,15 +235,6 @@ fn build_writes_beside_its_input_and_replaces_an_earlier_build() {
     }
 }
 
-#[test]
-fn a_closed_pipe_is_no_failure() {
-    let sandbox = with_file("a.fut_soacs", PROGRAM);
-    let (reader, writer) = std::io::pipe().unwrap();
-    drop(reader);
-    let output = sandbox.command("opt a.fut_soacs").stdout(writer).stderr(Stdio::piped()).output().unwrap();
-    assert!(output.status.success() && output.stderr.is_empty(), "{output:?}");
-}
-
 const UNTIDY: &str = "\u{feff}let {x_1 : i32} = 1i32 -- one\r\n";
 const TIDY: &str = "\u{feff}let {x_1 : i32} =\r\n  1i32 -- one\r\n";
 
@@ -262,4 +276,16 @@ fn fmt_keeps_links_and_permissions() {
     assert!(sandbox.path("link.txt").is_symlink());
     assert_eq!(sandbox.read("real.txt"), TIDY);
     assert_eq!(sandbox.path("real.txt").metadata().unwrap().permissions().mode() & 0o777, 0o640);
+}
+
+#[cfg(unix)]
+#[test]
+fn fmt_keeps_hard_links_whether_the_file_grows_or_shrinks() {
+    for untidy in [UNTIDY.to_owned(), UNTIDY.to_owned() + &"\r\n".repeat(20)] {
+        let sandbox = with_file("one", &untidy);
+        std::fs::hard_link(sandbox.path("one"), sandbox.path("two")).unwrap();
+        assert_eq!(sandbox.run("fmt one").status, 0);
+        assert_eq!([sandbox.read("one"), sandbox.read("two")], [TIDY; 2]);
+        assert_eq!(sandbox.names_in(""), ["one", "two"]);
+    }
 }

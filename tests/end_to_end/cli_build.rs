@@ -9,6 +9,9 @@ use crate::PROGRAM;
 use crate::sandbox::{Sandbox, output_of, run};
 use crate::stalled_compiler::StalledCompiler;
 
+/// Apple's C compiler has no OpenMP.
+const THREADS: &str = if cfg!(target_os = "macos") { "" } else { "--threads" };
+
 fn with_program() -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.write("a.fut_soacs", PROGRAM);
@@ -17,12 +20,12 @@ fn with_program() -> Sandbox {
 
 #[test]
 fn emitted_c_compiles_alone_as_its_first_line_says() {
-    for flags in ["", "--threads -g"] {
+    for flags in ["", &format!("{THREADS} -g")] {
         let sandbox = Sandbox::new();
         let c = run(&mut sandbox.command(&format!("build - --emit c {flags}")), PROGRAM).stdout;
         sandbox.write("program.c", &c);
         let arguments = c.lines().next().unwrap().strip_prefix("// Compile with: cc ").unwrap();
-        assert_eq!(arguments.contains("-fopenmp"), !flags.is_empty());
+        assert_eq!(arguments.contains("-fopenmp"), flags.contains("--threads"));
         let outcome = run(Command::new("cc").args(arguments.split(' ')).current_dir(sandbox.path("")), "");
         assert_eq!((outcome.status, outcome.stderr.as_str()), (0, ""));
         assert_eq!(output_of(&sandbox.path("a.out"), "1"), "43i32");
@@ -44,6 +47,7 @@ fn emitted_code_goes_to_a_file_and_needs_no_place_for_an_executable() {
     assert_eq!(sandbox.names_in(""), ["a", "a.fut_soacs", "code", "link"]);
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn assembly_quotes_the_ir_and_has_no_debug_data() {
     let sandbox = Sandbox::new();
@@ -57,6 +61,7 @@ fn assembly_quotes_the_ir_and_has_no_debug_data() {
     }
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn gdb_stops_on_a_line_in_a_loop_from_any_folder() {
     let sandbox = Sandbox::new();
@@ -83,7 +88,7 @@ fn no_path_is_taken_for_an_option() {
     for name in ["-o", "@list", "-x y/$(z) é"] {
         let source = format!("{name}.fut_soacs");
         sandbox.write(&source, PROGRAM);
-        let mut command = sandbox.command("build -g --threads --");
+        let mut command = sandbox.command(&format!("build -g {THREADS} --"));
         assert_eq!(run(command.arg(source).env("TMPDIR", "."), "").stderr, "");
         assert_eq!(output_of(&sandbox.path(name), "1"), "43i32");
     }

@@ -1,14 +1,20 @@
 //! Drives the real binary, as a user's terminal and editor do. One test binary keeps linking quick.
 
 mod cli;
+#[cfg(unix)]
 mod cli_build;
+mod cli_completions;
 mod cli_run;
+mod cli_streams;
 mod client;
 mod diff;
 mod lsp_actions;
 mod lsp_broken_files;
+#[cfg(unix)]
 mod lsp_build;
 mod lsp_features;
+// These need OpenMP, and know the assembly that a compiler for Linux writes.
+#[cfg(target_os = "linux")]
 mod lsp_native;
 mod lsp_optimiser;
 mod lsp_provenance;
@@ -18,6 +24,7 @@ mod lsp_session;
 mod lsp_structure;
 mod lsp_writing;
 mod sandbox;
+#[cfg(unix)]
 mod stalled_compiler;
 
 /// Adds 42 to its argument.

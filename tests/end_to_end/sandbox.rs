@@ -58,7 +58,8 @@ impl Sandbox {
 pub(crate) fn run(command: &mut Command, stdin: &str) -> Outcome {
     let mut child =
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-    child.stdin.take().unwrap().write_all(stdin.as_bytes()).unwrap();
+    // A command that refuses its arguments never reads.
+    _ = child.stdin.take().unwrap().write_all(stdin.as_bytes());
     let output = child.wait_with_output().unwrap();
     Outcome {
         status: output.status.code().expect("it was killed by a signal"),

@@ -1,13 +1,13 @@
 //! `futhark-ir fmt`
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, anyhow};
+use anyhow::anyhow;
 
 use super::input::{self, Input};
 use super::report::{self, Format};
 use super::{Failure, Reading, Status, print, print_to_stderr};
+use crate::output;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Mode {
@@ -39,23 +39,9 @@ fn format(path: &Path, mode: Mode) -> Result<Status, Failure> {
         }
         Mode::Rewrite if input::is_stdin(path) => print(std::io::stdout(), with_mark())?,
         Mode::Rewrite if !is_unchanged => {
-            replace(path, &with_mark())
-                .with_context(|| format!("cannot write {}", input.name))
-                .map_err(Failure::of_work)?;
+            output::rewrite(path, with_mark().as_bytes()).map_err(Failure::of_work)?;
         }
         Mode::Check | Mode::Rewrite => {}
     }
     Ok(Status::Success)
-}
-
-/// Whatever happens, the file holds either its old text or all of the new.
-fn replace(path: &Path, text: &str) -> std::io::Result<()> {
-    // A link stays a link.
-    let path = path.canonicalize()?;
-    let mut new = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
-    new.write_all(text.as_bytes())?;
-    new.as_file().set_permissions(path.metadata()?.permissions())?;
-    new.as_file().sync_all()?;
-    new.persist(&path)?;
-    Ok(())
 }

@@ -3,7 +3,7 @@
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, anyhow, bail, ensure};
+use anyhow::{Context, anyhow, bail};
 use ide::{File, Host, MAX_TEXT_LEN, Rep, Snapshot};
 use walkdir::WalkDir;
 
@@ -57,6 +57,18 @@ pub(super) fn is_stdin(path: &Path) -> bool {
     path.as_os_str() == "-"
 }
 
+/// A source that is known to be too long is refused unread, and an endless one when it reaches the limit.
+pub(super) fn read_at_most(limit: usize, source: impl Read, known_len: u64) -> anyhow::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    if known_len <= limit as u64 {
+        bytes.reserve_exact(known_len as usize + 1);
+        if source.take(limit as u64 + 1).read_to_end(&mut bytes)? <= limit {
+            return Ok(bytes);
+        }
+    }
+    bail!("it is larger than {} MiB", limit >> 20)
+}
+
 fn rep_of(path: &Path) -> Option<Rep> {
     Rep::from_extension(path.extension()?.to_str()?)
 }
@@ -66,15 +78,11 @@ fn read_text(path: &Path) -> anyhow::Result<String> {
         let (source, dump) = (path.display(), path.with_extension("fut_soacs"));
         bail!("it is Futhark source, not IR; make a dump with `futhark dev {source} > {}`", dump.display());
     }
-    let limit = MAX_TEXT_LEN as u64 + 1;
-    let mut bytes = Vec::new();
-    if is_stdin(path) {
-        std::io::stdin().take(limit).read_to_end(&mut bytes)?;
+    let bytes = if is_stdin(path) {
+        read_at_most(MAX_TEXT_LEN, std::io::stdin(), 0)?
     } else {
         let file = std::fs::File::open(path)?;
-        bytes.reserve_exact(file.metadata()?.len().min(limit) as usize + 1);
-        file.take(limit).read_to_end(&mut bytes)?;
-    }
-    ensure!(bytes.len() <= MAX_TEXT_LEN, "it is larger than {} MiB", MAX_TEXT_LEN >> 20);
-    Ok(String::from_utf8(bytes)?)
+        read_at_most(MAX_TEXT_LEN, &file, file.metadata()?.len())?
+    };
+    String::from_utf8(bytes).context("it is not UTF-8 text")
 }

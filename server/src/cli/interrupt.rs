@@ -25,6 +25,12 @@ pub(super) fn deferring<T>(work: impl FnOnce(IsCancelled<'_>) -> Result<T>) -> R
     result
 }
 
+/// A write past `ulimit -f` then fails as it does on a full disk. The signal would leave the file behind.
+#[cfg(unix)]
+pub(super) fn survive_file_size_limit() {
+    _ = signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Arc::default());
+}
+
 /// Under `nohup` no stream is a terminal, and the signal has to stay ignored.
 #[cfg(unix)]
 fn hang_up() -> Option<c_int> {

@@ -1,8 +1,11 @@
 //! Diagnostics for a terminal, or for a program.
 
-use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Renderer, Snippet};
+mod excerpt;
+
+use annotate_snippets::{AnnotationKind, Group, Level};
 use ide::{Diagnostic, Severity, TextRange};
 
+use self::excerpt::Excerpt;
 use super::input::Input;
 use crate::line_index::{LineIndex, Unit};
 
@@ -52,13 +55,12 @@ impl<'a> Source<'a> {
 
     /// `file:line`
     pub(super) fn location(&self, range: TextRange) -> String {
-        format!("{}:{}", self.name, self.line_of(range) + 1)
+        format!("{}:{}", self.name, self.lines.position(self.text, range.start().into(), Unit::Utf8).line + 1)
     }
 
     /// The source lines for an error whose message is printed apart.
     pub(super) fn excerpts(&self, primary: Option<TextRange>, related: &'a [(TextRange, String)]) -> String {
-        Renderer::styled()
-            .render(&[Group::with_level(Level::ERROR).elements(self.snippets(primary, related))])
+        self.quoting(Group::with_level(Level::ERROR), primary, related)
     }
 
     fn json(&self, diagnostic: &Diagnostic) -> String {
@@ -77,37 +79,19 @@ impl<'a> Source<'a> {
     fn human(&self, diagnostic: &'a Diagnostic) -> String {
         let level = if diagnostic.is_error() { Level::ERROR } else { Level::WARNING };
         let title = level.primary_title(&diagnostic.message).id(diagnostic.code());
-        Renderer::styled()
-            .render(&[title.elements(self.snippets(Some(diagnostic.range), &diagnostic.related))])
+        self.quoting(Group::with_title(title), Some(diagnostic.range), &diagnostic.related)
     }
 
-    fn snippets(
+    fn quoting(
         &self,
+        heading: Group<'a>,
         primary: Option<TextRange>,
         related: &'a [(TextRange, String)],
-    ) -> impl Iterator<Item = Snippet<'a, Annotation<'a>>> {
-        let primary = primary.map(|range| self.snippet(AnnotationKind::Primary, range, None));
-        let related =
-            related.iter().map(|(range, note)| self.snippet(AnnotationKind::Context, *range, Some(note)));
-        primary.into_iter().chain(related)
-    }
-
-    fn line_of(&self, range: TextRange) -> usize {
-        self.lines.position(self.text, range.start().into(), Unit::Utf8).line
-    }
-
-    /// Only the first line of the range is handed over, as the renderer reads all that it is given.
-    fn snippet(
-        &self,
-        kind: AnnotationKind,
-        range: TextRange,
-        label: Option<&'a str>,
-    ) -> Snippet<'a, Annotation<'a>> {
-        let line = self.line_of(range);
-        let bytes = self.lines.line(self.text, line);
-        let [start, end] =
-            [range.start(), range.end()].map(|at| usize::from(at).min(bytes.end) - bytes.start);
-        let snippet = Snippet::source(&self.text[bytes]).path(self.name).line_start(line + 1);
-        snippet.annotation(kind.span(start..end).label(label))
+    ) -> String {
+        let primary = primary.map(|range| Excerpt::new(self, range, AnnotationKind::Primary, None));
+        let related = related
+            .iter()
+            .map(|(range, note)| Excerpt::new(self, *range, AnnotationKind::Context, Some(note)));
+        excerpt::render(heading, &primary.into_iter().chain(related).collect::<Vec<Excerpt<'_>>>())
     }
 }

@@ -1,10 +1,10 @@
 //! `futhark-ir run`
 
-use std::io::{IsTerminal, Read, Write};
+use std::io::{IsTerminal, Write};
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 
-use anyhow::{Context, anyhow, ensure};
+use anyhow::{Context, anyhow};
 use ide::{Monitor, RunFailure, RunOptions, Runnable, Severity, Value};
 
 use super::input::{self, Input};
@@ -12,7 +12,7 @@ use super::report::{self, Format, Source};
 use super::{Failure, Reading, Status, compile, print, print_to_stderr};
 
 /// So that an endless stream ends in an error.
-const MAX_INPUT_LEN: u64 = 2 << 30;
+const MAX_INPUT_LEN: usize = 2 << 30;
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -62,7 +62,9 @@ pub(super) fn run(arguments: Arguments) -> Result<Status, Failure> {
     let values = if interface.inputs.is_empty() && std::io::stdin().is_terminal() {
         Vec::new()
     } else {
-        read_stdin().context("cannot read standard input").map_err(Failure::of_call)?
+        input::read_at_most(MAX_INPUT_LEN, std::io::stdin(), 0)
+            .context("cannot read standard input")
+            .map_err(Failure::of_call)?
     };
     let options = RunOptions { params, check_memory: memory, record: false };
     match runnable.run(&entry, &values, &options, &mut Terminal).result {
@@ -98,13 +100,6 @@ fn note_warnings(input: &Input) {
     {
         print_to_stderr("note: the program has warnings, which `futhark-ir check` shows\n");
     }
-}
-
-fn read_stdin() -> anyhow::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    let length = std::io::stdin().take(MAX_INPUT_LEN + 1).read_to_end(&mut bytes)?;
-    ensure!(length as u64 <= MAX_INPUT_LEN, "it is larger than {} GiB", MAX_INPUT_LEN >> 30);
-    Ok(bytes)
 }
 
 fn print_results(results: &[Value], binary: bool) -> Result<(), Failure> {
