@@ -2,6 +2,7 @@
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
+# shellcheck disable=SC2034  # The other scripts use it.
 vsix=$PWD/futhark-ir.vsix
 
 # Installs the npm packages of a folder, unless they are newer than its lock file.
@@ -23,7 +24,13 @@ find_program() {
 build_server() {
   cargo build --release --locked -p futhark-ir || return
   cargo metadata --format-version 1 --no-deps |
-    node -p 'JSON.parse(fs.readFileSync(0)).target_directory + "/release/futhark-ir"'
+    node -p 'JSON.parse(fs.readFileSync(0)).target_directory + "/release/futhark-ir" + (os.platform() == "win32" ? ".exe" : "")'
+}
+
+# Takes the server, the .vsix to write, and optionally the one platform on which VS Code may install that.
+pack_extension() {
+  npm_packages editors/vscode
+  npm --prefix editors/vscode run --silent package -- "$@"
 }
 
 # Prints the status with which a test ends if its editor is missing, given the script's arguments.

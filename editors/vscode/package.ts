@@ -1,13 +1,14 @@
-// Packs the extension with the given server binary inside: `tsx package.ts SERVER VSIX`.
+// Packs the extension with the given server binary inside: `tsx package.ts SERVER VSIX [PLATFORM]`.
 import { copyFile, mkdir, rm, writeFile } from "node:fs/promises";
+import { basename } from "node:path";
 import { createVSIX } from "@vscode/vsce";
 import { build } from "esbuild";
 import { assemblyGrammar } from "./syntax/assembly";
 import { grammar } from "./syntax/grammar";
 
-const [server, vsix] = process.argv.slice(2);
+const [server, vsix, platform] = process.argv.slice(2);
 if (server === undefined || vsix === undefined) {
-  throw new Error("usage: tsx package.ts SERVER VSIX");
+  throw new Error("usage: tsx package.ts SERVER VSIX [PLATFORM]");
 }
 
 await rm("dist", { recursive: true, force: true });
@@ -24,6 +25,12 @@ await build({
 await writeFile("dist/futhark-ir.tmLanguage.json", JSON.stringify(grammar));
 await writeFile("dist/assembly.tmLanguage.json", JSON.stringify(assemblyGrammar));
 // The copy, the archive and the installation all keep the executable bit.
-await copyFile(server, "dist/futhark-ir");
+await copyFile(server, `dist/${basename(server)}`);
 await copyFile("../../LICENSE", "dist/LICENSE");
-await createVSIX({ packagePath: vsix, dependencies: false, allowMissingRepository: true, skipLicense: true });
+await createVSIX({
+  packagePath: vsix,
+  ...(platform !== undefined && { target: platform }),
+  dependencies: false,
+  allowMissingRepository: true,
+  skipLicense: true,
+});

@@ -28,7 +28,7 @@ export class Server {
   private lastChange: Promise<void> = Promise.resolve();
 
   constructor(context: vscode.ExtensionContext) {
-    this.bundledPath = context.asAbsolutePath("dist/futhark-ir");
+    this.bundledPath = context.asAbsolutePath(`dist/futhark-ir${process.platform === "win32" ? ".exe" : ""}`);
     this.runner = new Runner(context);
     this.assembly = new AssemblyViews(context);
     this.dumps = new SourceDumps(context);
