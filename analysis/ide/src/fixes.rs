@@ -2,7 +2,7 @@
 
 mod annotation;
 mod copy;
-pub(crate) mod name_source;
+mod name_source;
 mod nearest;
 mod retag;
 #[cfg(test)]

@@ -2,15 +2,14 @@
 
 mod range;
 
-use std::borrow::Cow;
-
 use ir::print::Printed;
 use ir::{Part, Program};
 use lower::Located;
 use syntax::{Parse, SyntaxKind, TextRange, TextSize, Token};
 
+use crate::TextEdit;
 use crate::db::{self, Db, File};
-use crate::rename::TextEdit;
+use crate::refactor::layout::{self, LINE_BREAKS};
 
 /// The text in the compiler's layout, with its own line ends and byte-order mark. `None` if it has a
 /// syntax error, as the IR would then lack some of it.
@@ -20,8 +19,9 @@ pub(crate) fn formatted(db: &Db, file: File) -> Option<String> {
         return None;
     }
     let mut text = with_comments(&lowered.program, lowered.root(), parse.text());
-    if parse.text().split_once('\n').is_some_and(|(first_line, _)| first_line.ends_with('\r')) {
-        text = text.replace('\n', "\r\n");
+    let line_end = layout::line_end(parse.text());
+    if line_end != "\n" {
+        text = text.replace('\n', line_end);
     }
     if parse.text().starts_with('\u{feff}') {
         text.insert(0, '\u{feff}');
@@ -53,10 +53,8 @@ pub(crate) fn with_comments(program: &Program, root: Located<'_>, source: &str) 
     }
     let (anchors, output) = (anchors(&printed, root), Output::new(&printed.text));
     let insertion = |comment: &Token<'_>| {
-        let (before, after) =
-            (&source[..comment.range().start().into()], &source[comment.range().end().into()..]);
-        let follows_code =
-            !before.rsplit(['\n', '\r']).next().unwrap_or_default().trim_matches(is_blank).is_empty();
+        let after = &source[comment.range().end().into()..];
+        let follows_code = !layout::starts_line(source, comment.range().start());
         let next = anchors.partition_point(|&(start, _)| start < comment.range().start());
         let text = comment.text().trim_end();
         if let Some(&(_, anchor)) = anchors[..next].last().filter(|_| follows_code) {
@@ -66,22 +64,17 @@ pub(crate) fn with_comments(program: &Program, root: Located<'_>, source: &str) 
         let indent = printed.text[start..].bytes().take_while(|&byte| byte == b' ').count();
         // A blank line ends a block of comments, which matters to test blocks.
         let gap = &after[..after.len() - after.trim_start().len()];
-        let ends_block = gap.matches('\n').count() > 1 && gap.len() < after.len();
+        let ends_block = LINE_BREAKS.iter().any(|&it| gap.matches(it).count() > 1) && gap.len() < after.len();
         (start, format!("{:indent$}{text}\n{}", "", if ends_block { "\n" } else { "" }))
     };
     let mut insertions: Vec<(usize, String)> = comments.iter().map(insertion).collect();
     insertions.sort_by_key(|(offset, _)| *offset);
-    let mut pieces: Vec<Cow<'_, str>> = Vec::new();
-    let mut copied = 0;
+    let (mut text, mut copied) = (String::new(), 0);
     for (offset, comment) in insertions {
-        pieces.extend([printed.text[copied..offset].into(), comment.into()]);
+        text.extend([&printed.text[copied..offset], &comment]);
         copied = offset;
     }
-    pieces.concat() + &printed.text[copied..]
-}
-
-fn is_blank(c: char) -> bool {
-    c.is_whitespace() || c == '\u{feff}'
+    text + &printed.text[copied..]
 }
 
 /// Where each marked place starts in the source and in the output, in the order of the source.
@@ -188,6 +181,7 @@ mod tests {
     fn line_ends_and_a_byte_order_mark_are_kept() {
         let formatted = format("\u{feff}-- a\r\nlet {x_1 : i32} =\t1i32 -- b\r\n").unwrap();
         assert_eq!(formatted, "\u{feff}-- a\r\nlet {x_1 : i32} =\r\n  1i32 -- b\r\n");
+        assert_eq!(format("-- a\r\rlet {x_1 : i32} = 1i32").unwrap(), "-- a\r\rlet {x_1 : i32} =\r  1i32\r");
     }
 
     #[test]

@@ -62,7 +62,6 @@ pub enum Refusal {
     InKernel,
     #[error("the function would consume `{0}`, which shares memory with its argument `{1}`")]
     ConsumesAlias(Name, Name),
-
     #[error("the result would be wrong: {0}")]
     WouldBreak(String),
 }
@@ -105,6 +104,13 @@ impl Refactoring {
             Refactoring::RenumberTags => "Renumber tags",
         }
     }
+
+    /// Whether it is about the code at the cursor or in the selection. The others are on offer all through a
+    /// function or a file, so an editor should list them only when asked.
+    pub fn is_local(self) -> bool {
+        use Refactoring::*;
+        matches!(self, InlineVariable | InlineCall | ExtractFunction | FreshTags)
+    }
 }
 
 impl Snapshot {
@@ -146,7 +152,10 @@ impl Snapshot {
         match refactoring {
             // These change no code, and mending one error may bring to light another.
             Refactoring::FreshTags | Refactoring::StripProvenance | Refactoring::RenumberTags => {}
-            _ => edits = guard::check(site, &edits)?.into_iter().chain(edits).collect(),
+            _ => {
+                let result = guard::check(site, &edits)?;
+                edits.splice(..0, fresh::name_source_for(&self.db, file, &result));
+            }
         }
         Ok(edits)
     }

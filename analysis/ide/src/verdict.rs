@@ -9,7 +9,7 @@ use syntax::{TextRange, TextSize};
 
 use crate::db::{self, File, FunctionItem};
 use crate::diagnostics::Diagnostic;
-use crate::fixes::name_source;
+use crate::refactor::fresh;
 
 /// All that is wrong with a file.
 pub(crate) struct Verdict {
@@ -48,7 +48,7 @@ pub(crate) fn verdict(db: &dyn salsa::Database, file: File) -> Verdict {
     let mut diagnostics: Vec<Diagnostic> = locate(root, top_level).map(|it| it.diagnostic).collect();
     let mut is_top_level_unsound = diagnostics.iter().any(Diagnostic::prevents_optimising);
 
-    diagnostics.extend(name_source::missing(&lowered.program, root.syntax()));
+    diagnostics.extend(fresh::missing_name_source(&lowered.program, root.syntax()));
 
     let in_functions = functions.iter().flat_map(|(function, report)| {
         report.diagnostics.iter().map(|located| (function.range().start(), located))

@@ -160,7 +160,13 @@ fn refine(
     for end in pairs.into_iter().chain([(old.len(), new.len())]) {
         let (old, new) = (&old[start.0..end.0], &new[start.1..end.1]);
         let look_the_same = old.iter().map(|row| row.look).eq(new.iter().map(|row| row.look));
-        let found = if look_the_same { (0..old.len()).zip(0..).collect() } else { search([old, new]) };
+        let found = if look_the_same {
+            (0..old.len()).zip(0..).collect()
+        } else if old.is_empty() || new.is_empty() {
+            Vec::new()
+        } else {
+            search([old, new])
+        };
         refined.extend(found.into_iter().map(|(at, to)| (start.0 + at, start.1 + to)).chain([end]));
         start = (end.0 + 1, end.1 + 1);
     }
@@ -180,10 +186,12 @@ impl Aligner {
         };
         let mut pairs = refine(Vec::new(), old, new, |gaps| {
             let origins = keys(gaps, |row| row.origin);
-            let counts = origins.each_ref().map(|origins| origins.iter().copied().counts());
-            self.common_among(&origins[0], &origins[1], |key| {
-                counts.iter().all(|counts| counts.get(key) == Some(&1))
-            })
+            let mut counts: FxHashMap<u64, [usize; 2]> = FxHashMap::default();
+            for (side, origins) in origins.iter().enumerate() {
+                origins.iter().for_each(|&origin| counts.entry(origin).or_default()[side] += 1);
+            }
+            // On keys that occur once, this takes no more than sorting them, however they have moved.
+            self.common_among(Algorithm::Hunt, &origins[0], &origins[1], |key| counts[key] == [1, 1])
         });
         for key in [|row: &Row<'_>| row.role, |row: &Row<'_>| row.look, |row: &Row<'_>| row.shape] {
             pairs = refine(pairs, old, new, |gaps| {
@@ -194,20 +202,26 @@ impl Aligner {
         pairs
     }
 
-    /// A longest common subsequence.
+    /// A long common subsequence.
     fn common(&self, old: &[u64], new: &[u64]) -> Vec<Pair> {
         let sets = [old, new].map(|keys| keys.iter().collect::<FxHashSet<&u64>>());
-        self.common_among(old, new, |key| sets.iter().all(|set| set.contains(key)))
+        self.common_among(Algorithm::Myers, old, new, |key| sets.iter().all(|set| set.contains(key)))
     }
 
-    /// The search is quadratic in what it cannot pair, so it gets only the candidates.
-    fn common_among(&self, old: &[u64], new: &[u64], is_candidate: impl Fn(&u64) -> bool) -> Vec<Pair> {
+    /// The search is slowed by what it cannot pair, so it gets only the candidates.
+    fn common_among(
+        &self,
+        algorithm: Algorithm,
+        old: &[u64],
+        new: &[u64],
+        is_candidate: impl Fn(&u64) -> bool,
+    ) -> Vec<Pair> {
         let [(old_at, old), (new_at, new)]: [(Vec<usize>, Vec<u64>); 2] = [old, new]
             .map(|keys| keys.iter().copied().enumerate().filter(|(_, key)| is_candidate(key)).unzip());
         if old == new {
             return old_at.into_iter().zip(new_at).collect();
         }
-        let edits = similar::capture_diff_slices_deadline(Algorithm::Myers, &old, &new, Some(self.deadline));
+        let edits = similar::capture_diff_slices_deadline(algorithm, &old, &new, Some(self.deadline));
         let equal = edits.iter().filter(|edit| matches!(edit, DiffOp::Equal { .. }));
         equal
             .flat_map(|edit| edit.old_range().zip(edit.new_range()))

@@ -8,6 +8,7 @@ use super::matching::{ItemPair, Matching};
 use super::rows::{Name, Row};
 use super::{Change, Comparison, Line};
 use crate::TextSize;
+use crate::refactor::layout::LINE_BREAKS;
 
 pub(super) fn render(matching: &Matching<'_>) -> Comparison {
     let mut comparison = Comparison::default();
@@ -48,7 +49,7 @@ impl<'a> ItemWriter<'_, 'a> {
                 write_row(&mut self.comparison.new, self.start.1, row, &words(row), None);
             }
             let Some(row) = new.get(to) else { break };
-            if row.tokens[0].0.contains('\n') {
+            if row.tokens[0].0.contains(LINE_BREAKS) {
                 self.compare_lines();
             }
             write_row(&mut self.comparison.old, self.start.0, row, &words(row), Some(&old[at]));
@@ -109,7 +110,7 @@ fn write_row(
 ) {
     let places = &stands_for.unwrap_or(row).tokens;
     for (index, ((space, _), word)) in row.tokens.iter().zip(words).enumerate() {
-        let indentation = space.rsplit_once(['\n', '\r']).map(|(_, indentation)| indentation);
+        let indentation = space.rsplit_once(LINE_BREAKS).map(|(_, indentation)| indentation);
         if indentation.is_some() || lines.len() == first {
             let source: TextSize = places[index.min(places.len() - 1)].1.range().start();
             lines.push(Line { text: String::new(), source });

@@ -4,15 +4,15 @@ use std::borrow::Cow;
 use std::hash::{BuildHasher, Hash};
 use std::sync::LazyLock;
 
-use regex_lite::Regex;
-
 use ir::Tag;
 use itertools::Itertools;
+use regex_lite::Regex;
 use rustc_hash::{FxHashMap, FxHashSet};
 use syntax::ast::FunctionDef;
 use syntax::{Element, Node, SyntaxKind as K, Token};
 
 use crate::names::tag_of;
+use crate::refactor::layout::LINE_BREAKS;
 
 /// The types, all the constants, or one function.
 pub(super) struct Item<'a> {
@@ -72,9 +72,12 @@ pub(super) fn items(root: Node<'_>) -> Vec<Item<'_>> {
     [types.finish("types", None), constants.finish("constants", None)].into_iter().chain(functions).collect()
 }
 
-/// The parts of a name other than its tags. One that was made from another name may have several.
+/// The parts of a name other than its tags. One that was made from another name may have several, and
+/// one that quotes lines of source has the layout of the text around it.
 pub(super) fn untagged(name: &str) -> impl Iterator<Item = &str> {
-    name.split('_').filter(|part| part.is_empty() || !part.bytes().all(|byte| byte.is_ascii_digit()))
+    let parts =
+        name.split('_').filter(|part| part.is_empty() || !part.bytes().all(|byte| byte.is_ascii_digit()));
+    parts.flat_map(|part| part.split('\n')).map(str::trim)
 }
 
 pub(super) fn hash(value: impl Hash) -> u64 {
@@ -123,7 +126,9 @@ impl<'a> Cutter<'a> {
 
     fn token(&mut self, token: Token<'a>, parent: K) {
         let id = match token.kind() {
-            K::Whitespace if self.space.contains('\n') && !token.text().contains('\n') => return,
+            K::Whitespace if self.space.contains(LINE_BREAKS) && !token.text().contains(LINE_BREAKS) => {
+                return;
+            }
             K::Whitespace => return self.space = token.text(),
             // In 0.25.27 the provenance of an assert is its last argument.
             K::Str if parent == K::AssertExp => return,
@@ -148,7 +153,9 @@ impl<'a> Cutter<'a> {
 
     fn cut(&mut self) {
         if !self.row.tokens.is_empty() {
-            self.rows.push(std::mem::take(&mut self.row));
+            // The buffers stay for the next row, and each row gets only the room that it needs.
+            let (tokens, names) = (self.row.tokens.drain(..).collect(), self.row.names.drain(..).collect());
+            self.rows.push(Row { tokens, names, ..Row::default() });
         }
     }
 
@@ -163,6 +170,7 @@ impl<'a> Cutter<'a> {
             }
         }
         fingerprint(&mut self.rows);
+        self.rows.shrink_to_fit();
         Item { function: function.map(|_| title), title, rows: self.rows }
     }
 }

@@ -67,6 +67,13 @@ fn tags_provenance_comments_and_layout_do_not_count() {
 }
 
 #[test]
+fn nor_does_the_layout_inside_a_name() {
+    let text = "let {d<{a\n  b}>_4 : i32} = 1i32\nlet {x_5 : i32} = d<{a\n b}>_4";
+    assert_eq!(changes(text, &text.replace('\n', "\r\n\t")), "");
+    assert_ne!(changes(text, &text.replace(" b", " c")), "");
+}
+
+#[test]
 fn the_order_of_functions_does_not_count() {
     let functions = OLD.split("fun ").collect_vec();
     assert_eq!(changes(OLD, &shifted(&[0, 2, 3, 1].map(|index| functions[index]).join("fun "))), "");

@@ -23,6 +23,9 @@ impl Fault<'_> {
         // After a `*` that marks consumption, a name must not start with another.
         let base = array.name.base.as_str().trim_start_matches('*').replace('\n', " ");
         let mut copy = Binding::new(tags.fresh(format!("{base}_copy")), Type::plain(&array.ty));
+        if tags.has_run_out() {
+            return None;
+        }
         copy.aliases = dialect.shows(Form::Aliases).then(Box::default);
         let use_copy = TextEdit { range: consumed, new_text: copy.name.to_string() };
         let statement = Stm::new(vec![copy], Exp::copy(array.name));

@@ -1,6 +1,6 @@
 //! Replaces a name that means nothing with a similar one that does.
 
-use ir::{Builtin, PrimType, Type};
+use ir::{Builtin, PrimType, TagSet, Type};
 use itertools::Itertools;
 use syntax::ast::Statement;
 use syntax::{SyntaxKind as K, TextRange, Token};
@@ -13,6 +13,8 @@ use crate::refactor::layout::Layout;
 use crate::{TextEdit, db};
 
 const MAX_SUGGESTIONS: usize = 3;
+/// Comparing two words takes the product of their lengths, and nobody mistypes one this long.
+const MAX_COMPARED_LEN: usize = 200;
 
 impl Fault<'_> {
     pub(super) fn nearest_variables(&self) -> Option<Vec<Fix>> {
@@ -24,10 +26,16 @@ impl Fault<'_> {
             Some(Site::Expression(wanted)) if self.is_whole_expression(range) => wanted,
             _ => Wanted::Anything,
         };
-        let live = scope.live(self.db, self.file);
+        let written = &self.parse.text()[range];
         // A variable of the wrong type would only trade one error for another.
-        let named = live.iter().map(|it| (wanted.fit(&it.ty), spelling(it.name)));
-        Some(self.suggest(range, named.filter(|(fit, _)| *fit != Fit::Other)))
+        let fitting = scope.bindings().filter(|it| wanted.fit(&it.ty) != Fit::Other);
+        let mut near = fitting.filter(|it| distance(written, &spelling(it.name)).is_some()).collect_vec();
+        // To learn what was consumed costs a run of the checker, and scalars never are.
+        if near.iter().any(|it| !it.ty.is_prim()) {
+            let live: TagSet = scope.live(self.db, self.file).iter().map(|it| it.name.tag).collect();
+            near.retain(|it| live.contains(&it.name.tag));
+        }
+        Some(self.suggest(range, near.iter().map(|it| (wanted.fit(&it.ty), spelling(it.name)))))
     }
 
     pub(super) fn nearest_functions(&self) -> Vec<Fix> {
@@ -118,11 +126,17 @@ impl Fault<'_> {
 /// `None` if the two are not alike. Variables that differ only in their tags always are.
 fn distance(written: &str, name: &str) -> Option<usize> {
     let base = |word: &'_ str| syntax::split_variable(word).map_or(word.len(), |(base, _)| base.len());
-    let has_same_base = written[..base(written)] == name[..base(name)];
-    let limit = written.chars().count().div_ceil(3).clamp(1, 4);
-    if !has_same_base && written.chars().count().abs_diff(name.chars().count()) > limit {
+    let ((written_base, written_tag), (name_base, name_tag)) =
+        (written.split_at(base(written)), name.split_at(base(name)));
+    if written_base == name_base {
+        return Some(strsim::osa_distance(written_tag, name_tag)).filter(|&distance| distance > 0);
+    }
+    let length = written.chars().count();
+    let limit = length.div_ceil(3).clamp(1, 4);
+    // Most names are ruled out by this, at far less cost.
+    let foreign = || written.chars().filter(|&c| !name.contains(c)).count();
+    if length > MAX_COMPARED_LEN || length.abs_diff(name.chars().count()) > limit || foreign() > limit {
         return None;
     }
-    let distance = strsim::osa_distance(written, name);
-    (distance > 0 && (has_same_base || distance <= limit)).then_some(distance)
+    Some(strsim::osa_distance(written, name)).filter(|&distance| distance <= limit)
 }

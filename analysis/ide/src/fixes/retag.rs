@@ -4,8 +4,8 @@ use syntax::ast::Binder;
 use syntax::{Node, SyntaxKind as K, TextRange, TextSize, Token};
 
 use super::{Fault, Fix};
-use crate::refactor::fresh::FreshTags;
-use crate::{TextEdit, names};
+use crate::names;
+use crate::refactor::fresh::{FreshTags, set_tag};
 
 impl Fault<'_> {
     pub(super) fn retag(&self) -> Option<Fix> {
@@ -33,11 +33,10 @@ impl Fault<'_> {
 
         let mut tags = FreshTags::new(self.db, self.file);
         let fresh = tags.fresh(base);
-        let edits = ours.into_iter().filter_map(|token| {
-            let digits = TextSize::of(syntax::split_variable(token.text())?.1);
-            let range = TextRange::at(token.range().end() - digits, digits);
-            Some(TextEdit { range, new_text: fresh.tag.0.to_string() })
-        });
+        if tags.has_run_out() {
+            return None;
+        }
+        let edits = ours.into_iter().map(|token| set_tag(token, fresh.tag));
         Some(self.fix(format!("Give it a fresh tag, as `{fresh}`"), edits.chain(tags.name_source_edit())))
     }
 }

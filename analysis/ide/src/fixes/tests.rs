@@ -5,7 +5,8 @@ use crate::{Severity, TextRange, fixture};
 /// Applies the best fix at the cursor, which must leave no fault, whatever the line ends.
 #[track_caller]
 fn fixed(marked: &str) -> String {
-    let [plain, crlf] = [marked.to_owned(), marked.replace('\n', "\r\n")].map(|marked| {
+    let [plain, crlf, cr] = ["\n", "\r\n", "\r"].map(|line_end| {
+        let marked = marked.replace('\n', line_end);
         let (snapshot, file, offset) = fixture::position(&marked);
         let fix = snapshot.fixes(file, TextRange::empty(offset)).into_iter().next().expect(&marked);
         let text =
@@ -15,7 +16,7 @@ fn fixed(marked: &str) -> String {
         assert_eq!(snapshot.diagnostics(file).iter().find(is_fault), None, "{text}");
         text
     });
-    assert_eq!(plain.replace('\n', "\r\n"), crlf);
+    assert_eq!([plain.replace('\n', "\r\n"), plain.replace('\n', "\r")], [crlf, cr]);
     plain
 }
 
@@ -54,6 +55,27 @@ fn an_annotation_or_a_name_is_put_right() {
     ] {
         assert_eq!(fixed(&function(wrong)), function(&wrong.replace("$0", "").replace(old, new)));
     }
+}
+
+fn titles(marked: &str) -> Vec<String> {
+    let (snapshot, file, offset) = fixture::position(marked);
+    snapshot.fixes(file, TextRange::empty(offset)).into_iter().map(|fix| fix.title).collect()
+}
+
+#[test]
+fn a_consumed_array_is_not_suggested() {
+    let text = "fun f (xs_1 : *[2i64]i32) : {[2i64]i32} = {
+  let {xs_2 : [2i64]i32} = xs_1 with [0i64] = 1i32
+  in {$0xs_3}
+}";
+    assert_eq!(titles(text), ["Change to `xs_2`"]);
+}
+
+#[test]
+fn no_fix_takes_a_tag_that_cannot_be_read() {
+    let function = |rest: &str| format!("fun f (xs_9223372036854775807 : [2i64]i32, x_1 : i32) : {rest}");
+    assert_eq!(titles(&function("{*[2i64]i32} = { {$0xs_9223372036854775807} }")), [""; 0]);
+    assert_eq!(titles(&function("{} = { let {$0x_1 : i32} = 1i32 in {} }")), [""; 0]);
 }
 
 #[test]

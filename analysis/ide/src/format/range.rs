@@ -91,17 +91,17 @@ impl Formatter<'_> {
         let mut new_text = printed.trim_end().split('\n').map(indent).join(self.line_end);
 
         let (start, end) = (item.range().start(), item.range().end());
-        let before = self.text[..start.into()].trim_end_matches([' ', '\t']);
+        let before = self.text[..start.into()].trim_end_matches(layout::BLANKS);
         let mut range = TextRange::new(TextSize::of(before), end);
-        let is_first_on_line = before.ends_with('\n') || before.trim_start_matches('\u{feff}').is_empty();
-        if !is_first_on_line && layout::indentation(self.text, start) == indentation {
+        let is_first_on_line = layout::starts_line(self.text, start);
+        if !is_first_on_line && layout::is_indented_by(self.text, start, indentation) {
             (range, new_text) = (item.range(), new_text.trim_start().to_owned());
         } else if !is_first_on_line {
             new_text.insert_str(0, self.line_end);
         }
         // A comment that has moved to the end must not swallow what follows.
-        let rest_of_line = self.text[end.into()..].lines().next().unwrap_or_default();
-        if !rest_of_line.trim().is_empty() && new_text.lines().last().is_some_and(|line| line.contains("--"))
+        if !layout::ends_line(self.text, end)
+            && printed.lines().last().is_some_and(|line| line.contains("--"))
         {
             new_text += &line_break;
         }
@@ -118,7 +118,7 @@ mod tests {
     /// Two `$0` mark the range.
     #[track_caller]
     fn check(marked: &str, expected: &str) {
-        for line_end in ["\n", "\r\n"] {
+        for line_end in ["\n", "\r\n", "\r"] {
             let marked = marked.replace('\n', line_end);
             let pieces: Vec<&str> = marked.split("$0").collect();
             let (range, text) =

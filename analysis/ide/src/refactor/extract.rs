@@ -132,8 +132,9 @@ fn call(site: &Site<'_>, signature: &Signature, pattern: Vec<Binding>) -> Stm {
 
 /// The text in `range` with new tags, indented as the body of a function.
 fn moved(site: &Site<'_>, range: TextRange, names: &Substitution) -> String {
-    let old_break = format!("\n{}", layout::indentation(site.text, range.start()));
-    let new_break = format!("\n{BODY_INDENTATION}");
+    let line_end = layout::line_end(site.text);
+    let old_break = format!("{line_end}{}", layout::indentation(site.text, range.start()));
+    let new_break = format!("{line_end}{BODY_INDENTATION}");
     let rewritten = |token: Token<'_>| {
         let new = names::tag_of(token).and_then(|tag| names.get(&tag)?.as_var());
         match (new, syntax::split_variable(token.text())) {

@@ -1,10 +1,12 @@
-//! Tags that nothing in a file has, and the edit that keeps `name_source` above them.
+//! Tags that nothing in a file has, and the edits that keep `name_source` above them.
 
-use ir::{Name, Symbol, Tag, TagSupply};
-use syntax::{Node, SyntaxKind as K, Token};
+use check::{Code, Severity};
+use ir::{Form, Name, Program, Symbol, Tag, TagSupply};
+use syntax::{Node, Parse, SyntaxKind as K, TextRange, TextSize, Token};
 
+use super::layout;
 use crate::db::{self, Db, File, FunctionItem};
-use crate::{TextEdit, names};
+use crate::{Diagnostic, TextEdit, names};
 
 /// The compiler's tags are signed 64-bit integers, and lowering rejects larger ones.
 const MAX_TAG: u64 = i64::MAX as u64;
@@ -38,10 +40,48 @@ impl<'a> FreshTags<'a> {
     }
 }
 
+/// Changes only the digits of a variable.
+pub(crate) fn set_tag(variable: Token<'_>, tag: Tag) -> TextEdit {
+    let digits = syntax::split_variable(variable.text()).map_or("", |(_, digits)| digits);
+    let end = variable.range().end();
+    TextEdit { range: TextRange::new(end - TextSize::of(digits), end), new_text: tag.0.to_string() }
+}
+
 /// `None` if the file has no `name_source`, or if it is `next` already.
 pub(crate) fn set_name_source(root: Node<'_>, next: Tag) -> Option<TextEdit> {
     let (token, new_text) = (name_source(root)?, next.0.to_string());
     (token.text() != new_text).then(|| TextEdit { range: token.range(), new_text })
+}
+
+pub(crate) fn missing_name_source(program: &Program, root: Node<'_>) -> Option<Diagnostic> {
+    let first = lacks_name_source(program).then(|| first_token(root))??;
+    let message = "without `name_source`, the compiler's fresh names will capture those in the file";
+    Some(Diagnostic::new(Code::NameSource, Severity::Hint, first.range(), message.to_owned()))
+}
+
+pub(crate) fn add_name_source(parse: &Parse, next: Tag) -> Option<TextEdit> {
+    let new_text = format!("name_source {{{}}}{}", next.0, layout::line_end(parse.text()).repeat(2));
+    Some(TextEdit { range: TextRange::empty(first_token(parse.root())?.range().start()), new_text })
+}
+
+/// Edits that take the last aliases out of the form with aliases let the compiler read the file, which then
+/// needs a `name_source`. `result` is the program after them.
+pub(super) fn name_source_for(db: &Db, file: File, result: &Program) -> Option<TextEdit> {
+    let is_needed = lacks_name_source(result) && !lacks_name_source(&db::lowered(db, file).program);
+    is_needed.then(|| {
+        add_name_source(file.parse(db), result.tag_supply().next_tag().max(first_free_tag(db, file)))
+    })?
+}
+
+/// Only a whole dump, in the forms of a compiler that reads the header, is said to lack it. The form with aliases
+/// never has it, and no compiler reads that.
+fn lacks_name_source(program: &Program) -> bool {
+    let is_read = program.dialect.shows(Form::SingleEntryResult) && !program.dialect.shows(Form::Aliases);
+    is_read && program.types.is_some() && !program.dialect.shows(Form::NameSource)
+}
+
+fn first_token(root: Node<'_>) -> Option<Token<'_>> {
+    root.tokens().find(|token| !token.kind().is_trivia())
 }
 
 fn name_source(root: Node<'_>) -> Option<Token<'_>> {

@@ -1,21 +1,21 @@
 //! The last word on a refactoring: the checker must find no more fault with its result than before.
 
 use check::{Code, Severity};
+use ir::Program;
 use itertools::Itertools;
 use lower::Lowered;
 
 use super::{Refusal, Site};
-use crate::fixes::name_source;
+
 use crate::verdict::verdict;
-use crate::{Diagnostic, TextEdit, db};
+use crate::{TextEdit, db};
 
 /// These say what a run would do, which a constant in place of a variable only makes plain, or how a name
 /// is spelled.
 const HARMLESS: [Code; 4] = [Code::OutOfBounds, Code::AssertFails, Code::DivisionByZero, Code::TagSpelling];
 
-/// The edits are in order. Gives one more that goes before them, if they take the last aliases out of the
-/// form with aliases: the compiler can then read the file, which so needs a `name_source`.
-pub(super) fn check(site: &Site<'_>, edits: &[TextEdit]) -> Result<Option<TextEdit>, Refusal> {
+/// The edits are in order. Gives the program that they make.
+pub(super) fn check(site: &Site<'_>, edits: &[TextEdit]) -> Result<Program, Refusal> {
     let parse = site.file.parse(site.db).reparse(applied(site.text, edits));
     let lowered = Lowered::new(&parse, Some(site.lowered));
     let errors = parse.errors().iter().map(|error| error.message.clone());
@@ -35,15 +35,7 @@ pub(super) fn check(site: &Site<'_>, edits: &[TextEdit]) -> Result<Option<TextEd
     let old_messages = old.iter().counts_by(|it| it.message.as_str());
     match suspects.min_by_key(|(.., message)| old_messages.get(message.as_str())) {
         Some((.., message)) => Err(Refusal::WouldBreak(message.clone())),
-        None => {
-            let lack = name_source::missing(&lowered.program, parse.root());
-            let is_new =
-                name_source::missing(&site.lowered.program, site.file.parse(site.db).root()).is_none();
-            let add = |lack: Diagnostic| {
-                name_source::addition(site.text, &lack, lowered.program.tag_supply().next_tag())
-            };
-            Ok(lack.filter(|_| is_new).map(add))
-        }
+        None => Ok(lowered.program),
     }
 }
 

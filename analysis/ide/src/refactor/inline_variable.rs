@@ -8,7 +8,7 @@ use lower::Located;
 use syntax::ast::{Binder, Statement};
 use syntax::{Element, Node, SyntaxKind as K, TextRange, TextSize, Token};
 
-use super::{Refusal, Site};
+use super::{Refusal, Site, layout};
 use crate::TextEdit;
 use crate::names::{self, Target};
 
@@ -81,7 +81,7 @@ pub(super) fn needless_in(site: &Site<'_>, statement: TextRange) -> Option<TextE
     let statements = body.child_nodes().filter(|child| child.kind() == K::Stm);
     let keyword = body.child_token(K::InKw).filter(|_| statements.count() == 1)?;
     let after = &site.text[keyword.range().end().into()..];
-    let blanks = TextSize::of(after) - TextSize::of(after.trim_start_matches(' '));
+    let blanks = TextSize::of(after) - TextSize::of(after.trim_start_matches(layout::BLANKS));
     let range = TextRange::at(keyword.range().start(), keyword.range().len() + blanks);
     Some(TextEdit { range, new_text: String::new() })
 }

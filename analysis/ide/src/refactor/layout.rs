@@ -5,7 +5,9 @@ use syntax::{TextRange, TextSize};
 
 use crate::TextEdit;
 
-const BLANKS: [char; 2] = [' ', '\t'];
+pub(crate) const BLANKS: [char; 2] = [' ', '\t'];
+pub(crate) const LINE_BREAKS: [char; 2] = ['\n', '\r'];
+const BYTE_ORDER_MARK: char = '\u{feff}';
 
 /// The line end and the indentation at some place in a file.
 pub(crate) struct Layout {
@@ -31,22 +33,34 @@ impl Layout {
 
 /// The first line decides.
 pub(crate) fn line_end(text: &str) -> &'static str {
-    if text.split_once('\n').is_some_and(|(line, _)| line.ends_with('\r')) { "\r\n" } else { "\n" }
+    match memchr::memchr2(b'\n', b'\r', text.as_bytes()).map(|at| &text.as_bytes()[at..]) {
+        Some([b'\r', b'\n', ..]) => "\r\n",
+        Some([b'\r', ..]) => "\r",
+        _ => "\n",
+    }
 }
 
 /// The white space that reaches the column of `offset`.
 pub(crate) fn indentation(text: &str, offset: TextSize) -> String {
-    let before = line_before(text, offset).trim_start_matches('\u{feff}');
+    let before = text[..offset.into()].rsplit(LINE_BREAKS).next().unwrap_or_default();
+    let before = before.trim_start_matches(BYTE_ORDER_MARK);
     before.chars().map(|c| if c == '\t' { c } else { ' ' }).collect()
+}
+
+/// Whether [`indentation`] gives `wanted`, which this tells without reading all of a long line.
+pub(crate) fn is_indented_by(text: &str, offset: TextSize, wanted: &str) -> bool {
+    let ends_search = |c: &char| LINE_BREAKS.contains(c) || *c == BYTE_ORDER_MARK;
+    let mut before = text[..offset.into()].chars().rev().take_while(|c| !ends_search(c));
+    before.nth(wanted.len()).is_none() && indentation(text, offset) == wanted
 }
 
 /// Deletes `range` and the blanks after it, and its lines if nothing else is on them.
 pub(crate) fn deletion(text: &str, range: TextRange) -> TextEdit {
     let before = &text[..range.start().into()];
     let after = text[range.end().into()..].trim_start_matches(BLANKS);
-    let margin = before.trim_end_matches(BLANKS);
-    let (kept_before, kept_after) = match after.strip_prefix("\r\n").or(after.strip_prefix('\n')) {
-        Some(next_line) if margin.is_empty() || margin.ends_with('\n') => (margin, next_line),
+
+    let (kept_before, kept_after) = match after.strip_prefix("\r\n").or(after.strip_prefix(LINE_BREAKS)) {
+        Some(next_line) if starts_line(text, range.start()) => (before.trim_end_matches(BLANKS), next_line),
         _ => (before, after),
     };
     let range = TextRange::new(TextSize::of(kept_before), TextSize::of(text) - TextSize::of(kept_after));
@@ -59,15 +73,16 @@ pub(crate) fn after_trailing_comment(text: &str, offset: TextSize) -> TextSize {
     if !rest.trim_start_matches(BLANKS).starts_with("--") {
         return offset;
     }
-    offset + TextSize::of(rest.split(['\r', '\n']).next().unwrap_or(rest))
+    offset + TextSize::of(rest.split(LINE_BREAKS).next().unwrap_or(rest))
 }
 
 /// Whether only blanks follow `offset` on its line.
 pub(crate) fn ends_line(text: &str, offset: TextSize) -> bool {
-    text[offset.into()..].trim_start_matches(BLANKS).chars().next().is_none_or(|c| matches!(c, '\r' | '\n'))
+    text[offset.into()..].trim_start_matches(BLANKS).chars().next().is_none_or(|c| LINE_BREAKS.contains(&c))
 }
 
-fn line_before(text: &str, offset: TextSize) -> &str {
-    let before = &text[..offset.into()];
-    before.rsplit_once('\n').map_or(before, |(_, line)| line)
+/// Whether only white space comes before `offset` on its line.
+pub(crate) fn starts_line(text: &str, offset: TextSize) -> bool {
+    let mut before = text[..offset.into()].chars().rev().take_while(|c| !LINE_BREAKS.contains(c));
+    before.all(|c| c.is_whitespace() || c == BYTE_ORDER_MARK)
 }

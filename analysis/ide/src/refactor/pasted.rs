@@ -7,8 +7,7 @@ use ir::{Tag, TagMap};
 use syntax::ast::{Binder, Statement};
 use syntax::{Element, Node, SyntaxKind as K, TextRange, Token};
 
-use super::fresh::FreshTags;
-use super::renumber::set_tag;
+use super::fresh::{FreshTags, set_tag};
 use super::site::overlaps;
 use super::{Refusal, Site};
 use crate::{TextEdit, names};

@@ -4,7 +4,7 @@
 
 use ir::{Tag, TagMap};
 use rustc_hash::FxHashSet;
-use syntax::{TextRange, TextSize, Token};
+use syntax::Token;
 
 use super::{Refusal, Site, fresh};
 use crate::{TextEdit, names};
@@ -26,16 +26,9 @@ pub(super) fn renumber(site: &Site<'_>) -> Result<Vec<TextEdit>, Refusal> {
         let next = Tag(numbers.len() as u64 + 1);
         let new = *numbers.entry(old).or_insert(next);
         if new != old {
-            edits.push(set_tag(token, new));
+            edits.push(fresh::set_tag(token, new));
         }
     }
     edits.extend(fresh::set_name_source(site.root, Tag(numbers.len() as u64 + 1)));
     if edits.is_empty() { Err(Refusal::NotHere("the tags are in order already")) } else { Ok(edits) }
-}
-
-/// Changes only the digits of a variable.
-pub(super) fn set_tag(variable: Token<'_>, tag: Tag) -> TextEdit {
-    let digits = syntax::split_variable(variable.text()).map_or("", |(_, digits)| digits);
-    let end = variable.range().end();
-    TextEdit { range: TextRange::new(end - TextSize::of(digits), end), new_text: tag.0.to_string() }
 }

@@ -10,11 +10,14 @@ use super::Refactoring::{self, *};
 use crate::fixture;
 
 /// One `$0` marks the cursor, and two a selection. What can be done must be offered, and must come out the
-/// same with other line ends.
+/// same with other line ends and with a byte-order mark.
 fn check(refactoring: Refactoring, marked: &str, expected: Expect) {
     let result = refactored(refactoring, marked);
     expected.assert_eq(&result);
-    assert_eq!(refactored(refactoring, &marked.replace('\n', "\r\n")), result.replace('\n', "\r\n"));
+    for line_end in ["\r\n", "\r"] {
+        assert_eq!(refactored(refactoring, &marked.replace('\n', line_end)), result.replace('\n', line_end));
+    }
+    assert_eq!(refactored(refactoring, &format!("\u{feff}{marked}")).trim_start_matches('\u{feff}'), result);
 }
 
 fn refactored(refactoring: Refactoring, marked: &str) -> String {

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use futhark_ir_ide::{Expected, File, Host, Monitor, Rep, RunOptions, Runnable, Snapshot, TestCase, Value};
 use regex_lite::Regex;
 use serde_json::Value as Json;
+use syntax::SyntaxKind as K;
 
 /// Larger dumps and longer runs would take the time of hundreds of others.
 const MAX_BYTES: u64 = 200_000;
@@ -64,11 +65,14 @@ impl Source {
 }
 
 impl Dump {
-    /// `None` if it has errors. Some get comments, and some other line ends.
+    /// `None` if it has errors. Some get comments, some another layout, and some other line ends.
     pub(crate) fn load(Source { path, rep }: &Source, rng: &mut fastrand::Rng) -> Option<Dump> {
         let mut text = std::fs::read_to_string(path).unwrap();
         if rng.u8(..4) == 0 {
             text = with_comments(&text, rng);
+        }
+        if rng.u8(..4) == 0 {
+            text = with_joined_lines(text, rng);
         }
         if rng.u8(..4) == 0 {
             text = text.replace("\r\n", "\n").replace('\n', "\r\n");
@@ -141,6 +145,21 @@ fn with_comments(text: &str, rng: &mut fastrand::Rng) -> String {
     let parse = syntax::Parse::new(commented);
     let is_in_name = |it: syntax::Token<'_>| !it.kind().is_trivia() && it.text().contains(COMMENT);
     if parse.root().tokens().any(is_in_name) { text } else { parse.text() }.to_owned()
+}
+
+/// Puts a tab in place of half the line breaks, so that statements share lines.
+fn with_joined_lines(text: String, rng: &mut fastrand::Rng) -> String {
+    let parse = syntax::Parse::new(text);
+    let (mut joined, mut tokens, mut follows_comment) =
+        (String::new(), parse.root().tokens().peekable(), false);
+    while let Some(token) = tokens.next() {
+        // Test blocks are comments on lines of their own.
+        let is_by_comment = follows_comment || tokens.peek().is_some_and(|it| it.kind() == K::Comment);
+        let is_break = token.kind() == K::Whitespace && token.text().contains('\n');
+        joined += if is_break && !is_by_comment && rng.bool() { "\t" } else { token.text() };
+        follows_comment = token.kind() == K::Comment;
+    }
+    joined
 }
 
 fn recorded_case(case: &Json) -> TestCase {
