@@ -1,8 +1,8 @@
 import * as vscode from "vscode";
 import type { LanguageClient } from "vscode-languageclient/node";
 import { activeDocument, execute, ifTrusted } from "./commands";
+import { ASSEMBLY_SCHEME, derivedUri, editorsOf, onDidClose } from "./documents";
 import { ASSEMBLY_LANGUAGE_ID } from "./language";
-import { ASSEMBLY_SCHEME, derivedUri, editorsOf, onDidClose } from "./listing";
 
 export const ASSEMBLY_COMMAND = "futhark-ir.assembly";
 

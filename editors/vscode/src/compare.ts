@@ -1,8 +1,8 @@
 // Compare with Dump: a diff of two dumps in which tags and provenance do not count.
 import * as vscode from "vscode";
 import type { Diffs } from "./diffs";
+import { baseName, chosenSource, openHighlighted } from "./documents";
 import { isServed, REPRESENTATIONS } from "./language";
-import { baseName, chosenSource, openHighlighted } from "./listing";
 import { withoutLinks } from "./messages";
 import type { Server } from "./server";
 

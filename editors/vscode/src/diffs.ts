@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import { baseName, derivedUri, DIFF_SCHEME, onDidClose, openHighlighted } from "./listing";
+import { baseName, derivedUri, DIFF_SCHEME, onDidClose, openHighlighted } from "./documents";
 
 /** A text that the server has made from a document. */
 export interface DiffSide {

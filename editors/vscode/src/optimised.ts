@@ -6,15 +6,12 @@ import {
   chosenSource,
   derivedUri,
   editorsOf,
-  type Lines,
-  type Link,
-  type Listing,
-  LISTING_COMMAND,
   onDidClose,
   openHighlighted,
   sourceOf,
   VIEW_SCHEME,
-} from "./listing";
+} from "./documents";
+import { type Lines, type Link, type Listing, LISTING_COMMAND } from "./listing";
 import { describe } from "./messages";
 import type { Server } from "./server";
 

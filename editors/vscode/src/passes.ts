@@ -1,7 +1,8 @@
 import * as vscode from "vscode";
 import type { Diffs, DiffSide } from "./diffs";
+import { baseName, chosenSource } from "./documents";
 import { LANGUAGE_NAME } from "./language";
-import { baseName, chosenSource, type Listing, LISTING_COMMAND } from "./listing";
+import { type Listing, LISTING_COMMAND } from "./listing";
 import { pick } from "./pick";
 import type { Server } from "./server";
 

@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
+import { baseName, onDidClose } from "./documents";
 import { isServed, LANGUAGE_NAME, REPRESENTATIONS } from "./language";
-import { baseName, onDidClose } from "./listing";
 import { describe } from "./messages";
 import { pick } from "./pick";
 import type { Server } from "./server";

@@ -1,6 +1,7 @@
 import * as vscode from "vscode";
 import { CodeLensRequest, type LanguageClient, ResponseError } from "vscode-languageclient/node";
 import { activeDocument, execute, ifTrusted } from "./commands";
+import { baseName } from "./documents";
 import { askForInput, chooseEntryPoint, type EntryPoint } from "./input";
 import { LANGUAGE_NAME } from "./language";
 import { offer, offerAfterFailure, withoutLinks } from "./messages";
@@ -129,5 +130,5 @@ function duration(microseconds: number): string {
 }
 
 function fileName(uri: string): string {
-  return vscode.Uri.parse(uri).path.replace(/.*\//s, "");
+  return baseName(vscode.Uri.parse(uri));
 }

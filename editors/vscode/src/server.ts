@@ -6,21 +6,15 @@ import {
   LanguageClient,
   TransportKind,
 } from "vscode-languageclient/node";
-import { ASSEMBLY_COMMAND, AssemblyViews, type Place } from "./assembly";
-import { build, BUILD_COMMAND } from "./build";
-import type { EntryPoint } from "./input";
+import { Dialogues } from "./dialogues";
 import { LANGUAGE_ID, LANGUAGE_NAME, SERVED_SCHEMES } from "./language";
 import { showError } from "./messages";
-import { BUILD_AND_RUN_COMMAND, RUN_COMMAND, Runner, TEST_COMMAND } from "./run";
-import { SHOW_IR_COMMAND, SourceDumps } from "./show-ir";
 
 /** The language server's process, and the client that talks to it. */
 export class Server {
   private readonly bundledPath: string;
   readonly log = vscode.window.createOutputChannel(LANGUAGE_NAME, { log: true });
-  private readonly runner: Runner;
-  private readonly assembly: AssemblyViews;
-  private readonly dumps: SourceDumps;
+  private readonly dialogues: Dialogues;
   private readonly received = new vscode.EventEmitter<vscode.Uri>();
   /** Fires when the server is given a document, which happens again after a restart or a crash. */
   readonly onDidReceive = this.received.event;
@@ -29,9 +23,7 @@ export class Server {
 
   constructor(context: vscode.ExtensionContext) {
     this.bundledPath = context.asAbsolutePath(`dist/futhark-ir${process.platform === "win32" ? ".exe" : ""}`);
-    this.runner = new Runner(context);
-    this.assembly = new AssemblyViews(context);
-    this.dumps = new SourceDumps(context);
+    this.dialogues = new Dialogues(context);
     context.subscriptions.push(this.log, this.received);
   }
 
@@ -101,23 +93,8 @@ export class Server {
             await next(document);
             this.received.fire(document.uri);
           },
-          executeCommand: (name, args, next): unknown => {
-            switch (name) {
-              case BUILD_COMMAND:
-                return build(client, args[0]);
-              case RUN_COMMAND:
-              case BUILD_AND_RUN_COMMAND:
-                return this.runner.run(client, name, args[0] as EntryPoint | undefined);
-              case ASSEMBLY_COMMAND:
-                return this.assembly.show(client, args[0] as Place | vscode.Uri | undefined);
-              case TEST_COMMAND:
-                return this.runner.test(client, args[0] as { uri: string } | undefined);
-              case SHOW_IR_COMMAND:
-                return this.dumps.show(client, args[0]);
-              default:
-                return next(name, args);
-            }
-          },
+          executeCommand: (name, args, next): unknown =>
+            this.dialogues.start(client, name, args[0]) ?? next(name, args),
         },
       },
     );

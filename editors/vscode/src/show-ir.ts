@@ -2,7 +2,7 @@ import * as vscode from "vscode";
 import type { LanguageClient, Range } from "vscode-languageclient/node";
 import { execute, ifTrusted } from "./commands";
 import { statementMark } from "./cursor-link";
-import { baseName, editorsOf } from "./listing";
+import { baseName, editorsOf } from "./documents";
 import { withoutLinks } from "./messages";
 import { pick } from "./pick";
 
