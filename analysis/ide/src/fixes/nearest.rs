@@ -9,7 +9,7 @@ use super::{Fault, Fix};
 use crate::completion::forms::{self, ScalarOp};
 use crate::completion::site::{Fit, Site, Wanted};
 use crate::completion::spelling;
-use crate::refactor::layout::Layout;
+use crate::refactor::layout::{self, Layout};
 use crate::{TextEdit, db};
 
 const MAX_SUGGESTIONS: usize = 3;
@@ -101,8 +101,9 @@ impl Fault<'_> {
     }
 
     fn is_whole_expression(&self, range: TextRange) -> bool {
-        let rest = self.parse.text()[range.end().into()..].lines().next().unwrap_or_default().trim_start();
-        rest.is_empty() || ["--", "in ", "let "].iter().any(|next| rest.starts_with(next))
+        let text = self.parse.text();
+        let rest = text[range.end().into()..].trim_start_matches(layout::BLANKS);
+        layout::ends_line(text, range.end()) || ["--", "in ", "let "].iter().any(|it| rest.starts_with(it))
     }
 
     /// Those whose type fits best. Of two that are equally near, the earlier candidate wins.
