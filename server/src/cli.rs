@@ -17,6 +17,7 @@ use std::io::{ErrorKind, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use clap::ValueHint;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use ide::{Pass, Rep};
 
@@ -95,7 +96,8 @@ pub(crate) struct Reading {
 
 #[derive(clap::Args)]
 pub(crate) struct Compilation {
-    #[arg(long, value_name = "LIST", value_parser = parse_passes, help = passes_help())]
+    #[arg(long, value_name = "LIST", value_hint = ValueHint::Other)]
+    #[arg(value_parser = parse_passes, help = passes_help())]
     passes: Option<Passes>,
     #[command(flatten)]
     reading: Reading,

@@ -20,7 +20,14 @@ fn bash_completes_subcommands_options_and_values() {
         function=$(complete -p futhark-ir | sed "s|.*-F ||; s| .*||")
         "$function" futhark-ir "${COMP_WORDS[$#]}" "${COMP_WORDS[$#-1]}"
         echo "${COMPREPLY[*]}""#;
-    for (typed, offered) in [("ch", "check"), ("build --thr", "--threads"), ("opt --rep gp", "gpu gpu_mem")] {
+    sandbox.write("some file", "");
+    for (typed, offered) in [
+        ("ch", "check"),
+        ("build --thr", "--threads"),
+        ("opt --rep gp", "gpu gpu_mem"),
+        ("build -o so", "some file"),
+        ("run -e so", "so"),
+    ] {
         let mut bash = std::process::Command::new("bash");
         bash.args(["-c", driver, "bash"]).args(typed.split(' ')).current_dir(sandbox.path(""));
         let outcome = crate::sandbox::run(&mut bash, "");

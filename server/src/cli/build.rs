@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::Context;
+use clap::ValueHint;
 use ide::{BuildOptions, Safety};
 use same_file::Handle;
 
@@ -18,7 +19,7 @@ pub(crate) struct Arguments {
     /// A dump, or `-` for standard input
     file: PathBuf,
     /// Where to write it [default: FILE without its extension, or standard output with --emit]
-    #[arg(short, long, value_name = "PATH")]
+    #[arg(short, long, value_name = "PATH", value_hint = ValueHint::FilePath)]
     output: Option<PathBuf>,
     /// Run large maps, reductions, scans, histograms and kernels on all cores
     #[arg(long)]

@@ -5,6 +5,7 @@ use std::ops::ControlFlow;
 use std::path::PathBuf;
 
 use anyhow::{Context, anyhow};
+use clap::ValueHint;
 use ide::{Monitor, RunFailure, RunOptions, Runnable, Severity, Value};
 
 use super::input::{self, Input};
@@ -17,13 +18,13 @@ const MAX_INPUT_LEN: usize = 2 << 30;
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
     /// The entry point to run
-    #[arg(short, long = "entry-point", value_name = "ENTRY", default_value = "main")]
+    #[arg(short, long = "entry-point", value_name = "ENTRY", value_hint = ValueHint::Other, default_value = "main")]
     entry: String,
     /// Print the results in Futhark's binary format
     #[arg(short, long = "binary-output")]
     binary: bool,
     /// Set a tuning parameter, such as a threshold or a tile size
-    #[arg(long = "param", value_name = "NAME=VALUE", value_parser = parse_param)]
+    #[arg(long = "param", value_name = "NAME=VALUE", value_hint = ValueHint::Other, value_parser = parse_param)]
     params: Vec<(String, i64)>,
     /// Check where arrays lie in memory (only for seq_mem and mc_mem)
     #[arg(long)]
