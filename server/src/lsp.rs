@@ -1,10 +1,13 @@
 //! The language server.
 //!
-//! One thread reads messages. Another applies edits and starts the handlers, in order. Workers compute the
-//! answers from snapshots, and an edit cancels them.
+//! One thread reads messages. Another applies edits, starts the handlers in order, and publishes diagnostics.
+//! Workers compute from snapshots, and an edit cancels them. Questions about a buffer have a runtime of their
+//! own, so that neither their number nor the size of their answers holds up diagnostics.
 
 mod actions;
 mod build;
+mod changes;
+mod client_process;
 mod compare;
 mod convert;
 mod documents;
@@ -25,6 +28,7 @@ mod writing;
 use std::time::Duration;
 
 use anyhow::Context;
+use tokio::runtime::{Builder, Runtime};
 
 pub(crate) use self::session::Ending;
 
@@ -36,15 +40,18 @@ const GRACE: Duration = Duration::from_millis(500);
 
 /// Serves standard input and output until the client exits or goes away.
 pub(crate) fn serve() -> anyhow::Result<Ending> {
-    let runtime = tokio::runtime::Builder::new_current_thread()
-        .thread_stack_size(ide::STACK_SIZE)
-        .max_blocking_threads(MAX_WORKERS)
-        .build()
-        .context("cannot start the server")?;
+    let runtime = start(&mut Builder::new_current_thread())?;
+    let questions = start(Builder::new_multi_thread().worker_threads(2))?;
     let (service, socket) = tower_lsp::LspService::build(handlers::Server::new)
         .custom_method("window/workDoneProgress/cancel", handlers::Server::cancel_progress)
         .finish();
-    let ending = runtime.block_on(session::run(service, socket));
+    let ending = runtime.block_on(session::run(service, socket, questions.handle()));
+    questions.shutdown_background();
     runtime.shutdown_timeout(GRACE);
     ending
+}
+
+fn start(builder: &mut Builder) -> anyhow::Result<Runtime> {
+    builder.thread_stack_size(ide::STACK_SIZE).max_blocking_threads(MAX_WORKERS);
+    builder.build().context("cannot start the server")
 }

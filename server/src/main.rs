@@ -4,7 +4,7 @@
 
 mod cli;
 mod compile_error;
-mod line_index;
+
 mod lsp;
 mod native;
 mod output;
@@ -12,6 +12,7 @@ mod output;
 use std::process::ExitCode;
 
 use clap::Parser;
+use ide::line_index;
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;

@@ -5,6 +5,7 @@
 //! `add33(x_1, y_2)` is a well-formed binary operation here.
 
 pub mod ast;
+mod draft;
 mod grammar;
 mod kind;
 mod lexer;
@@ -18,12 +19,13 @@ use std::sync::Arc;
 
 pub use rowan::{GreenNode, TextRange, TextSize};
 
+pub use crate::draft::Draft;
 pub use crate::kind::SyntaxKind;
 pub use crate::lexer::{is_function_name, split_variable, token_kind};
 pub use crate::tree::{Element, Node, NodeId, Token};
 
 use crate::parser::{Layout, Parser};
-use crate::reuse::Reuse;
+use crate::reuse::{Reuse, Unchanged};
 
 /// How deep bodies, index expressions and attributes may nest. Real dumps reach about 22.
 pub const MAX_NESTING: u32 = 500;
@@ -46,13 +48,14 @@ pub struct SyntaxError {
 
 impl Parse {
     pub fn new(text: String) -> Parse {
-        Parse::with_previous(text, None)
+        Parse::reusing(text, None)
     }
 
     /// Parses a new version of the text. The result equals that of [`Parse::new`], but shares with
     /// this tree the statements and functions that the change left alone, at every depth.
     pub fn reparse(&self, text: String) -> Parse {
-        Parse::with_previous(text, Some(self))
+        let unchanged = Unchanged::between(&self.text, &text);
+        Parse::reusing(text, Some((&self.tree, unchanged)))
     }
 
     pub fn text(&self) -> &str {
@@ -72,8 +75,8 @@ impl Parse {
         self.tree.tokens_lexed
     }
 
-    fn with_previous(text: String, previous: Option<&Parse>) -> Parse {
-        let reuse = previous.map(|previous| Reuse::new(&previous.tree, &previous.text, &text));
+    fn reusing(text: String, previous: Option<(&parser::Output, Unchanged)>) -> Parse {
+        let reuse = previous.map(|(tree, unchanged)| Reuse::new(tree, unchanged, text.len()));
         let parse = |layout: Layout| {
             let mut parser = Parser::new(&text, layout, reuse.clone());
             grammar::file(&mut parser);

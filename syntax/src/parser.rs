@@ -40,6 +40,8 @@ struct Lookahead {
 #[derive(Clone, Copy, Default)]
 struct Owner {
     indent: usize,
+    /// Whether its indentation says anything of where it ends.
+    is_fenced: bool,
     broken: bool,
 }
 
@@ -147,8 +149,7 @@ impl<'a> Parser<'a> {
 
     /// Whether the indentation says that the current token lies outside the innermost statement.
     pub(crate) fn at_fence(&mut self) -> bool {
-        let outside =
-            self.owner.indent > 0 && self.indent().is_some_and(|indent| indent <= self.owner.indent);
+        let outside = self.owner.is_fenced && self.indent().is_some_and(|indent| indent <= self.owner.indent);
         if outside {
             self.remarks.push(self.previous.end());
         }
@@ -193,7 +194,9 @@ impl<'a> Parser<'a> {
 
     /// Parses a statement or a top-level item. It ends in an `Error` node if it has an error of its own.
     pub(crate) fn owner(&mut self, kind: SyntaxKind, rule: impl FnOnce(&mut Self)) {
-        let owner = Owner { indent: self.indent().unwrap_or(0), broken: false };
+        let indent = self.indent().unwrap_or(0);
+        let is_constant = kind == Stm && self.at_top_level();
+        let owner = Owner { indent, is_fenced: indent > 0 || is_constant, broken: false };
         let outer = std::mem::replace(&mut self.owner, owner);
         let marker = self.start();
         rule(self);

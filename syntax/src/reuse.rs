@@ -23,6 +23,13 @@ pub(crate) struct Reuse<'a> {
     path: Vec<(Peekable<Children<'a>>, u32)>,
 }
 
+/// How many bytes are the same at the start of two texts, and how many at their end.
+#[derive(Clone, Copy)]
+pub(crate) struct Unchanged {
+    pub(crate) prefix: usize,
+    pub(crate) suffix: usize,
+}
+
 pub(crate) struct Reusable<'a> {
     pub(crate) node: Node<'a>,
     /// The deepest nesting that the node can reach in its new place.
@@ -30,16 +37,15 @@ pub(crate) struct Reusable<'a> {
 }
 
 impl<'a> Reuse<'a> {
-    pub(crate) fn new(old: &'a Output, old_text: &str, new_text: &str) -> Reuse<'a> {
-        let (old_text, new_text) = (old_text.as_bytes(), new_text.as_bytes());
-        let prefix = common_prefix(old_text, new_text);
-        let suffix = common_suffix(&old_text[prefix..], &new_text[prefix..]);
+    pub(crate) fn new(old: &'a Output, Unchanged { prefix, suffix }: Unchanged, new_len: usize) -> Reuse<'a> {
+        let old_len = usize::from(old.green.text_len());
+        let suffix = suffix.min(old_len.min(new_len) - prefix);
         let root = Node::new(&old.green, TextSize::new(0));
         Reuse {
             old,
             prefix,
-            old_suffix: old_text.len() - suffix,
-            new_suffix: new_text.len() - suffix,
+            old_suffix: old_len - suffix,
+            new_suffix: new_len - suffix,
             path: vec![(root.raw_children().peekable(), 0)],
         }
     }
@@ -88,6 +94,14 @@ impl<'a> Reuse<'a> {
                 Some(_) => return None,
             }
         }
+    }
+}
+
+impl Unchanged {
+    pub(crate) fn between(old: &str, new: &str) -> Unchanged {
+        let (old, new) = (old.as_bytes(), new.as_bytes());
+        let prefix = common_prefix(old, new);
+        Unchanged { prefix, suffix: common_suffix(&old[prefix..], &new[prefix..]) }
     }
 }
 

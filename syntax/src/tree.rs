@@ -80,6 +80,18 @@ impl<'a> Node<'a> {
         self.tokens_in(self.range())
     }
 
+    /// Calls `f` with each token of this kind below this node, and its parent. It is several times as fast
+    /// as [`Node::tokens`].
+    pub fn for_each_token(self, kind: SyntaxKind, f: &mut impl FnMut(Token<'a>, Node<'a>)) {
+        for child in self.raw_children() {
+            match child {
+                Element::Node(node) => node.for_each_token(kind, f),
+                Element::Token(token) if token.green.kind() == kind.raw() => f(token, self),
+                Element::Token(_) => {}
+            }
+        }
+    }
+
     /// The tokens below this node that overlap or touch `range`, in order.
     pub fn tokens_in(self, range: TextRange) -> impl Iterator<Item = Token<'a>> {
         let mut stack = vec![self.raw_children()];

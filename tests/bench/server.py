@@ -61,9 +61,9 @@ class Dump:
     def last_name(self, line: int) -> tuple[int, int]:
         """The last variable on the statement's first two lines, which is mostly an operand."""
         for number in (line + 1, line):
-            if not self.lines[number].lstrip().startswith('"'):
-                for name in reversed(list(re.finditer(r"_\d+\b", self.lines[number]))):
-                    return number, len(self.lines[number][: name.start()].encode("utf-16-le")) // 2
+            before_strings = self.lines[number].split('"')[0]
+            if names := list(re.finditer(r"_\d+(?=[\s,)\]}[]|$)", before_strings)):
+                return number, len(before_strings[: names[-1].start()].encode("utf-16-le")) // 2
         return self.binder(line)
 
 

@@ -13,12 +13,12 @@ use crate::scope::VarId;
 
 #[derive(Default)]
 pub(crate) struct Aliases {
-    nodes: Vec<Node>,
+    /// Most variables are scalars, which never get a node.
+    nodes: Vec<Option<Box<Node>>>,
     /// Earlier states, so that one branch does not see what another consumed.
     trail: Vec<(VarId, State)>,
 }
 
-#[derive(Default)]
 struct Node {
     /// The variables that this one aliases, along with all that they alias.
     sources: Vec<VarId>,
@@ -29,7 +29,7 @@ struct Node {
     state: State,
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 struct State {
     /// How bad it is to use what was consumed here.
     consumed: Option<Severity>,
@@ -51,7 +51,7 @@ pub(crate) struct Effects(Vec<(VarId, State)>);
 
 impl Aliases {
     pub(crate) fn add_variable(&mut self) {
-        self.nodes.push(Node::default());
+        self.nodes.push(None);
     }
 
     pub(crate) fn death(&self, var: VarId) -> Option<Death> {
@@ -183,10 +183,18 @@ impl Aliases {
     }
 
     fn node(&self, var: VarId) -> &Node {
-        &self.nodes[var.0 as usize]
+        static UNTOUCHED: Node = Node::new();
+        self.nodes[var.0 as usize].as_deref().unwrap_or(&UNTOUCHED)
     }
 
     fn node_mut(&mut self, var: VarId) -> &mut Node {
-        &mut self.nodes[var.0 as usize]
+        self.nodes[var.0 as usize].get_or_insert_with(|| Box::new(Node::new()))
+    }
+}
+
+impl Node {
+    const fn new() -> Node {
+        let state = State { consumed: None, death: None };
+        Node { sources: Vec::new(), views: Vec::new(), siblings: Vec::new(), sibling_of: Vec::new(), state }
     }
 }

@@ -1,6 +1,6 @@
 //! The state of a check, and how it reports.
 
-use ir::{LevelKind, Name, Operand, OwnerId, Part, Place, PrimType, Type};
+use ir::{LevelKind, Name, Operand, OwnerId, Part, Place, PrimType, Symbol, Type};
 
 use crate::aliases::{Aliases, Death};
 use crate::diagnostic::counted;
@@ -19,6 +19,8 @@ pub(crate) struct Checker<'a> {
     /// Variables at a lesser depth than this belong to someone else, whom the text describes.
     pub(crate) barrier: (u32, &'static str),
     pub(crate) diagnostics: Vec<Diagnostic>,
+    pub(crate) callees: Vec<Symbol>,
+    pub(crate) cancel: &'a dyn Fn(),
 }
 
 /// The statement or item that is being checked.
@@ -47,6 +49,8 @@ impl<'a> Checker<'a> {
             level: None,
             barrier: (0, ""),
             diagnostics: Vec::new(),
+            callees: Vec::new(),
+            cancel: &|| {},
         }
     }
 

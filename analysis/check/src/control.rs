@@ -17,29 +17,29 @@ impl<'a> Checker<'a> {
     pub(crate) fn apply(&mut self, apply: &Apply) -> Vec<ResultAliases> {
         let args: Vec<Operand> = apply.args.iter().map(|arg| arg.value).collect();
         let written = self.types(apply.returns.iter().map(|result| &result.ty), Position::FunctionResult);
+        self.callees.push(apply.function);
         let builtin;
-        let signature =
-            match (self.globals.function(apply.function), Builtin::from_name(apply.function.as_str())) {
-                (Some(signature), _) => signature,
-                (None, Some(found)) => {
-                    builtin = builtin_signature(apply.function, found);
-                    Some(&builtin)
-                }
-                (None, None) => {
-                    let (severity, code) = if self.globals.is_fragment {
-                        (Severity::Hint, Code::FreeName)
-                    } else {
-                        (Severity::Error, Code::UnknownFunction)
-                    };
-                    self.say(
-                        severity,
-                        code,
-                        apply.function_part,
-                        format!("no function `{}` is defined here", apply.function),
-                    );
-                    None
-                }
-            };
+        let signature = match self.globals.function(apply.function) {
+            Some(signature) => signature,
+            None if let Some(found) = Builtin::from_name(apply.function.as_str()) => {
+                builtin = builtin_signature(apply.function, found);
+                Some(&builtin)
+            }
+            None => {
+                let (severity, code) = if self.globals.is_fragment {
+                    (Severity::Hint, Code::FreeName)
+                } else {
+                    (Severity::Error, Code::UnknownFunction)
+                };
+                self.say(
+                    severity,
+                    code,
+                    apply.function_part,
+                    format!("no function `{}` is defined here", apply.function),
+                );
+                None
+            }
+        };
         let why = "for the function's parameters";
         match signature.filter(|signature| {
             self.expect_count(apply.args_part, "argument", signature.params.len(), args.len(), why)

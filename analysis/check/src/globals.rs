@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use ir::{Binding, Form, Function, OwnerId, Program, Rep, Signature, Stm, Symbol, Tag, TagMap};
-use rustc_hash::FxHashMap;
+use ir::{Binding, Form, Function, OwnerId, Program, Rep, Signature, Stm, Symbol, Tag, TagMap, TagSet};
+use rustc_hash::{FxHashMap, FxHashSet};
 
-/// An edit inside the body of a function leaves this equal, so the other functions need no new check.
+/// An edit inside the body of a function leaves this equal.
 #[derive(Clone, Debug)]
 pub struct Globals {
     pub(crate) rep: Rep,
@@ -17,6 +17,13 @@ pub struct Globals {
     const_index: TagMap<(usize, usize)>,
     /// `None` for a function with a syntax error, whose calls are taken on trust.
     functions: FxHashMap<Symbol, Option<Arc<Signature>>>,
+}
+
+/// How the globals of two versions of a file differ.
+pub struct Changes {
+    pub(crate) affect_all: bool,
+    pub(crate) constants: TagSet,
+    pub(crate) functions: FxHashSet<Symbol>,
 }
 
 impl Globals {
@@ -41,6 +48,24 @@ impl Globals {
         }
     }
 
+    pub fn changes_since(&self, old: &Globals) -> Changes {
+        // A diagnostic may point at a constant, so one that was lowered again has changed.
+        let owner = |globals: &Globals, tag: Tag| globals.constant(tag).map(|(_, owner)| owner);
+        let tags = self.const_index.keys().chain(old.const_index.keys()).copied();
+        let is_same = |name: Symbol| match (self.function(name), old.function(name)) {
+            (Some(Some(new)), Some(Some(old))) => {
+                std::ptr::eq(new, old) || (new == old && spelling(new) == spelling(old))
+            }
+            (new, old) => new == old,
+        };
+        let names = self.functions.keys().chain(old.functions.keys()).copied();
+        Changes {
+            affect_all: (self.rep, self.lenient, self.is_fragment) != (old.rep, old.lenient, old.is_fragment),
+            constants: tags.filter(|&tag| owner(self, tag) != owner(old, tag)).collect(),
+            functions: names.filter(|&name| !is_same(name)).collect(),
+        }
+    }
+
     pub(crate) fn constant(&self, tag: Tag) -> Option<(&Binding, OwnerId)> {
         let &(index, slot) = self.const_index.get(&tag)?;
         Some((&self.consts[index].pattern[slot], self.consts[index].id))
@@ -53,17 +78,8 @@ impl Globals {
 
 impl PartialEq for Globals {
     fn eq(&self, other: &Globals) -> bool {
-        let same_function =
-            |(name, ours): (&Symbol, &Option<Arc<Signature>>)| match (ours, other.functions.get(name)) {
-                (Some(ours), Some(Some(theirs))) => {
-                    Arc::ptr_eq(ours, theirs) || (ours == theirs && spelling(ours) == spelling(theirs))
-                }
-                (ours, theirs) => ours.is_none() && theirs == Some(&None),
-            };
-        (self.rep, self.lenient, self.is_fragment) == (other.rep, other.lenient, other.is_fragment)
-            && self.consts.iter().map(|stm| stm.id).eq(other.consts.iter().map(|stm| stm.id))
-            && self.functions.len() == other.functions.len()
-            && self.functions.iter().all(same_function)
+        let Changes { affect_all, constants, functions } = self.changes_since(other);
+        !affect_all && constants.is_empty() && functions.is_empty()
     }
 }
 

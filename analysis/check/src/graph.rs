@@ -28,7 +28,7 @@ pub struct Sharing {
 
 impl AliasGraph {
     pub fn of_function(function: &Function, globals: &Globals) -> AliasGraph {
-        AliasGraph::new(Checker::after_function(function, globals))
+        AliasGraph::new(Checker::after_function(function, globals, &|| {}))
     }
 
     pub fn of_constants(program: &Program, globals: &Globals) -> AliasGraph {
@@ -49,6 +49,11 @@ impl AliasGraph {
             aliased_by: self.aliases.views(var).into_iter().map(name).collect(),
             consumptions: deaths.map(|(_, death)| (death.place, name(death.consumed))).collect(),
         }
+    }
+
+    /// Each variable that is consumed, itself or through an alias, with a place where that happens.
+    pub fn deaths(&self) -> impl Iterator<Item = (Tag, Place)> {
+        self.deaths.iter().map(|(var, death)| (self.names[var.0 as usize].tag, death.place))
     }
 
     fn new(checker: Checker<'_>) -> AliasGraph {

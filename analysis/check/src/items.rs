@@ -14,11 +14,6 @@ pub struct FunctionReport {
     pub highest_tag: Option<Tag>,
 }
 
-pub fn check_function(function: &Function, globals: &Globals) -> FunctionReport {
-    let checker = Checker::after_function(function, globals);
-    FunctionReport { highest_tag: checker.scope.highest_tag(), diagnostics: checker.finish() }
-}
-
 /// Checks all that is outside functions, and what concerns more than one of them.
 pub fn check_top_level(program: &Program, globals: &Globals) -> Vec<Diagnostic> {
     let mut checker = Checker::new(globals, Owner::new(OwnerId::NONE, false), Scope::default());
@@ -68,9 +63,13 @@ pub fn check_name_source(program: &Program, mut highest_tag: Option<Tag>) -> Opt
 }
 
 impl<'a> Checker<'a> {
-    pub(crate) fn after_function(function: &'a Function, globals: &'a Globals) -> Checker<'a> {
-        let mut checker =
-            Checker::new(globals, Owner::new(function.id, function.broken), Scope::of_function(function));
+    pub(crate) fn after_function(
+        function: &'a Function,
+        globals: &'a Globals,
+        cancel: &'a dyn Fn(),
+    ) -> Checker<'a> {
+        let owner = Owner::new(function.id, function.broken);
+        let mut checker = Checker { cancel, ..Checker::new(globals, owner, Scope::of_function(function)) };
         checker.behind_barrier("function", |checker| checker.function(function));
         checker
     }

@@ -16,6 +16,7 @@
 
 mod aliases;
 mod basic;
+mod checked;
 mod checker;
 mod consumption;
 mod control;
@@ -30,10 +31,11 @@ mod soacs;
 mod statements;
 mod types;
 
+pub use crate::checked::{Lookups, check_function, check_with_lookups};
 pub use crate::diagnostic::{Code, Diagnostic, Severity};
-pub use crate::globals::Globals;
+pub use crate::globals::{Changes, Globals};
 pub use crate::graph::{AliasGraph, Sharing};
-pub use crate::items::{FunctionReport, check_function, check_name_source, check_top_level};
+pub use crate::items::{FunctionReport, check_name_source, check_top_level};
 
 /// Every diagnostic of a program, for callers that cache nothing.
 pub fn check_program(program: &ir::Program, rep: ir::Rep) -> Vec<Diagnostic> {

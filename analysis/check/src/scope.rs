@@ -2,7 +2,7 @@
 
 use std::ops::{Index, IndexMut};
 
-use ir::{Binding, Name, OwnerId, Place, Tag, TagMap, Type};
+use ir::{Binding, Name, OwnerId, Place, Tag, TagMap, TagSet, Type};
 
 use crate::checker::Checker;
 use crate::{Code, Diagnostic, Severity};
@@ -50,7 +50,9 @@ pub(crate) struct Scope<'a> {
     lost_params: bool,
     /// Uses of names that were not bound yet, each with the index of its diagnostic.
     unbound: Vec<(Name, usize)>,
-    free: ir::TagSet,
+    free: TagSet,
+    /// Tags that were mentioned where neither a variable nor a constant had them.
+    missed: Vec<Tag>,
 }
 
 impl Var<'_> {
@@ -84,6 +86,10 @@ impl<'a> Scope<'a> {
     /// In the order of their [`VarId`]s.
     pub(crate) fn names(&self) -> impl Iterator<Item = Name> {
         self.vars.iter().map(|var| var.binding.name)
+    }
+
+    pub(crate) fn tags_looked_up(&self) -> TagSet {
+        self.names().map(|name| name.tag).chain(self.missed.iter().copied()).collect()
     }
 
     pub(crate) fn highest_tag(&self) -> Option<Tag> {
@@ -179,7 +185,10 @@ impl<'a> Checker<'a> {
 
     /// Counts as a use, but says nothing if there is no such variable.
     pub(crate) fn mention(&mut self, name: Name) -> Option<VarId> {
-        let var = self.scope.find(name).or_else(|| self.import_constant(name))?;
+        let Some(var) = self.scope.find(name).or_else(|| self.import_constant(name)) else {
+            self.scope.missed.push(name.tag);
+            return None;
+        };
         self.scope[var].used = true;
         Some(var)
     }

@@ -26,6 +26,7 @@ impl<'a> Checker<'a> {
     pub(crate) fn stms(&mut self, stms: &'a [std::sync::Arc<Stm>]) {
         let outer = self.owner;
         for stm in stms {
+            (self.cancel)();
             self.owner = Owner::new(stm.id, stm.broken);
             self.stm(stm);
         }

@@ -177,9 +177,11 @@ impl Completer<'_> {
     }
 
     fn variables(&mut self, live: &[Binding], wanted: &Wanted) {
-        let named = live.iter().map(|binding| (wanted.fit(&binding.ty), spelling(binding.name), binding));
-        let best = named.filter(|(_, name, _)| self.matches(name)).sorted_by_key(|(fit, ..)| *fit);
-        for (fit, name, binding) in best.take(MAX_ITEMS + 1) {
+        let by_fit =
+            live.iter().map(|binding| (wanted.fit(&binding.ty), binding)).sorted_by_key(|(fit, _)| *fit);
+        let named = by_fit.map(|(fit, binding)| (fit, spelling(binding.name), binding));
+        let best = named.filter(|(_, name, _)| self.matches(name)).take(MAX_ITEMS + 1).collect_vec();
+        for (fit, name, binding) in best {
             self.word(fit, CompletionKind::Variable, &name, Some(binding.ty.plain().to_string()));
         }
     }

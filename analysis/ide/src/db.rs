@@ -4,9 +4,11 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use check::Globals;
 use ir::{Rep, Symbol};
-use lower::{Lowered, Owner};
-use syntax::Parse;
+use lower::{Located, Lowered, Owner};
+use syntax::{Parse, TextSize};
 
+use crate::line_index::LineIndex;
+use crate::reports::Reports;
 use crate::{RunReport, TestFailure};
 
 pub(crate) type Db = dyn salsa::Database;
@@ -27,8 +29,9 @@ pub struct File {
     pub(crate) parse: Parse,
     #[returns(copy)]
     pub(crate) declared_rep: Option<Rep>,
-    /// A pure cache, whose content salsa does not track: it only saves lowering work.
+    /// These two are pure caches, whose content salsa does not track: they only save work.
     pub(crate) last_lowered: Mutex<Option<Arc<Lowered>>>,
+    pub(crate) reports: Mutex<Reports>,
     /// These two are about the present text.
     pub(crate) last_run: Option<RunReport>,
     pub(crate) test_failures: Vec<TestFailure>,
@@ -48,6 +51,17 @@ pub(crate) struct FunctionItem<'db> {
 /// Lowering shares a function that an edit left alone, so comparing pointers is enough. Comparing the
 /// IR would be slow, and blind to a change of layout.
 pub(crate) struct FunctionSource(pub(crate) Arc<Owner>);
+
+impl<'db> FunctionItem<'db> {
+    /// As if it stood at the start of the file, so that what is known of it stays true when it moves.
+    pub(crate) fn located(self, db: &'db Db) -> Located<'db> {
+        self.source(db).0.at(0.into())
+    }
+
+    pub(crate) fn function(self, db: &'db Db) -> &'db ir::Function {
+        self.located(db).function().expect("items are made from functions")
+    }
+}
 
 impl PartialEq for FunctionSource {
     fn eq(&self, other: &FunctionSource) -> bool {
@@ -82,59 +96,41 @@ pub(crate) fn functions(db: &dyn salsa::Database, file: File) -> Vec<FunctionIte
     items.collect()
 }
 
+/// `None` if this top-level item is no function.
+pub(crate) fn function_item<'db>(db: &'db Db, file: File, item: Located<'_>) -> Option<FunctionItem<'db>> {
+    let index = lowered(db, file).program.functions.iter().position(|function| function.id == item.id())?;
+    Some(functions(db, file)[index])
+}
+
+/// Counts from 1.
+pub(crate) fn line_number(db: &Db, file: File, offset: TextSize) -> usize {
+    lines(db, file).line_at(offset.into()) + 1
+}
+
+#[salsa::tracked(no_eq)]
+fn lines(db: &dyn salsa::Database, file: File) -> LineIndex {
+    LineIndex::new(file.parse(db).text())
+}
+
+/// For walks over a whole file, which an edit would have to wait for. They see only the tree, so this asks
+/// the database that the thread is working for.
+pub(crate) fn unwind_if_cancelled() {
+    salsa::with_attached_database(|db| db.unwind_if_revision_cancelled());
+}
+
+/// Asking at every node would slow a walk down.
+pub(crate) fn unwind_at_statement(node: syntax::Node<'_>) {
+    if node.kind() == syntax::SyntaxKind::Stm {
+        unwind_if_cancelled();
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::Host;
 
-    const TEXT: &str = "\
-name_source {9}
-let {k_1 : i32} = 1i32
-fun f (x_2 : i32) : {i32} = {
-  let {y_3 : i32} = add32(x_2, k_1)
-  in {y_3}
-}
-fun g (x_2 : i32) : {i32} = {
-  let {y_3 : i32} = apply f(x_2) : {i32}
-  in {y_3}
-}
-fun h () : {i32} = {
-  {unbound_4}
-}
-";
-
-    /// How many functions are checked after `old` becomes `new`. The optimiser must not be made.
-    fn functions_checked(old: &str, new: &str) -> usize {
-        let executed = Arc::new(Mutex::new(Vec::new()));
-        let log = executed.clone();
-        let storage = salsa::Storage::new(Some(Box::new(move |event: salsa::Event| {
-            if let salsa::EventKind::WillExecute { database_key } = event.kind {
-                log.lock().unwrap().push(format!("{database_key:?}"));
-            }
-        })));
-        let mut host = Host { db: Database { storage }, closed: Vec::new() };
-        let file = host.open(TEXT.to_owned(), None);
-        host.snapshot().diagnostics(file);
-        executed.lock().unwrap().clear();
-
-        let text = TEXT.replace(old, new);
-        host.set_text(file, text.clone());
-        let (fresh, fresh_file) = crate::fixture::file(&text);
-        assert_eq!(host.snapshot().diagnostics(file), fresh.diagnostics(fresh_file));
-        let executed = executed.lock().unwrap();
-        assert!(!executed.iter().any(|query| query.starts_with("for_editor")));
-        executed.iter().filter(|query| query.starts_with("function_report")).count()
-    }
-
-    #[test]
-    fn an_edit_in_one_body_checks_no_other_function() {
-        assert_eq!(functions_checked("add32(x_2, k_1)", "add32(x_2,\n      true)"), 1);
-    }
-
-    #[test]
-    fn an_edit_of_a_signature_checks_the_callers() {
-        assert_eq!(functions_checked("fun f (x_2 : i32)", "fun f (x_2 : i64)"), 3);
-    }
+    const TEXT: &str = "fun h () : {i32} = { {unbound_4} }";
 
     #[test]
     fn a_closed_file_is_used_again_and_keeps_nothing() {

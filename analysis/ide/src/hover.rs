@@ -1,16 +1,17 @@
 //! What is under the cursor. For a name that is its type, its value in the last run, what it shares memory
 //! with, and what the optimiser makes of it.
 
+mod code;
 mod header;
 pub(crate) mod operations;
 mod scalars;
 mod sharing;
 mod words;
 
-use ir::{Builtin, Dialect, PrimType, Tag};
+use ir::{Builtin, PrimType, Tag};
 use itertools::Itertools;
 use lower::Located;
-use simplify::{Fate, FateKind, Optimised};
+use simplify::{Fate, FateKind};
 use syntax::ast::{Binder, FunctionDef};
 use syntax::{TextRange, TextSize};
 
@@ -75,9 +76,12 @@ fn describe_variable(db: &Db, file: File, binder: Binder<'_>, tag: Tag) -> Optio
             let remarks = optimised.remarks(tag);
             let statements = lowered.root().find_all(remarks.iter().filter_map(|remark| remark.statement));
             let remarks = explain::locate(remarks, &statements);
-            paragraphs.extend(remarks.iter().map(|remark| describe_remark(remark, file.parse(db).text())));
+            paragraphs.extend(remarks.iter().map(|remark| describe_remark(db, file, remark)));
             if is_in_pattern {
-                paragraphs.extend(optimised_statements(&optimised, statement, lowered.program.dialect));
+                paragraphs.extend(code::statements(
+                    &optimised.statements_from(statement.id),
+                    lowered.program.dialect,
+                ));
             }
         }
         Err(reason) if is_in_pattern => paragraphs.push(format!("Not optimised: {reason}.")),
@@ -109,28 +113,15 @@ fn describe_fate(fate: &Fate) -> String {
     format!("{outcome} ({}).", prose(fate.rule))
 }
 
-fn describe_remark(remark: &Remark, text: &str) -> String {
+fn describe_remark(db: &Db, file: File, remark: &Remark) -> String {
     let mut sentence = prose(&remark.text);
     if let Some(initial) = sentence.get_mut(..1) {
         initial.make_ascii_uppercase();
     }
     match remark.place {
-        Some(place) => format!("{sentence} at line {}.", line_number(text, place.start())),
+        Some(place) => format!("{sentence} at line {}.", db::line_number(db, file, place.start())),
         None => format!("{sentence}."),
     }
-}
-
-/// Counts from 1. As in an editor, a lone `\r` ends a line too.
-fn line_number(text: &str, offset: TextSize) -> usize {
-    let before = text[TextRange::up_to(offset)].as_bytes();
-    let lone_returns = memchr::memchr_iter(b'\r', before).filter(|at| before.get(at + 1) != Some(&b'\n'));
-    1 + memchr::memchr_iter(b'\n', before).count() + lone_returns.count()
-}
-
-fn optimised_statements(optimised: &Optimised, source: &ir::Stm, dialect: Dialect) -> Option<String> {
-    let statements = optimised.statements_from(source.id);
-    let text = statements.iter().map(|stm| ir::print::statement(stm, dialect)).join("\n");
-    (!text.is_empty()).then(|| ir_block(&text))
 }
 
 fn describe_function(db: &Db, file: File, definition: FunctionDef<'_>) -> Option<Vec<String>> {
@@ -141,9 +132,11 @@ fn describe_function(db: &Db, file: File, definition: FunctionDef<'_>) -> Option
     let mut paragraphs =
         vec![code_block([format!("fun {} ({params}) : {{{returns}}}", signature.name).as_str()])];
     match optimised(db, file, item) {
-        Ok(optimised) => paragraphs.extend(optimised.function().map(|function| {
-            format!("Optimised:\n\n{}", ir_block(&ir::print::function(function, lowered.program.dialect)))
-        })),
+        Ok(optimised) => {
+            paragraphs.extend(optimised.function().map(|function| {
+                format!("Optimised:\n\n{}", code::function(function, lowered.program.dialect))
+            }))
+        }
         Err(reason) => paragraphs.push(format!("Not optimised: {reason}.")),
     }
     Some(paragraphs)
@@ -157,14 +150,6 @@ fn describe_builtin(name: &str) -> Option<Vec<String>> {
         code_block([signature.as_str()]),
         format!("A built-in function. {}", operations::describe(name)?),
     ])
-}
-
-/// Provenance is left out, as it would crowd out the code.
-fn ir_block(printed: &str) -> String {
-    let with_next = printed.lines().chain([""]).tuple_windows();
-    let is_provenance =
-        |line: &str, next: &str| line.trim_start().starts_with('"') && next.trim_start().starts_with("let {");
-    code_block(with_next.filter(|(line, next)| !is_provenance(line, next)).map(|(line, _)| line))
 }
 
 #[cfg(test)]

@@ -8,10 +8,12 @@
 pub mod completion;
 pub mod diff;
 pub mod fixes;
+pub mod line_index;
 pub mod provenance;
 pub mod refactor;
 pub mod structure;
 
+mod aliases;
 mod code_lenses;
 mod compile;
 mod db;
@@ -22,6 +24,8 @@ mod fixture;
 mod format;
 mod functions;
 mod hover;
+#[cfg(test)]
+mod incremental_tests;
 mod inlay_hints;
 mod last_run;
 mod listing;
@@ -31,6 +35,7 @@ mod navigation;
 mod observed;
 mod optimiser;
 mod rename;
+mod reports;
 mod run;
 mod stages;
 mod test_blocks;
@@ -46,7 +51,7 @@ pub use eval::{FailureKind, Monitor, Value};
 pub use ir::{Rep, STACK_SIZE};
 pub use salsa::{CancellationToken, Cancelled};
 pub use simplify::Pass;
-pub use syntax::{MAX_TEXT_LEN, TextRange, TextSize};
+pub use syntax::{Draft, MAX_TEXT_LEN, TextRange, TextSize};
 
 pub use crate::code_lenses::{CodeLens, CodeLensKind, EntryPoint};
 pub use crate::compile::{BuildOptions, CompileError, Safety};
@@ -86,7 +91,7 @@ impl Host {
     pub fn open(&mut self, text: String, rep: Option<Rep>) -> File {
         let parse = Parse::new(text);
         let Some(file) = self.closed.pop() else {
-            return File::new(&self.db, parse, rep, Default::default(), None, Vec::new());
+            return File::new(&self.db, parse, rep, Default::default(), Default::default(), None, Vec::new());
         };
         file.set_parse(&mut self.db).to(parse);
         file.set_declared_rep(&mut self.db).to(rep);
@@ -95,8 +100,14 @@ impl Host {
 
     /// Only what differs from the earlier text is analysed again. What runs have left is dropped.
     pub fn set_text(&mut self, file: File, text: String) {
-        let parse = file.parse(&self.db).reparse(text);
-        file.set_parse(&mut self.db).to(parse);
+        self.edit(file, |draft| draft.replace(0..draft.text().len(), &text));
+    }
+
+    /// As [`Host::set_text`], without a copy of the text.
+    pub fn edit(&mut self, file: File, change: impl FnOnce(&mut Draft)) {
+        let mut draft = Draft::new(file.set_parse(&mut self.db).to(Parse::new(String::new())));
+        change(&mut draft);
+        file.set_parse(&mut self.db).to(draft.parse());
         file.set_last_run(&mut self.db).to(None);
         file.set_test_failures(&mut self.db).to(Vec::new());
     }
@@ -118,9 +129,11 @@ impl Host {
     }
 
     pub fn close(&mut self, file: File) {
+        file.set_parse(&mut self.db).to(Parse::new(String::new()));
         self.set_text(file, String::new());
         // A query lets go of its result only when it runs again.
         diagnostics::diagnostics(&self.db, file);
+        db::functions(&self.db, file);
         optimiser::for_editor(&self.db, file);
         stages::for_editor(&self.db, file);
         self.closed.push(file);
@@ -145,6 +158,11 @@ impl Snapshot {
                 work(&self)
             })
         }))
+    }
+
+    /// For long loops over an answer, since a change waits for them.
+    pub fn unwind_if_cancelled(&self) {
+        self.db.unwind_if_revision_cancelled();
     }
 
     pub fn cancellation_token(&self) -> CancellationToken {

@@ -8,11 +8,20 @@ const MAX_LINE_CHARS: usize = 200;
 
 /// A highlighted block of IR, cut short if it is long.
 pub(crate) fn code_block<'a>(lines: impl IntoIterator<Item = &'a str>) -> String {
+    block(lines, "")
+}
+
+/// The same for lines that are themselves only the start of the code.
+pub(crate) fn start_of_code_block<'a>(lines: impl IntoIterator<Item = &'a str>) -> String {
+    block(lines, "over ")
+}
+
+fn block<'a>(lines: impl IntoIterator<Item = &'a str>, qualifier: &str) -> String {
     let mut lines = lines.into_iter();
     let mut code = lines.by_ref().take(MAX_LINES).map(shorten).join("\n");
     let omitted = lines.count();
     if omitted > 0 {
-        code += &format!("\n-- … and {omitted} more lines");
+        code += &format!("\n-- … and {qualifier}{omitted} more lines");
     }
     let fence = "`".repeat(longest_backtick_run(&code).max(2) + 1);
     format!("{fence}futhark-ir\n{code}\n{fence}")

@@ -7,6 +7,8 @@ use itertools::Either;
 use syntax::ast::{Binder, FunctionDef};
 use syntax::{Node, SyntaxKind as K, TextRange, TextSize, Token};
 
+use crate::db;
+
 /// A name under the cursor.
 pub(crate) struct Mention<'a> {
     pub(crate) range: TextRange,
@@ -53,21 +55,21 @@ impl<'a> Target<'a> {
     /// In the order of the text, the definition among them.
     pub(crate) fn occurrences(self, root: Node<'a>) -> Vec<TextRange> {
         match self {
-            Target::Function { name, .. } => root
-                .tokens()
-                .filter(|it| it.kind() == K::FunName && it.text() == name)
-                .map(Token::range)
-                .collect(),
+            Target::Function { name, .. } => mentions_of_function(root, name),
             Target::Variable(variable) => {
-                // A function that binds a constant's tag is in error, and the two must be told apart to mend it.
-                let rebinds = |item: &Node<'_>| {
-                    matches!(variable.scope, Scope::File)
-                        && item.kind() == K::Function
-                        && any_binder(*item, variable.tag).is_some()
-                };
-                let items = variable.scope.items(root).filter(|item| !rebinds(item));
-                let tokens = items.flat_map(|item| tokens_tagged(item, variable.tag));
-                tokens.map(|token| variable.range_of(root, token)).collect()
+                let mut ranges = Vec::new();
+                for item in variable.scope.items(root) {
+                    let (start, mut binds) = (ranges.len(), false);
+                    for_each_tagged(item, variable.tag, |token, parent| {
+                        binds |= parent.kind() == K::Binding;
+                        ranges.push(variable.range_of(root, token));
+                    });
+                    // A function that binds a constant's tag is in error, and the two must be told apart to mend it.
+                    if binds && matches!(variable.scope, Scope::File) && item.kind() == K::Function {
+                        ranges.truncate(start);
+                    }
+                }
+                ranges
             }
         }
     }
@@ -109,7 +111,30 @@ pub(crate) fn tag_of(token: Token<'_>) -> Option<Tag> {
 }
 
 pub(crate) fn tokens_tagged(node: Node<'_>, tag: Tag) -> impl Iterator<Item = Token<'_>> {
-    node.tokens().filter(move |&token| tag_of(token) == Some(tag))
+    let mut tokens = Vec::new();
+    for_each_tagged(node, tag, |token, _| tokens.push(token));
+    tokens.into_iter()
+}
+
+pub(crate) fn mentions_of_function(root: Node<'_>, name: &str) -> Vec<TextRange> {
+    let mut ranges = Vec::new();
+    root.for_each_token(K::FunName, &mut |token, _| {
+        ranges.extend((token.text() == name).then(|| token.range()))
+    });
+    ranges
+}
+
+fn for_each_tagged<'a>(node: Node<'a>, tag: Tag, mut f: impl FnMut(Token<'a>, Node<'a>)) {
+    // Two digits rule out nearly every name, without reading its tag.
+    let digits = (tag.0 % 100).to_string();
+    node.for_each_token(K::Var, &mut |token, parent| {
+        if token.text().bytes().rev().zip(digits.bytes().rev()).all(|(a, b)| a == b)
+            && tag_of(token) == Some(tag)
+        {
+            db::unwind_if_cancelled();
+            f(token, parent);
+        }
+    });
 }
 
 pub(crate) fn constant(root: Node<'_>, tag: Tag) -> Option<Binder<'_>> {

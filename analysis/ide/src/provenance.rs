@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use syntax::{Node, SyntaxKind as K, TextRange, TextSize, Token};
 
-use crate::{File, Snapshot};
+use crate::{File, Snapshot, db};
 
 const MAX_CHAIN: usize = 1000;
 
@@ -87,6 +87,7 @@ fn statements(root: Node<'_>) -> impl Iterator<Item = (Node<'_>, Token<'_>)> {
     let mut stack = vec![root];
     let nodes = std::iter::from_fn(move || {
         let node = stack.pop()?;
+        db::unwind_at_statement(node);
         let pushed = stack.len();
         stack.extend(node.child_nodes().filter(|child| child.kind() != K::Binding));
         stack[pushed..].reverse();

@@ -74,7 +74,7 @@ fn check_function_name(root: Node<'_>, old_name: &str, name: &str) -> Result<(),
     if Builtin::from_name(name).is_some() {
         return Err(RenameError::Builtin(name.to_owned()));
     }
-    if name != old_name && root.tokens().any(|token| token.kind() == K::FunName && token.text() == name) {
+    if name != old_name && !names::mentions_of_function(root, name).is_empty() {
         return Err(RenameError::FunctionTaken(name.to_owned()));
     }
     Ok(())

@@ -20,6 +20,8 @@ const MAX_TAG: u64 = i64::MAX as u64;
 pub(crate) struct Lowering {
     reusable: Reusable,
     frame: Frame,
+    /// Those of all the frames that are open, so that each owner's are allocated once.
+    parts: Vec<TextRange>,
     /// Equal tokens share an identity, so each distinct one is read once.
     names: FxHashMap<NodeId, Name>,
     pub(crate) provenances: FxHashMap<NodeId, Arc<str>>,
@@ -30,7 +32,7 @@ pub(crate) struct Lowering {
 #[derive(Default)]
 struct Frame {
     start: TextSize,
-    parts: Vec<TextRange>,
+    first_part: usize,
     children: Vec<(TextSize, Arc<Owner>)>,
     problems: Vec<(TextRange, String)>,
     child_has_problems: bool,
@@ -40,8 +42,8 @@ struct Frame {
 
 impl Lowering {
     pub(crate) fn new(reusable: Reusable) -> Lowering {
-        let (frame, names, provenances) = Default::default();
-        Lowering { reusable, frame, names, provenances, statements_lowered: 0 }
+        let (frame, parts, names, provenances) = Default::default();
+        Lowering { reusable, frame, parts, names, provenances, statements_lowered: 0 }
     }
 
     /// What `node` was lowered to before, if it is unchanged.
@@ -61,23 +63,27 @@ impl Lowering {
         let frame = Frame {
             start: node.range().start(),
             has_syntax_error: node.ends_with_error(),
-            parts: Vec::with_capacity(8),
+            first_part: self.parts.len(),
             ..Frame::default()
         };
         let outer = std::mem::replace(&mut self.frame, frame);
         self.part(headline);
         let id = OwnerId::fresh();
         let (value, item) = lower(self, id);
-        let Frame { parts, children, problems, child_has_problems, dialect, .. } =
+        let Frame { first_part, children, problems, child_has_problems, dialect, .. } =
             std::mem::replace(&mut self.frame, outer);
         let has_problems = child_has_problems || !problems.is_empty();
+        let id_bounds = children.iter().fold((id, id), |(lowest, highest), (_, child)| {
+            (lowest.min(child.id_bounds.0), highest.max(child.id_bounds.1))
+        });
         let owner = Arc::new(Owner {
             id,
+            id_bounds,
             green: node.green(),
             item,
-            parts,
-            children,
-            problems,
+            parts: self.parts.drain(first_part..).collect(),
+            children: children.into(),
+            problems: problems.into(),
             has_problems,
             dialect,
         });
@@ -117,8 +123,8 @@ impl Lowering {
     }
 
     pub(crate) fn part(&mut self, range: TextRange) -> Part {
-        self.frame.parts.push(range - self.frame.start);
-        Part(self.frame.parts.len() as u32 - 1)
+        self.parts.push(range - self.frame.start);
+        Part((self.parts.len() - self.frame.first_part - 1) as u32)
     }
 
     pub(crate) fn problem(&mut self, range: TextRange, message: String) {
@@ -158,6 +164,7 @@ impl Lowering {
             items.reserve_exact(usize::from(items.is_empty()));
             items.push(next);
         }
+        items.shrink_to_fit();
         items
     }
 

@@ -11,13 +11,16 @@ use syntax::{GreenNode, Node, TextRange, TextSize};
 /// What is known of one statement or item, wherever in the file it stands.
 pub struct Owner {
     pub(crate) id: OwnerId,
+    /// No identity at or below this lies outside these. Identities ascend with the text until it is edited,
+    /// so a search can skip nearly everything.
+    pub(crate) id_bounds: (OwnerId, OwnerId),
     pub(crate) green: GreenNode,
     pub(crate) item: Item,
     /// Indexed by [`Part`].
-    pub(crate) parts: Vec<TextRange>,
-    pub(crate) children: Vec<(TextSize, Arc<Owner>)>,
+    pub(crate) parts: Box<[TextRange]>,
+    pub(crate) children: Box<[(TextSize, Arc<Owner>)]>,
     /// Text that parses but means nothing, such as an unknown operation.
-    pub(crate) problems: Vec<(TextRange, String)>,
+    pub(crate) problems: Box<[(TextRange, String)]>,
     /// These two cover the children as well.
     pub(crate) has_problems: bool,
     pub(crate) dialect: Dialect,
@@ -104,18 +107,23 @@ impl<'a> Located<'a> {
 
     /// Finds the statements and items with these identities, in one walk.
     pub fn find_all(self, ids: impl IntoIterator<Item = OwnerId>) -> FxHashMap<OwnerId, Located<'a>> {
-        let mut wanted: rustc_hash::FxHashSet<OwnerId> = ids.into_iter().collect();
+        let mut wanted: Vec<OwnerId> = ids.into_iter().collect();
+        wanted.sort_unstable();
         let mut found = FxHashMap::default();
-        let mut stack = vec![self];
-        while !wanted.is_empty()
-            && let Some(located) = stack.pop()
-        {
-            if wanted.remove(&located.id()) {
-                found.insert(located.id(), located);
-            }
-            stack.extend(located.children());
-        }
+        self.find_sorted(&wanted, &mut found);
         found
+    }
+
+    fn find_sorted(self, wanted: &[OwnerId], found: &mut FxHashMap<OwnerId, Located<'a>>) {
+        let (lowest, highest) = self.owner.id_bounds;
+        let wanted = &wanted[wanted.partition_point(|&id| id < lowest)..];
+        if wanted.first().is_none_or(|&id| id > highest) {
+            return;
+        }
+        if wanted.binary_search(&self.id()).is_ok() {
+            found.insert(self.id(), self);
+        }
+        self.children().for_each(|child| child.find_sorted(wanted, found));
     }
 
     pub fn range_of(self, place: Place) -> Option<TextRange> {

@@ -3,19 +3,17 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use ide::line_index::{LineIndex, Unit};
 use ide::{File, Host, MAX_TEXT_LEN, Rep, Snapshot, TextRange, TextSize};
 use rustc_hash::FxHashMap;
 use tower_lsp::jsonrpc;
 use tower_lsp::lsp_types::{Position, Range, TextDocumentContentChangeEvent, Url};
 
-use super::convert;
-
-use crate::line_index::{LineColumn, LineIndex, Unit};
+use super::{changes, convert};
 
 #[derive(Default)]
 pub(super) struct Documents {
     pub(super) unit: Unit,
-    host: Host,
     open: FxHashMap<Url, Document>,
     last_revision: Revision,
 }
@@ -24,8 +22,10 @@ pub(super) struct Documents {
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(super) struct Revision(u64);
 
-#[derive(Clone)]
-pub(super) struct Document {
+/// Dumps know nothing of each other, so each has its own database. An edit then cancels no work on another
+/// buffer, and closing one frees all that was known of it.
+struct Document {
+    host: Host,
     file: File,
     version: i32,
     revision: Revision,
@@ -46,15 +46,20 @@ pub(super) struct View<'a> {
     pub(super) file: File,
     pub(super) uri: &'a Url,
     pub(super) version: i32,
+    text: &'a str,
     lines: &'a LineIndex,
     unit: Unit,
 }
 
 /// What it takes to make a [`View`] on another thread. No edit goes through while this exists.
 pub(super) struct Frozen {
+    pub(super) revision: Revision,
+
+    lines: Arc<LineIndex>,
     snapshot: Snapshot,
+    file: File,
     uri: Url,
-    document: Document,
+    version: i32,
     unit: Unit,
 }
 
@@ -69,10 +74,11 @@ impl Documents {
         if text.len() > MAX_TEXT_LEN {
             return Err(TooLarge);
         }
-        let lines = Arc::new(LineIndex::new(&text));
-        let file = self.host.open(text, rep_of(uri));
+        let (mut host, lines) = (Host::default(), Arc::new(LineIndex::new(&text)));
+        let file = host.open(text, rep_of(uri));
         self.last_revision.0 += 1;
-        let document = Document { file, version, revision: self.last_revision, lines, overridden_rep: None };
+        let document =
+            Document { host, file, version, revision: self.last_revision, lines, overridden_rep: None };
         self.open.insert(uri.clone(), document);
         Ok(())
     }
@@ -82,31 +88,29 @@ impl Documents {
         &mut self,
         uri: &Url,
         version: i32,
-        changes: Vec<TextDocumentContentChangeEvent>,
+        changes: &[TextDocumentContentChangeEvent],
     ) -> Result<(), TooLarge> {
         let Some(document) = self.open.get_mut(uri) else { return Ok(()) };
-        let old = self.host.text(document.file);
-        let inserted: usize = changes.iter().map(|change| change.text.len()).sum();
-        let mut text = String::with_capacity(old.len() + inserted) + old;
-        let lines = Arc::make_mut(&mut document.lines);
-        for change in changes {
-            let range =
-                change.range.map_or(0..text.len(), |range| byte_range(lines, &text, range, self.unit));
-            lines.edit(&mut text, range, &change.text);
-        }
-        if text.len() > MAX_TEXT_LEN {
+        let mut is_too_large = false;
+        document.host.edit(document.file, |draft| {
+            changes::apply(draft, Arc::make_mut(&mut document.lines), changes, self.unit);
+            is_too_large = draft.text().len() > MAX_TEXT_LEN;
+            if is_too_large {
+                draft.replace(0..draft.text().len(), "");
+            }
+        });
+        self.last_revision.0 += 1;
+        (document.version, document.revision) = (version, self.last_revision);
+        if is_too_large {
             self.close(uri);
             return Err(TooLarge);
         }
-        self.last_revision.0 += 1;
-        (document.version, document.revision) = (version, self.last_revision);
-        self.host.set_text(document.file, text);
         Ok(())
     }
 
     pub(super) fn close(&mut self, uri: &Url) {
-        if let Some(document) = self.open.remove(uri) {
-            self.host.close(document.file);
+        if let Some(mut document) = self.open.remove(uri) {
+            document.host.close(document.file);
         }
     }
 
@@ -125,8 +129,8 @@ impl Documents {
 
     /// Changes what is known about a buffer, and not its text.
     pub(super) fn annotate(&mut self, uri: &Url, change: impl FnOnce(&mut Host, File)) {
-        if let Some(document) = self.open.get(uri) {
-            change(&mut self.host, document.file);
+        if let Some(document) = self.open.get_mut(uri) {
+            change(&mut document.host, document.file);
         }
     }
 
@@ -138,23 +142,23 @@ impl Documents {
     pub(super) fn override_rep(&mut self, uri: &Url, rep: Option<Rep>) {
         if let Some(document) = self.open.get_mut(uri) {
             document.overridden_rep = rep;
-            self.host.declare_rep(document.file, rep.or_else(|| rep_of(uri)));
+            document.host.declare_rep(document.file, rep.or_else(|| rep_of(uri)));
         }
     }
 
     pub(super) fn detach(&self, uri: &Url) -> jsonrpc::Result<Detached> {
-        let &Document { file, revision, overridden_rep, .. } =
-            self.open.get(uri).ok_or_else(|| not_open(uri))?;
+        let document = self.open.get(uri).ok_or_else(|| not_open(uri))?;
         Ok(Detached {
-            revision,
-            text: self.host.text(file).to_owned(),
-            rep: overridden_rep.or_else(|| rep_of(uri)),
+            revision: document.revision,
+            text: document.host.text(document.file).to_owned(),
+            rep: document.overridden_rep.or_else(|| rep_of(uri)),
         })
     }
 
     pub(super) fn freeze(&self, uri: &Url) -> Option<Frozen> {
-        let document = self.open.get(uri)?.clone();
-        Some(Frozen { snapshot: self.host.snapshot(), uri: uri.clone(), document, unit: self.unit })
+        let &Document { ref host, file, version, revision, ref lines, .. } = self.open.get(uri)?;
+        let (lines, snapshot) = (lines.clone(), host.snapshot());
+        Some(Frozen { revision, lines, snapshot, file, uri: uri.clone(), version, unit: self.unit })
     }
 }
 
@@ -173,8 +177,10 @@ impl Frozen {
     }
 
     pub(super) fn run<T>(self, work: impl FnOnce(&View<'_>) -> T) -> Result<T, ide::Cancelled> {
-        let Frozen { snapshot, uri, document: Document { file, version, lines, .. }, unit } = self;
-        snapshot.run(|analysis| work(&View { analysis, file, uri: &uri, version, lines: &lines, unit }))
+        let Frozen { snapshot, lines, file, uri, version, unit, .. } = self;
+        snapshot.run(move |analysis| {
+            work(&View { analysis, file, uri: &uri, version, text: analysis.text(file), lines: &lines, unit })
+        })
     }
 }
 
@@ -184,12 +190,14 @@ impl View<'_> {
     }
 
     pub(super) fn text_range(&self, range: Range) -> TextRange {
-        let bytes = byte_range(self.lines, self.analysis.text(self.file), range, self.unit);
+        let bytes = changes::byte_range(self.lines, self.text, range, self.unit);
         TextRange::new(TextSize::new(bytes.start as u32), TextSize::new(bytes.end as u32))
     }
 
     pub(super) fn position(&self, offset: TextSize) -> Position {
-        let position = self.lines.position(self.analysis.text(self.file), offset.into(), self.unit);
+        // Every long answer is converted through here.
+        self.analysis.unwind_if_cancelled();
+        let position = self.lines.position(self.text, offset.into(), self.unit);
         Position::new(position.line as u32, position.column as u32)
     }
 
@@ -208,12 +216,4 @@ pub(super) fn path_of(uri: &Url) -> Option<PathBuf> {
 
 pub(super) fn rep_of(uri: &Url) -> Option<Rep> {
     Rep::from_extension(uri.path().rsplit_once('.')?.1)
-}
-
-/// A range that runs backwards is turned round.
-fn byte_range(lines: &LineIndex, text: &str, range: Range, unit: Unit) -> std::ops::Range<usize> {
-    let [start, end] = [range.start, range.end].map(|Position { line, character }| {
-        lines.offset(text, LineColumn { line: line as usize, column: character as usize }, unit)
-    });
-    start.min(end)..start.max(end)
 }

@@ -1,6 +1,6 @@
 //! Messages as bytes. The framing of tower-lsp ends the session on bad JSON, and has no limit.
 
-use std::io::{self, BufRead, Read, Write};
+use std::io::{self, BufRead, Read};
 
 use serde_json::Value;
 use tower_lsp::jsonrpc::{self, ErrorCode, Request, Response};
@@ -32,10 +32,9 @@ pub(super) fn read(input: &mut impl BufRead) -> io::Result<Option<Incoming>> {
     Ok((body.limit() == 0).then(|| parse(&bytes)))
 }
 
-pub(super) fn write(output: &mut impl Write, message: &impl serde::Serialize) -> io::Result<()> {
+pub(super) fn frame(message: &impl serde::Serialize) -> serde_json::Result<String> {
     let body = serde_json::to_string(message)?;
-    write!(output, "Content-Length: {}\r\n\r\n{body}", body.len())?;
-    output.flush()
+    Ok(format!("Content-Length: {}\r\n\r\n{body}", body.len()))
 }
 
 /// Skips all up to a length and the blank line after it, which also finds the way back after garbage.

@@ -82,14 +82,14 @@ impl LanguageServer for Server {
         let VersionedTextDocumentIdentifier { uri, version } = params.text_document;
         if self.workspace.documents().version(&uri).is_some() {
             self.workspace
-                .update(uri, |documents, uri| documents.change(uri, version, params.content_changes));
+                .update(uri, |documents, uri| documents.change(uri, version, &params.content_changes));
         }
     }
 
     async fn did_close(&self, params: DidCloseTextDocumentParams) {
-        self.sent_tokens.forget(&params.text_document.uri);
         self.workspace.update(params.text_document.uri, |documents, uri| {
             documents.close(uri);
+            self.sent_tokens.forget(uri);
             Ok(())
         });
     }

@@ -2,19 +2,20 @@
 //!
 //! That loop runs only a few handlers at a time, lets a panic end the server, and reads on after `exit`.
 
-use std::io;
+use std::io::{self, Write};
 use std::panic::AssertUnwindSafe;
 
 use anyhow::Context;
 use futures::{FutureExt, SinkExt, StreamExt};
+use tokio::runtime::Handle;
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 use tower_lsp::jsonrpc::{Error, ErrorCode, Request, Response};
 use tower_lsp::{ClientSocket, ExitedError};
 use tower_service::Service;
 
-use super::convert;
 use super::framing::{self, Incoming};
+use super::{client_process, convert};
 
 #[derive(Clone, Copy)]
 pub(crate) enum Ending {
@@ -22,27 +23,37 @@ pub(crate) enum Ending {
     Abrupt,
 }
 
-pub(super) async fn run<S>(mut service: S, socket: ClientSocket) -> anyhow::Result<Ending>
+/// `None` says that the client has gone.
+type Inbox = mpsc::UnboundedSender<Option<Incoming>>;
+
+pub(super) async fn run<S>(mut service: S, socket: ClientSocket, questions: &Handle) -> anyhow::Result<Ending>
 where
     S: Service<Request, Response = Option<Response>, Error = ExitedError, Future: Send> + 'static,
 {
-    let mut incoming = read_in_background().context("cannot start a thread")?;
+    // The queue has no bound, so a client that writes much before it reads cannot deadlock with us.
+    let (inbox, mut incoming) = mpsc::unbounded_channel();
+    read_in_background(inbox.clone()).context("cannot start a thread")?;
     let (requests_to_client, mut responses_from_client) = socket.split();
     tokio::spawn(requests_to_client.for_each(async |request| send(Some(request))));
 
     let mut ending = Ending::Abrupt;
     let mut pending = JoinSet::new();
-    while let Some(message) = incoming.recv().await {
+    while let Some(Some(message)) = incoming.recv().await {
         while pending.try_join_next().is_some() {}
         match message {
             Incoming::Request(request) if request.method() == "exit" => break,
             Incoming::Request(request) => {
-                if request.method() == "shutdown" {
-                    ending = Ending::AfterShutdown;
+                match request.method() {
+                    "initialize" => end_with_client(&request, inbox.clone()),
+                    "shutdown" => ending = Ending::AfterShutdown,
+                    _ => {}
                 }
+                let is_question = request.id().is_some() && request.method().starts_with("textDocument/");
+                let runtime = if is_question { questions.clone() } else { Handle::current() };
                 std::future::poll_fn(|context| service.poll_ready(context)).await?;
                 // Each handler runs up to its first wait before the next message is looked at. That is where
                 // it applies its edit or takes its snapshot.
+                let _entered = runtime.enter();
                 let mut answer = Box::pin(answer(&mut service, request));
                 match answer.as_mut().now_or_never() {
                     Some(response) => send(response),
@@ -75,22 +86,29 @@ where
     })
 }
 
-/// The queue has no bound, so a client that writes much before it reads cannot deadlock with us.
-fn read_in_background() -> io::Result<mpsc::UnboundedReceiver<Incoming>> {
-    let (sender, receiver) = mpsc::unbounded_channel();
+fn read_in_background(inbox: Inbox) -> io::Result<()> {
     std::thread::Builder::new().spawn(move || {
         let mut stdin = io::stdin().lock();
         while let Ok(Some(message)) = framing::read(&mut stdin)
-            && sender.send(message).is_ok()
+            && inbox.send(Some(message)).is_ok()
         {}
+        inbox.send(None)
     })?;
-    Ok(receiver)
+    Ok(())
+}
+
+fn end_with_client(initialize: &Request, inbox: Inbox) {
+    if let Some(process) = initialize.params().and_then(|it| it["processId"].as_i64()?.try_into().ok()) {
+        client_process::watch(process, move || drop(inbox.send(None)));
+    }
 }
 
 /// A client that no longer reads has gone, and the end of its input ends the session.
 fn send(message: Option<impl serde::Serialize>) {
-    if let Some(message) = message {
-        let _ = framing::write(&mut io::stdout().lock(), &message);
+    // A long message is put into bytes before it gets in the way of others.
+    if let Some(Ok(frame)) = message.as_ref().map(framing::frame) {
+        let mut stdout = io::stdout().lock();
+        let _ = stdout.write_all(frame.as_bytes()).and_then(|()| stdout.flush());
     }
 }
 

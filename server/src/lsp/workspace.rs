@@ -4,6 +4,8 @@ use std::panic::AssertUnwindSafe;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use futures::FutureExt;
+use futures::channel::oneshot;
+use futures::future::Shared;
 use ide::{CancellationToken, File, Host};
 use rustc_hash::FxHashMap;
 use serde_json::Value;
@@ -16,7 +18,7 @@ use tower_lsp::lsp_types::{
 };
 
 use super::convert;
-use super::documents::{Documents, Revision, TooLarge, View};
+use super::documents::{Documents, Frozen, Revision, TooLarge, View};
 use super::settings::Settings;
 
 #[derive(Clone)]
@@ -25,9 +27,18 @@ pub(super) struct Workspace {
     pub(super) client_capabilities: Arc<OnceLock<ClientCapabilities>>,
     documents: Arc<Mutex<Documents>>,
     settings: Arc<Mutex<Settings>>,
-    /// The task that is to publish the diagnostics of each buffer.
-    publishers: Arc<Mutex<FxHashMap<Url, AbortHandle>>>,
+    publishers: Arc<Mutex<FxHashMap<Url, Publisher>>>,
 }
+
+/// The task that is to publish the diagnostics of a buffer.
+struct Publisher {
+    task: AbortHandle,
+    /// Ready once the task has ended, in whichever way.
+    done: Shared<oneshot::Receiver<()>>,
+}
+
+/// The buffer changed while it was being worked on.
+struct Interrupted;
 
 /// Cancelling a request only drops its future. This passes that on to the worker.
 pub(super) struct CancelOnDrop(pub(super) CancellationToken);
@@ -51,10 +62,11 @@ impl Workspace {
     pub(super) fn update(&self, uri: Url, change: impl FnOnce(&mut Documents, &Url) -> Result<(), TooLarge>) {
         let outcome = change(&mut self.documents(), &uri);
         let mut publishers = lock(&self.publishers);
-        publishers.retain(|_, publisher| !publisher.is_finished());
-        let publisher = tokio::spawn(self.clone().publish(uri.clone(), outcome)).abort_handle();
-        if let Some(earlier) = publishers.insert(uri, publisher) {
-            earlier.abort();
+        publishers.retain(|_, publisher| !publisher.task.is_finished());
+        let (sender, done) = oneshot::channel();
+        let task = tokio::spawn(self.clone().publish(uri.clone(), outcome, sender)).abort_handle();
+        if let Some(earlier) = publishers.insert(uri, Publisher { task, done: done.shared() }) {
+            earlier.task.abort();
         }
     }
 
@@ -123,53 +135,65 @@ impl Workspace {
         uri: &Url,
         work: impl Fn(&View<'_>) -> Option<T> + Clone + Send + 'static,
     ) -> jsonrpc::Result<Option<T>> {
-        let version = self.documents().version(uri);
+        let asked_of = self.documents().revision(uri);
         loop {
-            match self.attempt(uri, work.clone()).await {
-                Ok(answer) => return Ok(answer.flatten()),
-                Err(_) if self.documents().version(uri) != version => return Err(Error::content_modified()),
-                // Another buffer changed, or a run ended.
-                Err(_) => {}
+            let Some(frozen) = self.documents().freeze(uri).filter(|it| Some(it.revision) == asked_of) else {
+                return if asked_of.is_some() { Err(Error::content_modified()) } else { Ok(None) };
+            };
+            // The end of a run cancels it too, though the text stays.
+            if let Ok(answer) = attempt(frozen, work.clone()).await {
+                return Ok(answer);
             }
         }
     }
 
-    /// Starts again after an edit, and answers for the text as it is then.
+    /// For questions about the whole buffer, or a screenful, which clients ask after every edit. It lets the
+    /// diagnostics go first, starts again after an edit, and answers for the text as it is then.
     pub(super) async fn ask_latest<T: Send + 'static>(
         &self,
         uri: &Url,
         work: impl Fn(&View<'_>) -> T + Clone + Send + 'static,
     ) -> Option<T> {
         loop {
-            let version = self.documents().version(uri);
-            if let Ok(answer) = self.attempt(uri, work.clone()).await
-                && self.documents().version(uri) == version
-            {
+            let published = lock(&self.publishers).get(uri).map(|publisher| publisher.done.clone());
+            if let Some(done) = published {
+                let _ = done.await;
+            }
+            if let Ok(answer) = self.ask_now(uri, work.clone()).await {
                 return answer;
             }
         }
     }
 
-    async fn attempt<T: Send + 'static>(
+    async fn ask_now<T: Send + 'static>(
         &self,
         uri: &Url,
         work: impl FnOnce(&View<'_>) -> T + Send + 'static,
-    ) -> Result<Option<T>, ide::Cancelled> {
+    ) -> Result<Option<T>, Interrupted> {
         let Some(frozen) = self.documents().freeze(uri) else { return Ok(None) };
-        let _guard = CancelOnDrop(frozen.cancellation_token());
-        on_worker(|| frozen.run(work)).await.map(Some)
+        let revision = frozen.revision;
+        let answer = attempt(frozen, work).await?;
+        if self.documents().revision(uri) == Some(revision) { Ok(Some(answer)) } else { Err(Interrupted) }
     }
 
-    async fn publish(self, uri: Url, outcome: Result<(), TooLarge>) {
+    async fn diagnostics(&self, uri: &Url) -> (Vec<Diagnostic>, Option<i32>) {
+        loop {
+            if let Ok(answer) = self.ask_now(uri, versioned_diagnostics).await {
+                return answer.unwrap_or_default();
+            }
+        }
+    }
+
+    async fn publish(self, uri: Url, outcome: Result<(), TooLarge>, _done: oneshot::Sender<()>) {
         let analysed = match outcome {
             Ok(()) => {
-                let answer = AssertUnwindSafe(self.ask_latest(&uri, versioned_diagnostics)).catch_unwind();
+                let answer = AssertUnwindSafe(self.diagnostics(&uri)).catch_unwind();
                 answer.await.map_err(|panic| convert::bug_message(&*panic))
             }
             Err(too_large) => Err(too_large.to_string()),
         };
         let (diagnostics, version) = match analysed {
-            Ok(answer) => answer.unwrap_or_default(),
+            Ok(answer) => answer,
             Err(reason) => (vec![convert::failure_diagnostic(reason)], self.documents().version(&uri)),
         };
         self.client.publish_diagnostics(uri, diagnostics, version).await;
@@ -190,6 +214,14 @@ pub(super) async fn on_worker<T: Send + 'static>(work: impl FnOnce() -> T + Send
         // The runtime is shutting down, and will drop the caller.
         Err(Err(_)) => std::future::pending().await,
     }
+}
+
+async fn attempt<T: Send + 'static>(
+    frozen: Frozen,
+    work: impl FnOnce(&View<'_>) -> T + Send + 'static,
+) -> Result<T, Interrupted> {
+    let _guard = CancelOnDrop(frozen.cancellation_token());
+    on_worker(|| frozen.run(work)).await.map_err(|_| Interrupted)
 }
 
 fn versioned_diagnostics(view: &View<'_>) -> (Vec<Diagnostic>, Option<i32>) {

@@ -1,8 +1,5 @@
 //! The variables that can be used at the cursor.
 
-use std::sync::Arc;
-
-use check::Code;
 use ir::traverse::{BodyKind, for_each_body};
 use ir::*;
 use itertools::Itertools;
@@ -10,23 +7,27 @@ use lower::Located;
 use syntax::{Node, SyntaxKind as K, TextRange};
 
 use super::cursor::Cursor;
-use crate::db::{self, Db, File};
+use crate::aliases::alias_graph;
+use crate::db::{Db, File};
 
 pub(crate) struct Scope<'a> {
     /// The innermost statement or item that holds the cursor.
     pub(crate) owner: Located<'a>,
+    /// The function that holds the cursor, or else the file.
+    item: Located<'a>,
     /// From the outside in, and in the order of the text.
     bindings: Vec<Binding>,
-    /// What has happened on the way to the cursor, as one function without nesting.
-    params: Vec<Binding>,
-    history: Vec<Arc<Stm>>,
+    /// The statements that have run on the way to the cursor, as one stretch for each body.
+    past: Vec<TextRange>,
+    /// The statements whose body holds the cursor. What a loop consumes is gone before its body runs.
+    entered: Vec<OwnerId>,
     in_kernel_body: bool,
 }
 
 impl<'a> Scope<'a> {
     pub(crate) fn at(root: Located<'a>, cursor: &Cursor<'_>) -> Scope<'a> {
-        let (bindings, params, history) = Default::default();
-        let mut scope = Scope { owner: root, bindings, params, history, in_kernel_body: false };
+        let (bindings, past, entered) = Default::default();
+        let mut scope = Scope { owner: root, item: root, bindings, past, entered, in_kernel_body: false };
         for (index, &node) in cursor.path.iter().enumerate() {
             let next = cursor.path.get(index + 1).map(|next| next.kind());
             let is_in_body = next == Some(K::Body)
@@ -39,7 +40,9 @@ impl<'a> Scope<'a> {
                 K::Stm | K::Function if !scope.enter(node) => break,
                 // The types in a pattern may mention its own variables.
                 K::Stm if next == Some(K::List) => {
-                    scope.bindings.extend(scope.owner.stm().into_iter().flat_map(|stm| stm.pattern.clone()));
+                    scope
+                        .bindings
+                        .extend(scope.owner.stm().into_iter().flat_map(|stm| &stm.pattern).cloned());
                 }
                 K::Lambda => scope.enter_body(node, BodyKind::Lambda),
                 K::LoopExp if is_in_body || is_in_binding => scope.enter_body(node, BodyKind::Loop),
@@ -92,10 +95,10 @@ impl<'a> Scope<'a> {
             it.range().start() >= so_far.start()
                 && (it.range().end() <= anchor.range().start() || Some(it.range()) == ended)
         };
-        for stm in self.owner.children_in(so_far).filter(is_past).filter_map(Located::stm) {
-            self.bindings.extend_from_slice(&stm.pattern);
-            self.history.push(stm.clone());
-        }
+        let statements: Vec<Located<'a>> = self.owner.children_in(so_far).filter(is_past).collect();
+        self.bindings
+            .extend(statements.iter().filter_map(|it| it.stm()).flat_map(|stm| &stm.pattern).cloned());
+        self.past.extend(statements.iter().map(|it| it.range()).reduce(TextRange::cover));
     }
 
     fn enter(&mut self, node: Node<'_>) -> bool {
@@ -103,9 +106,8 @@ impl<'a> Scope<'a> {
         let Some(owner) = found else { return false };
         (self.owner, self.in_kernel_body) = (owner, false);
         if let Some(function) = owner.function() {
-            // A function cannot consume a constant, so how they came about does not matter.
-            self.history.clear();
-            function.signature.params.iter().for_each(|param| self.bind(param));
+            self.item = owner;
+            self.bindings.extend_from_slice(&function.signature.params);
         }
         true
     }
@@ -116,43 +118,22 @@ impl<'a> Scope<'a> {
         self.in_kernel_body = kind == BodyKind::Kernel;
         for_each_body(&stm.exp, |scope, _| {
             let is_here = |it: &&Binding| node.range().contains_range(owner.part(it.name.part));
-            scope.binders().filter(|_| scope.kind == kind).filter(is_here).for_each(|it| self.bind(it));
+            self.bindings.extend(scope.binders().filter(|_| scope.kind == kind).filter(is_here).cloned());
         });
-        // What a loop or a histogram consumes is gone before its body runs.
-        for array in consumed_operands(&stm.exp) {
-            let slice = Slice::at(&[], self.type_of(array).shape());
-            let update = Exp::Update { array, slice, value: Operand::Missing, safe: true };
-            self.history.push(Arc::new(Stm::new(Vec::new(), update)));
-        }
+        self.entered.push(owner.id());
     }
 
-    fn bind(&mut self, param: &Binding) {
-        self.bindings.push(param.clone());
-        self.params.push(param.clone());
-        if let Some(last) = self.params.last_mut() {
-            // Only the parameters of functions and loops say whether they may be consumed.
-            last.ty.unique = !last.ty.is_prim();
-        }
-    }
-
-    /// Asks the checker, which has the exact rules, about a function that returns every array in scope.
     fn dead(&self, db: &Db, file: File) -> TagSet {
-        let arrays: Vec<Name> = self.bindings().filter(|it| !it.ty.is_prim()).map(|it| it.name).collect();
+        let arrays: TagSet =
+            self.bindings.iter().filter(|it| !it.ty.is_prim()).map(|it| it.name.tag).collect();
         if arrays.is_empty() {
-            return TagSet::default();
+            return arrays;
         }
-        let results = arrays.iter().zip(0..).map(|(&name, index)| Name { part: Part(index), ..name }.into());
-        let (name, params) = (Symbol::new(""), self.params.clone());
-        let probe = Function {
-            id: OwnerId::fresh(),
-            attrs: Vec::new(),
-            entry: None,
-            signature: Arc::new(Signature { name, name_part: Part::WHOLE, params, returns: Vec::new() }),
-            body: Body::new(self.history.clone(), results),
-            broken: false,
-        };
-        let found = check::check_function(&probe, db::globals(db, file)).diagnostics;
-        let uses = found.iter().filter(|it| it.code == Code::UseAfterConsume && it.place.owner == probe.id);
-        uses.filter_map(|it| Some(arrays.get(it.place.part.0 as usize)?.tag)).collect()
+        let deaths = alias_graph(db, file, self.item).deaths();
+        let deaths: Vec<(Tag, Place)> = deaths.filter(|(tag, _)| arrays.contains(tag)).collect();
+        let owners = self.item.find_all(deaths.iter().map(|(_, place)| place.owner));
+        let is_past = |owner: &Located<'_>| self.past.iter().any(|past| past.contains_range(owner.range()));
+        let has_happened = |id: OwnerId| self.entered.contains(&id) || owners.get(&id).is_some_and(is_past);
+        deaths.into_iter().filter(|(_, place)| has_happened(place.owner)).map(|(tag, _)| tag).collect()
     }
 }

@@ -1,44 +1,38 @@
 //! What a variable shares its memory with: its aliases, what consumes it, and its block.
 
-use check::{AliasGraph, Sharing};
+use check::Sharing;
 use ir::traverse::Walk;
-use ir::{Binding, Name, Tag};
+use ir::{Name, Tag};
 use lower::Located;
 
-use super::line_number;
+use crate::aliases::alias_graph;
 use crate::db::{self, Db, File, FunctionItem};
 use crate::markdown::{code_list, inline_code, list};
 
+/// A block, or an array in one.
+struct Resident {
+    name: Name,
+    block: Name,
+}
+
 /// `item` is the function or top-level statement that binds the variable.
 pub(super) fn describe(db: &Db, file: File, item: Located<'_>, tag: Tag) -> Vec<String> {
-    let lowered = db::lowered(db, file);
-    let is_item = |function: &&FunctionItem<'_>| function.source(db).0.at(0.into()).id() == item.id();
-    let sharing = match db::functions(db, file).iter().find(is_item) {
-        Some(&function) => alias_graph(db, function).sharing(tag),
-        None => AliasGraph::of_constants(&lowered.program, db::globals(db, file)).sharing(tag),
-    };
-    let mut sentences = describe_aliases(&sharing, tag, lowered.root(), file.parse(db).text());
+    let mut sentences = describe_aliases(db, file, &alias_graph(db, file, item).sharing(tag), tag);
     if db::rep(db, file).has_memory() {
-        sentences.extend(describe_memory(&lowered.program, item, tag));
+        sentences.extend(describe_memory(db, file, item, tag));
     }
     sentences
 }
 
-#[salsa::tracked(no_eq)]
-fn alias_graph<'db>(db: &'db dyn salsa::Database, item: FunctionItem<'db>) -> AliasGraph {
-    let function = item.source(db).0.at(0.into()).function().expect("the item is a function");
-    AliasGraph::of_function(function, db::globals(db, item.file(db)))
-}
-
-fn describe_aliases(sharing: &Sharing, tag: Tag, root: Located<'_>, text: &str) -> Vec<String> {
+fn describe_aliases(db: &Db, file: File, sharing: &Sharing, tag: Tag) -> Vec<String> {
     let Sharing { aliases, aliased_by, consumptions } = sharing;
-    let statements = root.find_all(consumptions.iter().map(|(place, _)| place.owner));
+    let statements = db::lowered(db, file).root().find_all(consumptions.iter().map(|(place, _)| place.owner));
     let places: Vec<_> = consumptions
         .iter()
         .filter_map(|(place, name)| Some((statements.get(&place.owner)?.part(place.part), name)))
         .collect();
     let places = places.iter().map(|(range, name)| {
-        let line = line_number(text, range.start());
+        let line = db::line_number(db, file, range.start());
         if name.tag == tag {
             format!("at line {line}")
         } else {
@@ -50,22 +44,22 @@ fn describe_aliases(sharing: &Sharing, tag: Tag, root: Located<'_>, text: &str) 
     lists.iter().filter(|(_, list)| !list.is_empty()).map(|(lead, list)| format!("{lead} {list}.")).collect()
 }
 
-fn describe_memory(program: &ir::Program, item: Located<'_>, tag: Tag) -> Option<String> {
-    let binding = match item.function() {
-        Some(function) => find_binding(&**function, tag),
-        None => find_binding(&program.consts[..], tag),
-    }?;
-    let block = if binding.ty.is_mem() { binding.name } else { block_of(&binding)? };
+fn describe_memory(db: &Db, file: File, item: Located<'_>, tag: Tag) -> Option<String> {
+    let of_constants = residents_of_constants(db, file);
+    let own = db::function_item(db, file, item).map_or(of_constants, |it| residents_of_function(db, it));
+    let block = own.iter().find(|resident| resident.name.tag == tag)?.block;
     // Functions may reuse each other's tags, but every one of them sees a constant.
-    let is_constant = program.consts.iter().flat_map(|stm| &stm.pattern).any(|it| it.name == block);
-    let mut arrays = match item.function() {
-        _ if is_constant => arrays_in(program, block),
-        Some(function) => arrays_in(&**function, block),
-        None => arrays_in(&program.consts[..], block),
-    };
-    arrays.retain(|array| array.tag != tag);
+    let constants = db::lowered(db, file).program.consts.iter().flat_map(|stm| &stm.pattern);
+    let mut scopes = vec![own];
+    if constants.into_iter().any(|constant| constant.name == block) {
+        scopes = vec![of_constants];
+        scopes.extend(db::functions(db, file).iter().map(|&function| residents_of_function(db, function)));
+    }
+    let is_neighbour = |it: &&Resident| it.block == block && it.name != block && it.name.tag != tag;
+    let arrays: Vec<Name> = scopes.into_iter().flatten().filter(is_neighbour).map(|it| it.name).collect();
+    let is_block = block.tag == tag;
     let (block, others) = (inline_code(&block.to_string()), code_list(&arrays));
-    Some(match (binding.ty.is_mem(), arrays.is_empty()) {
+    Some(match (is_block, arrays.is_empty()) {
         (true, true) => "Holds no array.".to_owned(),
         (true, false) => format!("Holds {others}."),
         (false, true) => format!("The only array in block {block}."),
@@ -73,24 +67,24 @@ fn describe_memory(program: &ir::Program, item: Located<'_>, tag: Tag) -> Option
     })
 }
 
-fn find_binding(scope: &(impl Walk + ?Sized), tag: Tag) -> Option<Binding> {
-    let mut found = None;
+#[salsa::tracked(no_eq, returns(deref))]
+fn residents_of_function<'db>(db: &'db dyn salsa::Database, item: FunctionItem<'db>) -> Vec<Resident> {
+    residents(item.function(db))
+}
+
+#[salsa::tracked(no_eq, returns(deref))]
+fn residents_of_constants(db: &dyn salsa::Database, file: File) -> Vec<Resident> {
+    residents(&db::lowered(db, file).program.consts[..])
+}
+
+fn residents(scope: &(impl Walk + ?Sized)) -> Vec<Resident> {
+    let mut residents = Vec::new();
     ir::for_each_binder(scope, |binding| {
-        if binding.name.tag == tag {
-            found.get_or_insert_with(|| binding.clone());
-        }
+        let block = binding.ty.memory().and_then(|memory| memory.block.as_var());
+        let block = block.or(binding.ty.is_mem().then_some(binding.name));
+        residents.extend(block.map(|block| Resident { name: binding.name, block }));
     });
-    found
-}
-
-fn arrays_in(scope: &(impl Walk + ?Sized), block: Name) -> Vec<Name> {
-    let mut arrays = Vec::new();
-    ir::for_each_binder(scope, |it| arrays.extend((block_of(it) == Some(block)).then_some(it.name)));
-    arrays
-}
-
-fn block_of(binding: &Binding) -> Option<Name> {
-    binding.ty.memory()?.block.as_var()
+    residents
 }
 
 #[cfg(test)]

@@ -5,7 +5,7 @@ use syntax::{Node, SyntaxKind as K, TextRange, TextSize, Token};
 
 use super::outline::definitions;
 use super::{Symbol, SymbolKind};
-use crate::navigation;
+use crate::{db, navigation};
 
 /// The calls between one item and another.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -55,6 +55,7 @@ pub(super) fn outgoing(root: Node<'_>, caller: &Symbol) -> Vec<Calls> {
 }
 
 fn for_each_callee<'a>(node: Node<'a>, f: &mut impl FnMut(Token<'a>)) {
+    db::unwind_at_statement(node);
     match node.kind() {
         K::ApplyExp => node.child_token(K::FunName).into_iter().for_each(f),
         K::Binding | K::Type => {}

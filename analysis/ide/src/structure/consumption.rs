@@ -58,7 +58,7 @@ fn diets(db: &dyn salsa::Database, file: File) -> Diets {
 #[salsa::tracked(returns(deref))]
 fn in_function<'db>(db: &'db dyn salsa::Database, function: FunctionItem<'db>) -> Vec<TextSize> {
     let mut walk = Walk::new(diets(db, function.file(db)));
-    walk.visit(function.source(db).0.at(0.into()));
+    walk.visit(function.located(db));
     walk.ends
 }
 
@@ -69,6 +69,7 @@ impl<'a> Walk<'a> {
 
     /// Goes backwards, so that the fate of a variable is known at its binder.
     fn visit(&mut self, located: Located<'_>) {
+        db::unwind_if_cancelled();
         if let Some(stm) = located.stm() {
             self.doom_sources(stm);
         }

@@ -2,6 +2,8 @@
 
 use syntax::{Element, Node, SyntaxKind as K, TextRange, TextSize};
 
+use crate::db;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Fold {
     /// From the end of the line that stays in view.
@@ -36,6 +38,7 @@ struct Walk<'a> {
 
 impl Walk<'_> {
     fn visit(&mut self, parent: Node<'_>) {
+        db::unwind_at_statement(parent);
         let mut previous_end = parent.range().start();
         let mut children = parent.children();
         while let Some(child) = children.next() {

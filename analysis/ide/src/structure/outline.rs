@@ -3,6 +3,8 @@
 use syntax::ast::{Binder, FunctionDef, Statement};
 use syntax::{Element, Node, SyntaxKind as K, TextRange, Token};
 
+use crate::db;
+
 /// Deeper symbols become siblings, as clients refuse JSON that nests without end.
 const MAX_DEPTH: usize = 32;
 
@@ -93,6 +95,7 @@ fn opaque_type(definition: Node<'_>) -> Option<Symbol> {
 
 /// Finds the outermost operations below `parent`, which stands in `statement`.
 fn operations(parent: Node<'_>, statement: Option<Statement<'_>>, depth: usize, found: &mut Vec<Symbol>) {
+    db::unwind_at_statement(parent);
     let statement = Statement::cast(parent).or(statement);
     for node in parent.child_nodes().filter(|node| !matches!(node.kind(), K::Binding | K::Type)) {
         match statement.and_then(|statement| operation(node, statement)) {

@@ -7,7 +7,7 @@ use syntax::{Element, Node, SyntaxKind as K, TextRange, Token};
 
 use super::consumption::Consumers;
 use super::variables::{self, Origin, Variables};
-use crate::db::{Db, File};
+use crate::db::{self, Db, File};
 use crate::names::tag_of;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -129,7 +129,10 @@ impl Walk<'_> {
             return;
         }
         match element {
-            Element::Node(node) => node.children().for_each(|child| self.visit(child, node)),
+            Element::Node(node) => {
+                db::unwind_at_statement(node);
+                node.children().for_each(|child| self.visit(child, node));
+            }
             Element::Token(token) => {
                 let class = self.classify(token, parent);
                 self.tokens.extend(class.map(|(kind, modifiers)| SemanticToken { range, kind, modifiers }));

@@ -33,7 +33,7 @@ pub(super) enum Origin {
 #[salsa::tracked(no_eq)]
 pub(super) fn of_function<'db>(db: &'db dyn salsa::Database, function: FunctionItem<'db>) -> Variables {
     let mut variables = Variables::default();
-    variables.visit(function.source(db).0.at(0.into()).syntax());
+    variables.visit(function.located(db).syntax());
     let free = variables.by_tag.iter().filter(|(_, variable)| variable.origin.is_none());
     variables.free = free.map(|(&tag, variable)| (tag, variable.modifiers)).collect();
     variables
@@ -65,6 +65,7 @@ impl Variables {
     }
 
     fn visit(&mut self, node: Node<'_>) {
+        db::unwind_at_statement(node);
         match node.kind() {
             K::Shape => self.mark_children(node, Modifier::Size),
             K::Memory => self.mark_children(node, Modifier::Memory),

@@ -51,6 +51,10 @@ impl SentTokens {
         let result_id = Some(self.next_id.fetch_add(1, Ordering::Relaxed).to_string());
         let tokens = Arc::new(SemanticTokens { result_id, data });
         lock(&self.last).insert(uri.clone(), tokens.clone());
+        // The buffer may have been closed on another thread just now.
+        if workspace.documents().version(uri).is_none() {
+            self.forget(uri);
+        }
         Some(tokens)
     }
 }

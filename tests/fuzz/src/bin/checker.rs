@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use futhark_ir_fuzz::{mutate_dump, with_a_cut, with_full_stack};
+use futhark_ir_fuzz::{mutate_dump, with_a_cut};
 use ide::Host;
 use libfuzzer_sys::{fuzz_mutator, fuzz_target};
 
@@ -10,7 +10,7 @@ fuzz_mutator!(|data: &mut [u8], size: usize, max_size: usize, seed: u32| {
     mutate_dump(data, size, max_size, seed)
 });
 
-fuzz_target!(|bytes: &[u8]| with_full_stack(|| test(&String::from_utf8_lossy(bytes))));
+fuzz_target!(|bytes: &[u8]| test(&String::from_utf8_lossy(bytes)));
 
 fn test(text: &str) {
     let mut host = Host::default();

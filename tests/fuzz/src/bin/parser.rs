@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use futhark_ir_fuzz::{mutate_dump, with_a_cut, with_full_stack};
+use futhark_ir_fuzz::{mutate_dump, with_a_cut};
 use libfuzzer_sys::{fuzz_mutator, fuzz_target};
 use syntax::Parse;
 
@@ -10,7 +10,7 @@ fuzz_mutator!(|data: &mut [u8], size: usize, max_size: usize, seed: u32| {
     mutate_dump(data, size, max_size, seed)
 });
 
-fuzz_target!(|bytes: &[u8]| with_full_stack(|| test(&String::from_utf8_lossy(bytes))));
+fuzz_target!(|bytes: &[u8]| test(&String::from_utf8_lossy(bytes)));
 
 fn test(text: &str) {
     let (whole, cut) = (Parse::new(text.to_owned()), Parse::new(with_a_cut(text)));

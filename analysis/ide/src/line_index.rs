@@ -6,21 +6,21 @@
 use std::ops::Range;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct LineIndex {
+pub struct LineIndex {
     /// Ascending, from 0.
     starts: Vec<usize>,
 }
 
 /// Both count from 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct LineColumn {
-    pub(crate) line: usize,
-    pub(crate) column: usize,
+pub struct LineColumn {
+    pub line: usize,
+    pub column: usize,
 }
 
 /// What a column counts.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) enum Unit {
+pub enum Unit {
     Utf8,
     #[default]
     Utf16,
@@ -28,37 +28,41 @@ pub(crate) enum Unit {
 }
 
 impl LineIndex {
-    pub(crate) fn new(text: &str) -> LineIndex {
+    pub fn new(text: &str) -> LineIndex {
         LineIndex { starts: std::iter::once(0).chain(starts_after(text, 0..text.len())).collect() }
     }
 
-    /// Replaces `range` of the text, and keeps the index true.
-    pub(crate) fn edit(&mut self, text: &mut String, range: Range<usize>, inserted: &str) {
-        text.replace_range(range.clone(), inserted);
+    /// Follows an edit, which made `text` by putting so many bytes in place of `range`.
+    pub fn update(&mut self, text: &str, range: Range<usize>, inserted: usize) {
         // The edit may join or split a `\r\n` that starts just before it.
         let from = range.start.saturating_sub(1);
         let first = self.starts.partition_point(|&start| start <= from);
         let end = self.starts.partition_point(|&start| start <= range.end);
-        self.starts[end..].iter_mut().for_each(|start| *start = *start - range.len() + inserted.len());
-        self.starts.splice(first..end, starts_after(text, from..range.start + inserted.len()));
+        self.starts[end..].iter_mut().for_each(|start| *start = *start - range.len() + inserted);
+        self.starts.splice(first..end, starts_after(text, from..range.start + inserted));
     }
 
     /// The bytes of a line, without its end.
-    pub(crate) fn line(&self, text: &str, line: usize) -> Range<usize> {
+    pub fn line(&self, text: &str, line: usize) -> Range<usize> {
         let start = self.starts.get(line).copied().unwrap_or(text.len());
         let next = self.starts.get(line + 1).copied().unwrap_or(text.len());
         start..start + text[start..next].trim_end_matches(['\n', '\r']).len()
     }
 
-    pub(crate) fn position(&self, text: &str, offset: usize, unit: Unit) -> LineColumn {
-        let line = self.starts.partition_point(|&start| start <= offset) - 1;
+    /// Counts from 0.
+    pub fn line_at(&self, offset: usize) -> usize {
+        self.starts.partition_point(|&start| start <= offset) - 1
+    }
+
+    pub fn position(&self, text: &str, offset: usize, unit: Unit) -> LineColumn {
+        let line = self.line_at(offset);
         let before = &text[self.starts[line]..offset];
         let column = if before.is_ascii() { before.len() } else { before.chars().map(|c| unit.len(c)).sum() };
         LineColumn { line, column }
     }
 
     /// A column inside a character means its start.
-    pub(crate) fn offset(&self, text: &str, position: LineColumn, unit: Unit) -> usize {
+    pub fn offset(&self, text: &str, position: LineColumn, unit: Unit) -> usize {
         let line = self.line(text, position.line);
         let mut column = 0;
         let found = text[line.clone()].char_indices().find(|&(_, c)| {
@@ -132,10 +136,10 @@ mod tests {
 
         #[test]
         fn an_edited_index_equals_a_new_one(before in text(), old in text(), after in text(), new in text()) {
-            let mut text = format!("{before}{old}{after}");
-            let mut index = LineIndex::new(&text);
-            index.edit(&mut text, before.len()..before.len() + old.len(), &new);
-            prop_assert_eq!(index, LineIndex::new(&format!("{before}{new}{after}")));
+            let text = format!("{before}{new}{after}");
+            let mut index = LineIndex::new(&format!("{before}{old}{after}"));
+            index.update(&text, before.len()..before.len() + old.len(), new.len());
+            prop_assert_eq!(index, LineIndex::new(&text));
         }
     }
 }

@@ -1,0 +1,187 @@
+//! After any edits, a file has the tree and the diagnostics of a fresh one, and little was done again.
+
+use proptest::prelude::*;
+use proptest::sample::Index;
+use proptest::test_runner::RngSeed;
+
+use crate::{File, Host, db, fixture};
+
+const FUNCTIONS: usize = 6;
+const STATEMENTS_PER_BODY: usize = 8;
+
+/// Function `i` reads constant `i`, calls function `i - 1`, and has its statements three bodies deep.
+fn program() -> String {
+    let constants = (0..FUNCTIONS).map(|i| format!("let {{k_{} : i32}} =\n  {i}i32\n", 900 + i));
+    let run = |indent: usize, first: usize| -> String {
+        let line = |tag| format!("{:indent$}let {{v_{tag} : i32}} = add32(x_1, 1i32)\n", "");
+        (first..first + STATEMENTS_PER_BODY).map(line).collect()
+    };
+    let function = |i: usize| {
+        let call = if i == 0 { "x_1".to_owned() } else { format!("apply f{}(x_1) : {{i32}}", i - 1) };
+        let (outer, middle, inner, constant) = (run(2, 100), run(6, 200), run(8, 300), 900 + i);
+        format!(
+            "fun f{i} (x_1 : i32) : {{i32}} = {{
+{outer}  let {{a_2 : [4i64]i32}} = replicate([4i64], k_{constant})
+  let {{b_3 : [4i64]i32}} =
+    loop {{c_4 : *[4i64]i32}} = {{a_2}} for i_5:i64 < 4i64 do {{
+{middle}      let {{y_6 : i32}} = if true then {{
+{inner}        in {{v_300}}
+      }} else {{x_1}} : {{i32}}
+      let {{d_7 : [4i64]i32}} = c_4 with [i_5] = y_6
+      in {{d_7}}
+    }}
+  let {{r_8 : i32}} = {call}
+  in {{r_8}}
+}}
+"
+        )
+    };
+    ["name_source {1000}\n".to_owned()]
+        .into_iter()
+        .chain(constants)
+        .chain((0..FUNCTIONS).map(function))
+        .collect()
+}
+
+struct Session {
+    host: Host,
+    file: File,
+}
+
+#[derive(Debug)]
+struct Redone {
+    tokens_lexed: usize,
+    statements_lowered: usize,
+    functions_checked: usize,
+}
+
+impl Session {
+    fn new() -> Session {
+        let mut host = Host::default();
+        let file = host.open(program(), None);
+        assert!(!host.snapshot().diagnostics(file).iter().any(|it| it.is_error()));
+        Session { host, file }
+    }
+
+    fn text(&self) -> &str {
+        self.host.text(self.file)
+    }
+
+    /// One of the places where `pattern` starts.
+    fn find(&self, pattern: &str, index: Index) -> usize {
+        *index.get(&self.text().match_indices(pattern).map(|(at, _)| at).collect::<Vec<_>>())
+    }
+
+    fn replace_first(&mut self, old: &str, new: &str) -> Redone {
+        let start = self.text().find(old).unwrap();
+        self.edit(&[(start, old.len(), new)])
+    }
+
+    /// Each change is a start, a length to delete, and what to insert.
+    fn edit(&mut self, changes: &[(usize, usize, &str)]) -> Redone {
+        let (file, checked_before) = (self.file, self.functions_checked());
+        self.host.edit(file, |draft| {
+            for &(start, deleted, inserted) in changes {
+                let [start, end] = [start, start + deleted].map(|at| draft.text().floor_char_boundary(at));
+                draft.replace(start..end, inserted);
+            }
+        });
+        let (snapshot, (fresh, fresh_file)) = (self.host.snapshot(), fixture::file(self.text()));
+        assert!(snapshot.root(file).green() == fresh.root(fresh_file).green(), "{}", self.text());
+        assert_eq!(snapshot.diagnostics(file), fresh.diagnostics(fresh_file), "{}", self.text());
+        Redone {
+            tokens_lexed: file.parse(&snapshot.db).tokens_lexed(),
+            statements_lowered: db::lowered(&snapshot.db, file).statements_lowered(),
+            functions_checked: self.functions_checked() - checked_before,
+        }
+    }
+
+    fn functions_checked(&self) -> usize {
+        self.file.reports(&self.host.db).lock().unwrap().functions_checked
+    }
+}
+
+fn fragment() -> impl Strategy<Value = &'static str> {
+    let pieces = "{ } ( ) \" -- * é 0 2 let in fun i64 x_1 a_2 k_900 v_100 f0 alloc(8i64)".split(' ');
+    let lines = ["", "", " ", "\n", "\r\n", "\nlet {v_101 : bool} = true\n", "\nfun f1 () : {} = { {} }\n"];
+    prop::sample::select(pieces.chain(lines).collect::<Vec<_>>())
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        cases: 40,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn any_edits_give_the_fresh_tree_and_diagnostics(
+        edits in prop::collection::vec(
+            prop::collection::vec((any::<Index>(), any::<bool>(), prop_oneof![0..4usize, 0..90usize], fragment()), 1..3),
+            1..12,
+        ),
+    ) {
+        let mut session = Session::new();
+        for changes in edits {
+            // The constants are a small part of the text, and the part that most depends on.
+            let start = |at: Index, is_early| at.index(if is_early { 200 } else { session.text().len() + 1 });
+            let changes: Vec<_> = changes.iter().map(|&(at, is_early, len, new)| (start(at, is_early), len, new)).collect();
+            session.edit(&changes);
+        }
+    }
+
+    #[test]
+    fn typing_redoes_only_the_way_to_the_statement(
+        place in any::<Index>(),
+        keys in prop::sample::select(vec![
+            "let {t_50 : i32} = mul32(x_1, 2i32)",
+            "let {t_50 : i32} = if true then {",
+            "let {t_50 : i32} = trace(\"open",
+        ]),
+    ) {
+        let mut session = Session::new();
+        let start = session.find("let {v_", place);
+        let indent = session.text()[..start].rsplit('\n').next().unwrap().to_owned();
+        session.edit(&[(start, 0, &format!("\n{indent}"))]);
+        for (column, key) in keys.split_inclusive(|_| true).enumerate() {
+            let redone = session.edit(&[(start + column, 0, key)]);
+            prop_assert!(redone.tokens_lexed < 200, "{redone:?}");
+            prop_assert!(redone.statements_lowered <= 6, "{redone:?}");
+            prop_assert_eq!(redone.functions_checked, 1);
+        }
+    }
+}
+
+#[test]
+fn a_fresh_file_is_far_more_work_than_those_edits() {
+    let Session { host, file } = Session::new();
+    assert!(file.parse(&host.db).tokens_lexed() > 2500);
+    assert!(db::lowered(&host.db, file).statements_lowered() > 150);
+}
+
+#[test]
+fn an_edit_of_a_signature_checks_the_function_and_its_callers() {
+    assert_eq!(Session::new().replace_first("f2 (x_1 : i32)", "f2 (x_1 : i64)").functions_checked, 2);
+}
+
+#[test]
+fn an_edit_of_a_constant_checks_the_functions_that_know_its_tag() {
+    let mut session = Session::new();
+    assert_eq!(session.replace_first("k_903 : i32", "k_903 : i64").functions_checked, 1);
+    assert_eq!(session.replace_first("k_903 : i64", "k_77 : i32").functions_checked, 1);
+    assert_eq!(session.replace_first("k_77", "k_78").functions_checked, 0);
+    assert_eq!(session.replace_first("k_78", "k_903").functions_checked, 1);
+    assert_eq!(session.replace_first("k_903", "k_100").functions_checked, FUNCTIONS);
+}
+
+#[test]
+fn a_brace_left_open_among_the_constants_hides_none_of_them() {
+    let mut session = Session::new();
+    let redone = session.replace_first("{1000}\n", "{1000}\nlet {t_50 : i32} = if true then {\n");
+    assert!(redone.functions_checked <= 1, "{redone:?}");
+    assert_eq!(
+        session.host.snapshot().diagnostics(session.file).iter().filter(|it| it.is_error()).count(),
+        1
+    );
+}

@@ -1,0 +1,89 @@
+//! The checker's report on each function, kept for as long as it is true.
+//!
+//! A salsa query would depend on all the constants and signatures, so typing among those would check the
+//! whole file on every key. A report here depends only on the ones that its function looked up.
+
+use std::sync::{Arc, PoisonError};
+
+use check::{Globals, Lookups};
+use ir::{OwnerId, Place, Tag};
+use itertools::{Either, Itertools};
+use lower::Located;
+use rustc_hash::FxHashMap;
+use syntax::TextRange;
+
+use crate::db::{self, Db, File};
+use crate::diagnostics::Diagnostic;
+
+#[derive(Default)]
+pub struct Reports {
+    /// What they are all true of.
+    globals: Option<Globals>,
+    by_function: FxHashMap<OwnerId, Arc<FunctionReport>>,
+    #[cfg(test)]
+    pub(crate) functions_checked: usize,
+}
+
+pub(crate) struct FunctionReport {
+    /// Their ranges are relative to the function, so they stay true when it moves.
+    pub(crate) diagnostics: Vec<PartlyLocated>,
+    pub(crate) highest_tag: Option<Tag>,
+    lookups: Lookups,
+}
+
+pub(crate) struct PartlyLocated {
+    pub(crate) diagnostic: Diagnostic,
+    /// The related places that lie outside the function.
+    pub(crate) elsewhere: Vec<(Place, String)>,
+}
+
+/// In the order of the text. If it is cancelled, the reports so far are kept.
+pub(crate) fn of_functions(db: &Db, file: File) -> Vec<(Located<'_>, Arc<FunctionReport>)> {
+    let (root, globals) = (db::lowered(db, file).root(), db::globals(db, file));
+    let mut reports = file.reports(db).lock().unwrap_or_else(PoisonError::into_inner);
+    reports.keep_those_true_of(root, globals);
+    let functions = root.children().filter(|item| item.function().is_some());
+    functions.map(|function| (function, reports.get_or_check(db, function, globals))).collect()
+}
+
+pub(crate) fn locate(within: Located<'_>, found: Vec<check::Diagnostic>) -> Vec<PartlyLocated> {
+    let places = found.iter().flat_map(|it| it.related.iter().map(|(place, _)| *place).chain([it.place]));
+    let owners = within.find_all(places.map(|place| place.owner));
+    let range_of = |place: Place| -> Option<TextRange> { Some(owners.get(&place.owner)?.part(place.part)) };
+    let locate_one = |found: check::Diagnostic| {
+        let range = range_of(found.place).unwrap_or(within.part(ir::Part::WHOLE));
+        let (related, elsewhere) =
+            found.related.into_iter().partition_map(|(place, note)| match range_of(place) {
+                Some(range) => Either::Left((range, note)),
+                None => Either::Right((place, note)),
+            });
+        let mut diagnostic = Diagnostic::new(found.code, found.severity, range, found.message);
+        diagnostic.related = related;
+        PartlyLocated { diagnostic, elsewhere }
+    };
+    found.into_iter().map(locate_one).collect()
+}
+
+impl Reports {
+    fn keep_those_true_of(&mut self, root: Located<'_>, globals: &Globals) {
+        let Some(old) = self.globals.replace(globals.clone()) else { return };
+        let changes = globals.changes_since(&old);
+        let present = root.children().filter_map(|item| self.by_function.remove_entry(&item.id()));
+        self.by_function = present.filter(|(_, report)| !report.lookups.are_affected_by(&changes)).collect();
+    }
+
+    fn get_or_check(&mut self, db: &Db, item: Located<'_>, globals: &Globals) -> Arc<FunctionReport> {
+        let check = || {
+            #[cfg(test)]
+            {
+                self.functions_checked += 1;
+            }
+            let function = item.function().expect("the item is a function");
+            let cancel = || db.unwind_if_revision_cancelled();
+            let (report, lookups) = check::check_with_lookups(function, globals, &cancel);
+            let diagnostics = locate(item.owner().at(0.into()), report.diagnostics);
+            Arc::new(FunctionReport { diagnostics, highest_tag: report.highest_tag, lookups })
+        };
+        self.by_function.entry(item.id()).or_insert_with(check).clone()
+    }
+}
