@@ -3,7 +3,7 @@
 use anyhow::anyhow;
 use ide::CompileError;
 
-use crate::line_index::{LineIndex, Unit};
+use ide::line_index::{LineIndex, Unit};
 
 pub(crate) fn explain(error: CompileError, text: &str) -> anyhow::Error {
     match &error {

@@ -4,7 +4,6 @@
 
 mod cli;
 mod compile_error;
-
 mod lsp;
 mod native;
 mod output;
@@ -12,7 +11,6 @@ mod output;
 use std::process::ExitCode;
 
 use clap::Parser;
-use ide::line_index;
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;

@@ -5,6 +5,7 @@
 //! `add33(x_1, y_2)` is a well-formed binary operation here.
 
 pub mod ast;
+mod cache;
 mod draft;
 mod grammar;
 mod kind;

@@ -1,9 +1,9 @@
 //! The machinery under the grammar: the current token, the tree so far, and the errors.
 
 use rowan::{GreenNode, GreenToken, NodeOrToken, TextRange, TextSize};
-use rustc_hash::FxHashMap;
 
 use crate::SyntaxKind::{self, *};
+use crate::cache::Cache;
 use crate::lexer::{first_token, trivia_len};
 use crate::reuse::Reuse;
 use crate::{MAX_NESTING, SyntaxError};
@@ -54,8 +54,7 @@ pub(crate) struct Parser<'a> {
     previous: TextRange,
     emitted: usize,
     children: Vec<NodeOrToken<GreenNode, GreenToken>>,
-    punctuation: [Option<GreenToken>; Symbol as usize],
-    tokens: FxHashMap<(SyntaxKind, &'a str), GreenToken>,
+    cache: Cache<'a>,
     owner: Owner,
     errors: Vec<SyntaxError>,
     remarks: Vec<TextSize>,
@@ -76,8 +75,7 @@ impl<'a> Parser<'a> {
             previous: TextRange::default(),
             emitted: 0,
             children: Vec::new(),
-            punctuation: Default::default(),
-            tokens: FxHashMap::default(),
+            cache: Cache::default(),
             owner: Owner::default(),
             errors: Vec::new(),
             remarks: Vec::new(),
@@ -147,13 +145,14 @@ impl<'a> Parser<'a> {
         self.owner.indent
     }
 
-    /// Whether the indentation says that the current token lies outside the innermost statement.
+    /// Whether the indentation says that the current token lies outside the innermost statement. That counts
+    /// only where something is wrong already.
     pub(crate) fn at_fence(&mut self) -> bool {
         let outside = self.owner.is_fenced && self.indent().is_some_and(|indent| indent <= self.owner.indent);
         if outside {
             self.remarks.push(self.previous.end());
         }
-        outside && self.layout == Layout::Trust
+        outside && (self.layout == Layout::Trust || self.owner.broken)
     }
 
     pub(crate) fn bump(&mut self) {
@@ -182,7 +181,7 @@ impl<'a> Parser<'a> {
     }
 
     pub(crate) fn finish(&mut self, marker: Marker, kind: SyntaxKind) {
-        let node = GreenNode::new(kind.raw(), self.children.drain(marker.0..));
+        let node = self.cache.node(kind, self.children.drain(marker.0..));
         self.children.push(node.into());
     }
 
@@ -288,15 +287,9 @@ impl<'a> Parser<'a> {
         }
     }
 
-    /// Equal tokens are shared. Provenance repeats so much that this shrinks a large tree severalfold.
     fn emit(&mut self, kind: SyntaxKind, len: usize) {
-        let text = &self.text[self.emitted..self.emitted + len];
-        let new = || GreenToken::new(kind.raw(), text);
-        let token = match self.punctuation.get_mut(kind as usize) {
-            Some(slot) => slot.get_or_insert_with(new),
-            None => self.tokens.entry((kind, text)).or_insert_with(new),
-        };
-        self.children.push(token.clone().into());
+        let token = self.cache.token(kind, &self.text[self.emitted..self.emitted + len]);
+        self.children.push(token.into());
         self.emitted += len;
     }
 }

@@ -232,6 +232,13 @@ fn one_fault_gives_one_error() {
 fn what_is_left_open_stays_local() {
     check_recovery(
         "slt64(n_2, limit_1)",
+        "if small_4 then",
+        expect![[r#"
+        22 `then`: expected `{` after `then`
+        9 statements, 2 functions"#]],
+    );
+    check_recovery(
+        "slt64(n_2, limit_1)",
         "if small_4 then {",
         expect![[r#"
         22 `{`: expected `let` or `in` after `{`

@@ -164,6 +164,7 @@ impl<'a> Element<'a> {
         }
     }
 
+    #[inline]
     pub fn range(self) -> TextRange {
         match self {
             Element::Node(node) => node.range(),

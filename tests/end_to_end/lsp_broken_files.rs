@@ -57,16 +57,7 @@ fn every_request_is_answered() {
         Some(corpus) => Box::new(corpus_mutants(corpus.into())),
         None => Box::new(own_mutants(&mut rng).into_iter()),
     };
-    let capabilities = json!({
-        "workspace": { "applyEdit": true },
-        "window": { "showDocument": { "support": true } },
-        "textDocument": {
-            "completion": { "completionItem": { "snippetSupport": true } },
-            "documentSymbol": { "hierarchicalDocumentSymbolSupport": true },
-        },
-    });
-    let mut session =
-        Session { client: Client::start_with(capabilities, |_| {}), asked: 0, faults: Vec::new() };
+    let mut session = Session::start();
     let mut previous = None;
     for mutant in mutants {
         let uri = session.client.uri(&mutant.name);
@@ -80,6 +71,21 @@ fn every_request_is_answered() {
     assert!(session.asked > 0 && session.faults.is_empty(), "{}", session.faults.join("\n"));
 }
 
+#[test]
+fn every_request_is_answered_at_the_limit_of_nesting_and_past_it() {
+    let (mut session, mut rng) = (Session::start(), Rng::with_seed(7));
+    for (depth, is_refused) in [(495, false), (20_000, true)] {
+        for mutant in deep_programs(depth) {
+            let uri = session.client.uri(&mutant.name);
+            let mut errors = session.explore(&uri, &mutant, &mut rng);
+            errors.retain(|it| it["severity"] == 1);
+            let says_so = errors.iter().any(|it| it["message"].to_string().contains("more than 500 deep"));
+            assert_eq!(says_so, is_refused, "{uri}: {errors:?}");
+        }
+    }
+    assert!(session.faults.is_empty(), "{}", session.faults.join("\n"));
+}
+
 struct Session {
     client: Client,
     asked: usize,
@@ -87,7 +93,20 @@ struct Session {
 }
 
 impl Session {
-    fn explore(&mut self, uri: &str, Mutant { text, edit, .. }: &Mutant, rng: &mut Rng) {
+    fn start() -> Session {
+        let capabilities = json!({
+            "workspace": { "applyEdit": true },
+            "window": { "showDocument": { "support": true } },
+            "textDocument": {
+                "completion": { "completionItem": { "snippetSupport": true } },
+                "documentSymbol": { "hierarchicalDocumentSymbolSupport": true },
+            },
+        });
+        Session { client: Client::start_with(capabilities, |_| {}), asked: 0, faults: Vec::new() }
+    }
+
+    /// Returns the diagnostics.
+    fn explore(&mut self, uri: &str, Mutant { text, edit, .. }: &Mutant, rng: &mut Rng) -> Vec<Value> {
         self.client.open(uri, text);
         let diagnostics = self.client.diagnostics(uri, 1);
         self.faults.extend(
@@ -128,6 +147,7 @@ impl Session {
                 );
             }
         }
+        diagnostics
     }
 
     fn command(&mut self, name: &str, argument: Value) {
@@ -177,6 +197,34 @@ fn own_mutants(rng: &mut Rng) -> Vec<Mutant> {
         mutants.push(Mutant { name, text, edit: cut.start });
     }
     mutants
+}
+
+/// One for each thing that can hold itself. The place of the edit is the innermost.
+fn deep_programs(depth: usize) -> Vec<Mutant> {
+    let nest = |open: &str, innermost: &str, close: &str| {
+        let levels = |pattern: &str| {
+            (0..depth).map(|level| pattern.replace('N', &level.to_string())).collect::<Vec<_>>()
+        };
+        levels(open).concat() + "$0" + innermost + &levels(close).into_iter().rev().collect::<String>()
+    };
+    let loops = nest(
+        "let {r_1N : i64} = loop {s_2N : i64} = {n_0} for i_3N:i64 < n_0 do {\n",
+        "{n_0}",
+        "} in {r_1N}\n",
+    );
+    let attribute = format!("let {{r_1 : i64}} = #[{}] n_0 in {{r_1}}", nest("a(", "b", ")"));
+    let accumulator = format!("let {{r_1 : {}}} = n_0 in {{n_0}}", nest("acc(n_0, [n_0], {", "i64", "})"));
+    let offset = format!(
+        "let {{m_1 : mem}} = alloc(n_0)
+         let {{a_2 : [n_0]i8 @ m_1 -> {{offset: {}; strides: [1i64]; shape: [n_0]}}}} = scratch(i8, n_0) in {{n_0}}",
+        nest("add64 ", "n_0", " n_0")
+    );
+    let program = |(index, body): (usize, String)| {
+        let text = format!("fun f (n_0 : i64) : {{i64}} = {{\n{body}}}");
+        let (name, edit) = (format!("{depth}-{index}.fut_seq_mem"), text.find("$0").unwrap());
+        Mutant { name, text: text.replace("$0", ""), edit }
+    };
+    [loops, attribute, accumulator, offset].into_iter().enumerate().map(program).collect()
 }
 
 /// Each line of a version's `mutants.jsonl` replaces some characters of one dump.

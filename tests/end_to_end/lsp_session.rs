@@ -36,6 +36,18 @@ fn the_server_ends_when_its_client_goes_away() {
 }
 
 #[test]
+#[cfg(unix)]
+fn the_server_ends_when_its_client_dies_though_its_input_stays_open() {
+    let mut editor = std::process::Command::new("sleep").arg("600").spawn().unwrap();
+    let mut client = Client::initialize(json!({ "processId": editor.id(), "capabilities": {} }), |_| {});
+    client.open(URI, PROGRAM);
+    assert!(client.diagnostics(URI, 1).is_empty());
+    editor.kill().unwrap();
+    editor.wait().unwrap();
+    assert_eq!(client.exit_status(), Some(1));
+}
+
+#[test]
 fn bad_messages_get_errors_and_the_session_goes_on() {
     let mut client = Client::start();
     for (body, id, code) in [

@@ -126,7 +126,7 @@ struct Completer<'a> {
     items: Vec<(Fit, Completion)>,
 }
 
-impl Completer<'_> {
+impl<'a> Completer<'a> {
     fn complete(&mut self, site: Site) {
         match site {
             Site::Statement => self.statements(),
@@ -142,7 +142,7 @@ impl Completer<'_> {
         }
     }
 
-    fn live(&self) -> Vec<Binding> {
+    fn live(&self) -> Vec<&'a Binding> {
         self.scope.live(self.db, self.file)
     }
 
@@ -176,7 +176,7 @@ impl Completer<'_> {
         }
     }
 
-    fn variables(&mut self, live: &[Binding], wanted: &Wanted) {
+    fn variables(&mut self, live: &[&Binding], wanted: &Wanted) {
         let by_fit =
             live.iter().map(|binding| (wanted.fit(&binding.ty), binding)).sorted_by_key(|(fit, _)| *fit);
         let named = by_fit.map(|(fit, binding)| (fit, spelling(binding.name), binding));

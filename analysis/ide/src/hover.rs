@@ -310,6 +310,17 @@ mod tests {
     }
 
     #[test]
+    fn a_long_function_is_cut_short() {
+        let with_statements = |count: usize| {
+            let step = |i: usize| format!("let {{x_{} : i32}} = opaque(x_{i})\n", i + 1);
+            let steps: String = (0..count).map(step).collect();
+            markdown_at(&format!("fun $0f (x_0 : i32) : {{i32}} = {{ {steps} in {{x_{count}}} }}"))
+        };
+        assert!(with_statements(100).ends_with("-- … and 165 more lines\n```"));
+        assert!(with_statements(900).ends_with("-- … and over 965 more lines\n```"));
+    }
+
+    #[test]
     fn an_unbound_name_shows_nothing() {
         check("fun f () : {i32} = { {$0x_1} }", expect!["nothing"]);
     }

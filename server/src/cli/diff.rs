@@ -11,7 +11,7 @@ use ide::diff::{Change, Comparison, Line};
 
 use super::input::{self, Input};
 use super::{Failure, Reading, Status, print};
-use crate::line_index::{LineIndex, Unit};
+use ide::line_index::{LineIndex, Unit};
 
 const CONTEXT_LINES: usize = 2;
 

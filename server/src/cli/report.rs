@@ -7,7 +7,7 @@ use ide::{Diagnostic, Severity, TextRange};
 
 use self::excerpt::Excerpt;
 use super::input::Input;
-use crate::line_index::{LineIndex, Unit};
+use ide::line_index::{LineIndex, Unit};
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub(crate) enum Format {

@@ -54,7 +54,6 @@ pub(super) struct View<'a> {
 /// What it takes to make a [`View`] on another thread. No edit goes through while this exists.
 pub(super) struct Frozen {
     pub(super) revision: Revision,
-
     lines: Arc<LineIndex>,
     snapshot: Snapshot,
     file: File,

@@ -10,7 +10,7 @@ use super::workspace::Workspace;
 use super::{
     actions, build, compare, convert, optimised, provenance, representation, run, structure, writing,
 };
-use crate::line_index::Unit;
+use ide::line_index::Unit;
 
 pub(super) struct Server {
     workspace: Workspace,

@@ -10,7 +10,7 @@ use super::convert;
 use super::documents::{View, not_open};
 use super::workspace::Workspace;
 use crate::compile_error;
-use crate::line_index::{LineIndex, Unit};
+use ide::line_index::{LineIndex, Unit};
 
 pub(super) const LISTING_COMMAND: &str = "futhark-ir.optimised";
 pub(super) const STAGES_COMMAND: &str = "futhark-ir.stages";

@@ -13,7 +13,7 @@ pub(super) use self::test_blocks::{TEST_COMMAND, test};
 use super::convert;
 use super::documents::Detached;
 use crate::compile_error;
-use crate::line_index::{LineIndex, Unit};
+use ide::line_index::{LineIndex, Unit};
 
 pub(super) const MAX_OUTPUT_LEN: usize = 16 << 20;
 

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use rustc_hash::FxHashSet;
 
-use crate::line_index::LineIndex;
+use ide::line_index::LineIndex;
 
 /// Directives that say nothing about what the program does.
 const NOISE: [&str; 13] = [

@@ -61,9 +61,9 @@ impl<'a> Scope<'a> {
     }
 
     /// The same without those that were consumed, or that share memory with one that was.
-    pub(crate) fn live(&self, db: &Db, file: File) -> Vec<Binding> {
+    pub(crate) fn live(&self, db: &Db, file: File) -> Vec<&Binding> {
         let dead = self.dead(db, file);
-        self.bindings().filter(|binding| !dead.contains(&binding.name.tag)).cloned().collect()
+        self.bindings().filter(|binding| !dead.contains(&binding.name.tag)).collect()
     }
 
     pub(crate) fn type_of(&self, name: Name) -> Type {

@@ -92,7 +92,7 @@ pub(super) fn statements(dialect: Dialect, rep: Rep) -> Vec<Template> {
 
 impl Defaults {
     /// The nearest of the `live` variables comes first.
-    pub(super) fn new(live: &[Binding], wanted: Option<PrimType>) -> Defaults {
+    pub(super) fn new(live: &[&Binding], wanted: Option<PrimType>) -> Defaults {
         let is_number = |ty: &PrimType| ty.is_int() || ty.is_float();
         let array =
             live.iter().find(|it| it.ty.rank() == 1 && it.ty.element().as_ref().is_some_and(is_number));

@@ -10,13 +10,13 @@ use tower_lsp::jsonrpc;
 use tower_lsp::lsp_types::{CodeAction, CodeActionKind, Command, Position, Range, ShowDocumentParams, Url};
 
 use super::{Build, cached_path, start};
-use crate::line_index::{LineIndex, Unit};
 use crate::lsp::convert;
 use crate::lsp::documents::View;
 use crate::lsp::progress::{Audience, Jobs};
 use crate::lsp::workspace::Workspace;
 use crate::native::Quoted;
 use crate::output;
+use ide::line_index::{LineIndex, Unit};
 
 pub(in crate::lsp) const ASSEMBLY_COMMAND: &str = "futhark-ir.assembly";
 /// A source action lights no bulb.

@@ -14,13 +14,13 @@ use serde_json::{Value, json};
 use tower_lsp::jsonrpc;
 use tower_lsp::lsp_types::{Position, Range, ShowDocumentParams, Url};
 
-use crate::line_index::{LineIndex, Unit};
 use crate::lsp::convert;
 use crate::lsp::documents::path_of;
 use crate::lsp::progress::{Audience, Job, Jobs};
 use crate::lsp::workspace::Workspace;
 use crate::native::process;
 use crate::output::{self, Staging};
+use ide::line_index::{LineIndex, Unit};
 
 pub(in crate::lsp) const SHOW_IR_COMMAND: &str = "futhark-ir.showIr";
 

@@ -9,9 +9,9 @@ use rustc_hash::FxHashMap;
 use tower_lsp::jsonrpc::Result;
 use tower_lsp::lsp_types::*;
 
-use crate::line_index::Unit;
 use crate::lsp::documents::View;
 use crate::lsp::workspace::{Workspace, lock};
+use ide::line_index::Unit;
 
 /// An edit counts in integers, not in tokens.
 const INTEGERS_PER_TOKEN: usize = 5;
