@@ -32,6 +32,13 @@ def updates(n: int) -> Program:
     return program(main(f"{first}{steps}  let {{r_{n + 1} : i32}} = a_{n}[1i64]\n", f"r_{n + 1}"))
 
 
+def views(n: int) -> Program:
+    """Each array shares memory with the one before it."""
+    first = "  let {a_1 : [8i64]i32} = replicate([8i64], x_0)\n"
+    steps = "".join(f"  let {{a_{i} : [8i64]i32}} = a_{i - 1}[0i64 :+ 8i64 * 1i64]\n" for i in range(2, n + 1))
+    return program(main(f"{first}{steps}  let {{r_{n + 1} : i32}} = a_{n}[1i64]\n", f"r_{n + 1}"))
+
+
 def functions(n: int) -> Program:
     """Many functions, each called once."""
     callees = "".join(function(f"f{i}", f"  let {{y_1 : i32}} = xor32(x_0, {i}i32)\n", "y_1") for i in range(1, n + 1))
@@ -54,6 +61,15 @@ def scope_errors(n: int) -> Program:
     return program(main(chain(n, lambda i: f"add32(x_{i - 1}, y_{n + i})"), f"x_{n}"), has_errors=True)
 
 
+def consumption_errors(n: int) -> Program:
+    """Each view of a constant is updated."""
+    steps = "".join(
+        f"  let {{a_{i} : [8i64]i32}} = a_{i - 1}\n  let {{b_{n + i} : [8i64]i32}} = a_{i} with [0i64] = x_0\n"
+        for i in range(2, n + 1)
+    )
+    return program("let {a_1 : [8i64]i32} = replicate([8i64], 0i32)\n" + main(steps, "x_0"), has_errors=True)
+
+
 def syntax_errors(n: int) -> Program:
     return program(main(chain(n, lambda i: f"add32(x_{i - 1} x_0"), f"x_{n}"), has_errors=True)
 
@@ -68,10 +84,12 @@ SHAPES: list[Callable[[int], Program]] = [
     unused,
     constants,
     updates,
+    views,
     functions,
     parameters,
     type_errors,
     scope_errors,
+    consumption_errors,
     syntax_errors,
     faulty_functions,
 ]

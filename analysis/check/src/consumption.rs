@@ -74,11 +74,12 @@ impl Checker<'_> {
             }
             return;
         }
-        let closure = self.aliases.closure(var, |_| true);
-        if let Some(&(culprit, via)) = closure.iter().find(|&&(var, _)| !self.may_consume(var)) {
+        let suspects = [(var, var), self.scope[var].strictest];
+        if let Some((culprit, via)) = suspects.into_iter().find(|&(var, _)| !self.may_consume(var)) {
             return self.cannot_consume(name, culprit, via, at_worst);
         }
         if !self.owner.muted {
+            let closure = self.aliases.closure(var, |_| true);
             let killed = self.aliases.consume(&closure, self.place(name.part), at_worst);
             self.deaths.extend(killed.into_iter().filter(|&(var, _)| self.scope[var].in_scope));
         }
@@ -89,8 +90,7 @@ impl Checker<'_> {
     }
 
     fn may_consume(&self, var: VarId) -> bool {
-        let var = &self.scope[var];
-        var.depth >= self.barrier.0 && matches!(var.role, Role::Local | Role::OwnedParam)
+        self.scope[var].consumable_at() >= Some(self.barrier.0)
     }
 
     fn cannot_consume(&mut self, name: Name, culprit: VarId, via: VarId, severity: Severity) {
@@ -168,12 +168,20 @@ impl Checker<'_> {
             result.results.extend(result.inner.iter().filter_map(|inner| sharers.get(inner)).flatten());
             result.results.sort_unstable();
             result.results.dedup();
-            result.outer.iter().for_each(|&source| self.aliases.add_source(var, source));
+            result.outer.iter().for_each(|&source| self.add_source(var, source));
             for &sibling in result.results.iter().filter_map(|&index| vars.get(index)) {
                 if sibling != var && self.scope[sibling].binding.ty.is_array() {
                     self.aliases.add_sibling(var, sibling);
                 }
             }
+        }
+    }
+
+    fn add_source(&mut self, var: VarId, source: VarId) {
+        self.aliases.add_source(var, source);
+        let (inherited, via) = self.scope[source].strictest;
+        if self.scope[inherited].consumable_at() < self.scope[self.scope[var].strictest.0].consumable_at() {
+            self.scope[var].strictest = (inherited, if inherited == source { var } else { via });
         }
     }
 }

@@ -4,8 +4,8 @@
 //!
 //! - that each variable is in scope and each tag is bound once (`scope`);
 //! - that types are well formed and fit their place and the representation (`types`, `memory`);
-//! - the operands of every operation, and the pattern against what it yields (`basic`, `control`,
-//!   `soacs`, `kernels`, `statements`);
+//! - the operands of every operation, and the pattern against what it yields (`basic`, `calls`,
+//!   `branches`, `loops`, `accumulators`, `soacs`, `kernels`, `statements`);
 //! - that nothing is used after it, or an alias of it, was consumed, and that only what a body owns
 //!   is consumed (`aliases`, `consumption`);
 //! - functions against their signatures, opaque types, and the headers of entry points (`items`).
@@ -14,17 +14,20 @@
 //! mistake, is a *warning*. A variable whose annotation was found wrong has no type from then on, so
 //! one fault gives one diagnostic.
 
+mod accumulators;
 mod aliases;
 mod basic;
+mod branches;
+mod calls;
 mod checked;
 mod checker;
 mod consumption;
-mod control;
 mod diagnostic;
 mod globals;
 mod graph;
 mod items;
 mod kernels;
+mod loops;
 mod memory;
 mod scope;
 mod soacs;

@@ -31,6 +31,9 @@ pub(crate) struct Var<'a> {
     pub(crate) depth: u32,
     /// Whether its annotation can be believed.
     pub(crate) trusted: bool,
+    /// Of itself and all that it aliases, the one that is hardest to consume, and the variable before it on the
+    /// way there. A search would make a chain of n views cost n² if each were wrongly consumed.
+    pub(crate) strictest: (VarId, VarId),
     owner: OwnerId,
     pub(crate) in_scope: bool,
     used: bool,
@@ -58,6 +61,11 @@ pub(crate) struct Scope<'a> {
 impl Var<'_> {
     pub(crate) fn place(&self) -> Place {
         self.owner.at(self.binding.name.part)
+    }
+
+    /// It may be consumed unless a barrier lies deeper than this. `None` is never.
+    pub(crate) fn consumable_at(&self) -> Option<u32> {
+        matches!(self.role, Role::Local | Role::OwnedParam).then_some(self.depth)
     }
 
     pub(crate) fn ty(&self) -> &Type {
@@ -167,6 +175,7 @@ impl<'a> Checker<'a> {
             role,
             depth,
             trusted: true,
+            strictest: (var, var),
             owner,
             in_scope: true,
             used,

@@ -5,8 +5,8 @@ use syntax::{Node, SyntaxKind as K, TextRange, TextSize};
 
 use crate::names::{self, Mention, Scope, Target, Variable};
 
-/// The compiler's tags are signed 64-bit integers, and `name_source` must be above them all.
-const MAX_TAG: u64 = i64::MAX as u64 - 1;
+/// `name_source` must be above every tag.
+const MAX_TAG: u64 = ir::MAX_TAG - 1;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct TextEdit {

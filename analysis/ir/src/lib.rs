@@ -36,5 +36,9 @@ pub use crate::substitute::{Substitute, Substitution};
 pub use crate::type_of::{operand_type, type_of};
 pub use crate::types::*;
 
+/// The highest tag that a text may have: the compiler's are signed 64-bit integers. The rest of the range is for
+/// fresh ones.
+pub const MAX_TAG: u64 = i64::MAX as u64;
+
 /// The stack that a thread needs for any pass over a program that is nested as deep as may be parsed.
 pub const STACK_SIZE: usize = 256 << 20;

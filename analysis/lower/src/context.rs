@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use ir::{Dialect, Form, Name, Operand, OwnerId, Part, PrimType, Scalar, Symbol, Tag, Text};
+use ir::{Dialect, Form, MAX_TAG, Name, Operand, OwnerId, Part, PrimType, Scalar, Symbol, Tag, Text};
 use rustc_hash::FxHashMap;
 use syntax::SyntaxKind as K;
 use syntax::ast::Fields;
@@ -13,9 +13,6 @@ use syntax::{Element, Node, NodeId, TextRange, TextSize, Token};
 
 use crate::reuse::Reusable;
 use crate::source_map::{Item, Owner};
-
-/// The compiler's tags are signed 64-bit integers. The other half of the range is for fresh ones.
-const MAX_TAG: u64 = i64::MAX as u64;
 
 pub(crate) struct Lowering {
     reusable: Reusable,

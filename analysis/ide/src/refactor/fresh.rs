@@ -1,15 +1,12 @@
 //! Tags that nothing in a file has, and the edits that keep `name_source` above them.
 
 use check::{Code, Severity};
-use ir::{Form, Name, Program, Symbol, Tag, TagSupply};
+use ir::{Form, MAX_TAG, Name, Program, Symbol, Tag, TagSupply};
 use syntax::{Node, Parse, SyntaxKind as K, TextRange, TextSize, Token};
 
 use super::layout;
 use crate::db::{self, Db, File, FunctionItem};
 use crate::{Diagnostic, TextEdit, names};
-
-/// The compiler's tags are signed 64-bit integers, and lowering rejects larger ones.
-const MAX_TAG: u64 = i64::MAX as u64;
 
 /// This goes by tokens, so a fresh tag differs from those in broken code and of unbound names too.
 pub(crate) struct FreshTags<'a> {

@@ -1,0 +1,155 @@
+//! Calls, and arguments against parameters, which loops have too.
+
+use ir::*;
+
+use crate::checker::Checker;
+use crate::consumption::ResultAliases;
+use crate::types::Position;
+use crate::{Code, Severity};
+
+impl Checker<'_> {
+    pub(crate) fn apply(&mut self, apply: &Apply) -> Vec<ResultAliases> {
+        let args: Vec<Operand> = apply.args.iter().map(|arg| arg.value).collect();
+        let written = self.types(apply.returns.iter().map(|result| &result.ty), Position::FunctionResult);
+        self.callees.push(apply.function);
+        let builtin;
+        let signature = match self.globals.function(apply.function) {
+            Some(signature) => signature,
+            None if let Some(found) = Builtin::from_name(apply.function.as_str()) => {
+                builtin = builtin_signature(apply.function, found);
+                Some(&builtin)
+            }
+            None => {
+                let (severity, code) = if self.globals.is_fragment {
+                    (Severity::Hint, Code::FreeName)
+                } else {
+                    (Severity::Error, Code::UnknownFunction)
+                };
+                self.say(
+                    severity,
+                    code,
+                    apply.function_part,
+                    format!("no function `{}` is defined here", apply.function),
+                );
+                None
+            }
+        };
+        let why = "for the function's parameters";
+        match signature.filter(|signature| {
+            self.expect_count(apply.args_part, "argument", signature.params.len(), args.len(), why)
+        }) {
+            None => args.iter().for_each(|arg| drop(self.operand(arg))),
+            Some(signature) => {
+                if let Some(actual) = self.arguments(&signature.params, &args, Severity::Error) {
+                    self.call_results(apply, &written, signature, &actual);
+                }
+                self.consume_arguments(&signature.params, &args, Severity::Error);
+            }
+        }
+        let aliases = |result: &ReturnType| {
+            let args = result
+                .param_aliases
+                .iter()
+                .filter_map(|&index| apply.args.get(index))
+                .filter(|arg| !arg.starred);
+            ResultAliases {
+                results: result.result_aliases.clone(),
+                ..self.aliasing(args.filter_map(|arg| arg.value.as_var()))
+            }
+        };
+        apply.returns.iter().map(aliases).collect()
+    }
+
+    /// Checks arguments against parameters whose types may mention each other. If they fit, returns
+    /// the argument for each parameter.
+    pub(crate) fn arguments(
+        &mut self,
+        params: &[Binding],
+        args: &[Operand],
+        if_consumed: Severity,
+    ) -> Option<Substitution> {
+        let types: Vec<Type> = args
+            .iter()
+            .map(|arg| {
+                arg.as_var().map_or_else(
+                    || operand_type(arg, &|_| Type::MISSING),
+                    |name| self.read(name, if_consumed),
+                )
+            })
+            .collect();
+        // A size that is itself wrong says nothing about the arrays that mention it.
+        let is_sound = |param: &Binding, ty: &Type| {
+            !param.ty.is_prim()
+                || ((self.globals.is_fragment || !ty.is_missing()) && ty.agrees_with(&param.ty))
+        };
+        let pairs = params.iter().zip(args).zip(&types);
+        let actual: Substitution = pairs
+            .map(|((param, &arg), ty)| {
+                (param.name.tag, if is_sound(param, ty) { arg } else { Operand::Missing })
+            })
+            .collect();
+        self.passes(|this| {
+            for ((param, arg), ty) in params.iter().zip(args).zip(&types) {
+                let expected = substituted(&param.ty, &actual);
+                if !ty.agrees_with(&expected) {
+                    this.report(this.wrong_operand(Severity::Error, arg, &format!("`{expected}`")));
+                }
+            }
+        })
+        .then_some(actual)
+    }
+
+    pub(crate) fn consume_arguments(&mut self, params: &[Binding], args: &[Operand], at_worst: Severity) {
+        for (_, arg) in params.iter().zip(args).filter(|(param, _)| param.ty.unique) {
+            self.consume_operand(arg, at_worst);
+        }
+    }
+
+    fn call_results(
+        &mut self,
+        apply: &Apply,
+        written: &[Type],
+        signature: &Signature,
+        actual: &Substitution,
+    ) {
+        let source = "from the function's signature";
+        if !self.expect_count(apply.returns_part, "type", signature.returns.len(), written.len(), source) {
+            return;
+        }
+        for ((result, ty), declared) in apply.returns.iter().zip(written).zip(&signature.returns) {
+            let expected = ReturnType {
+                ty: Type { unique: declared.ty.unique, ..substituted(&declared.ty, actual) },
+                ..declared.clone()
+            };
+            let same_promises = (ty.is_prim() || result.ty.unique == declared.ty.unique)
+                && (&result.param_aliases, &result.result_aliases)
+                    == (&declared.param_aliases, &declared.result_aliases);
+            if self.expect_annotation(ty, &expected.ty, source) && !same_promises {
+                let found = ReturnType {
+                    ty: Type { unique: result.ty.unique, ..result.ty.plain() },
+                    ..result.clone()
+                };
+                self.error(
+                    Code::TypeMismatch,
+                    result.ty.part,
+                    format!("expected `{expected}` {source}, found `{found}`"),
+                );
+            }
+        }
+    }
+}
+
+fn builtin_signature(name: Symbol, builtin: Builtin) -> Signature {
+    let param = |(ty, tag): (PrimType, u64)| Binding::new(Name::new(name, Tag(tag)), Type::prim(ty));
+    let params = builtin.param_types().into_iter().zip(0..).map(param).collect();
+    Signature {
+        name,
+        name_part: Part::WHOLE,
+        params,
+        returns: vec![Type::prim(builtin.result_type()).into()],
+    }
+}
+
+fn substituted(ty: &Type, actual: &Substitution) -> Type {
+    ty.map_sizes(&|size| size.as_var().and_then(|name| actual.get(&name.tag)).copied().unwrap_or(size))
+}

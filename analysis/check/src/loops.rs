@@ -1,0 +1,151 @@
+//! Loops, and what their results alias.
+
+use std::sync::Arc;
+
+use ir::*;
+use rustc_hash::FxHashSet;
+
+use crate::checker::Checker;
+use crate::consumption::ResultAliases;
+use crate::diagnostic::counted;
+use crate::scope::{Role, VarId};
+use crate::{Code, Severity};
+
+impl<'a> Checker<'a> {
+    pub(crate) fn loop_(&mut self, loop_: &'a Loop) -> Vec<ResultAliases> {
+        let Loop { params, inits, inits_part, form, body } = loop_;
+        let strictness = self.strictness();
+        if inits.len() != params.len() {
+            // The compiler drops initial values that have no parameter.
+            let severity = if inits.len() > params.len() { Severity::Warning } else { Severity::Error };
+            let message = format!(
+                "expected {} for the parameters, found {}",
+                counted(params.len(), "initial value"),
+                inits.len()
+            );
+            self.say(severity, Code::CountMismatch, *inits_part, message);
+        }
+        let inits_fit = inits.len() >= params.len() && self.arguments(params, inits, strictness).is_some();
+        inits.iter().filter_map(Operand::as_var).for_each(|init| _ = self.mention(init));
+        if let LoopForm::For { index, bound } = form {
+            if index.ty.as_prim().is_some_and(|ty| !ty.is_int()) {
+                self.error(
+                    Code::TypeMismatch,
+                    index.ty.part,
+                    format!("expected an integer type, found `{}`", index.ty),
+                );
+            } else if *bound == index.name.into() {
+                // The compiler takes the index to be in scope here.
+                self.warn(
+                    Code::UnknownVariable,
+                    bound.part(),
+                    format!("`{bound}` is the index, so it has no value before the loop"),
+                );
+            } else {
+                self.expect_or(strictness, bound, &index.ty);
+            }
+        }
+        let init_vars: Vec<Option<VarId>> = inits.iter().map(|init| self.array_var(init)).collect();
+        if inits_fit {
+            self.consume_arguments(params, inits, strictness);
+        }
+        let depth = self.scope.depth();
+        self.behind_barrier("loop", |this| {
+            let vars = this.bind_declarations(params);
+            // A parameter that its initial value does not fit may be the one that is wrong.
+            for ((&var, param), init) in vars.iter().zip(params).zip(inits).filter(|_| !inits_fit) {
+                this.scope[var].trusted &= this.type_of(init).agrees_with(&param.ty);
+            }
+            match form {
+                LoopForm::For { index, bound } => {
+                    let var = this.bind(index, Role::SharedParam);
+                    this.scope[var].trusted &=
+                        this.globals.lenient || this.type_of(bound).agrees_with(&index.ty);
+                    this.scope[var].trusted &= index.ty.as_prim().is_some_and(PrimType::is_int);
+                }
+                LoopForm::While(condition) => this.while_condition(condition, params),
+            }
+            let mut returns = loop_result_types(params);
+            for (ty, _) in returns.iter_mut().zip(&vars).filter(|(_, var)| !this.scope[**var].trusted) {
+                *ty = Type::MISSING;
+            }
+            this.body(body, &returns, "for the loop's parameters");
+            loop_aliases(params, &vars, &init_vars, &this.body_aliases(body, depth))
+        })
+    }
+
+    fn while_condition(&mut self, condition: &Operand, params: &[Binding]) {
+        let Some(name) = condition.as_var() else { return };
+        if params.iter().any(|param| param.name == name) {
+            self.expect(condition, &Type::BOOL);
+        } else if self.resolve_or(Severity::Warning, name).is_some() {
+            // The compiler does not look at a condition from outside the loop.
+            self.expect_or(Severity::Warning, condition, &Type::BOOL);
+        }
+    }
+}
+
+/// What the body must return: the parameters' types, with each mention of a parameter made the
+/// matching result.
+fn loop_result_types(params: &[Binding]) -> Vec<Type> {
+    let mut types: Vec<Type> = params.iter().map(|param| param.ty.clone()).collect();
+    if !types.iter().any(Type::is_array) {
+        return types;
+    }
+    let positions: TagMap<usize> = params.iter().map(|param| param.name.tag).zip(0..).collect();
+    let position = |operand: &Operand| positions.get(&operand.as_var()?.tag).copied();
+    for ty in &mut types {
+        let TypeKind::Array(array) = &mut ty.kind else { continue };
+        if !array
+            .shape
+            .iter()
+            .chain(array.memory.iter().map(|memory| &memory.block))
+            .any(|operand| position(operand).is_some())
+        {
+            continue;
+        }
+        let ArrayType { shape, memory, .. } = Arc::make_mut(array);
+        for size in shape {
+            *size = position(size).map_or(*size, |index| Operand::Ext(index as u32, size.part()));
+        }
+        if let Some(memory) = memory
+            && let Some(index) = position(&memory.block)
+            && let TypeKind::Mem(space) = &params[index].ty.kind
+        {
+            (memory.block, memory.space) = (Operand::Ext(index as u32, memory.block.part()), space.clone());
+        }
+    }
+    types
+}
+
+/// A result that is not unique may be its initial value, what the body returns for it, or, through any
+/// parameter that this aliases, the same for that parameter.
+fn loop_aliases(
+    params: &[Binding],
+    vars: &[VarId],
+    inits: &[Option<VarId>],
+    body: &[ResultAliases],
+) -> Vec<ResultAliases> {
+    let aliases = |(index, param): (usize, &Binding)| {
+        let mut all = ResultAliases::default();
+        if param.ty.unique || !param.ty.is_array() {
+            return all;
+        }
+        let (mut pending, mut seen) = (vec![index], FxHashSet::from_iter([index]));
+        while let Some(index) = pending.pop() {
+            all.outer.extend(inits.get(index).copied().flatten());
+            let Some(result) = body.get(index) else { continue };
+            all.outer.extend(&result.outer);
+            all.inner.extend(&result.inner);
+            pending.extend(
+                result
+                    .inner
+                    .iter()
+                    .filter_map(|var| vars.binary_search(var).ok())
+                    .filter(|&next| seen.insert(next)),
+            );
+        }
+        all
+    };
+    params.iter().enumerate().map(aliases).collect()
+}
