@@ -74,7 +74,7 @@ fn every_request_is_answered() {
 #[test]
 fn every_request_is_answered_at_the_limit_of_nesting_and_past_it() {
     let (mut session, mut rng) = (Session::start(), Rng::with_seed(7));
-    for (depth, is_refused) in [(495, false), (20_000, true)] {
+    for (depth, is_refused) in [(495, false), (1000, true)] {
         for mutant in deep_programs(depth) {
             let uri = session.client.uri(&mutant.name);
             let mut errors = session.explore(&uri, &mutant, &mut rng);

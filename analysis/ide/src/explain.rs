@@ -43,7 +43,8 @@ pub(crate) fn explain(db: &Db, file: File, passes: &[Pass]) -> Result<Explanatio
         root.descendants_in(root.range()).map(|located| (located.id(), located)).collect();
     let mut bindings = Vec::new();
     for item in root.children() {
-        let Ok(optimised) = optimiser::optimised_by(db, &optimiser, item) else { continue };
+        let (function, cancel) = (item.function().map(|it| it.name()), || db.unwind_if_revision_cancelled());
+        let Some(optimised) = optimiser::part(&optimiser, function, &cancel) else { continue };
         for_each_bound_name(item.syntax(), &mut |name| {
             bindings.extend(explain_binding(name, &optimised, &statements));
         });

@@ -4,6 +4,7 @@ use ir::print::Printed;
 use ir::{OwnerId, Program, Tag};
 use lower::Located;
 use rustc_hash::FxHashMap;
+use simplify::Optimiser;
 use syntax::ast::{FunctionDef, Statement};
 use syntax::{Node, Parse, TextRange};
 
@@ -31,7 +32,7 @@ pub(crate) fn listing(db: &Db, file: File, stage: Option<usize>) -> Result<Optio
     let cancel = || db.unwind_if_revision_cancelled();
     let program = match stage {
         Some(index) => stages::for_editor(db, file).get(index).map(|stage| stage.program.clone()),
-        None => optimiser::for_editor(db, file).as_ref().map(|optimiser| optimiser.program(&cancel)),
+        None => optimiser::for_editor(db, file).as_ref().map(|it| it.run(db, Optimiser::program)),
     };
     Ok(program.map(|program| print(&program, db::lowered(db, file).root(), &cancel)))
 }

@@ -1,10 +1,14 @@
 //! Runs the simplifier on the parts of a file that have no errors.
 
+mod background;
+
 use std::sync::Arc;
 
+use ir::Symbol;
 use lower::Located;
 use simplify::{Optimised, Optimiser, Pass};
 
+use self::background::Background;
 use crate::db::{self, Db, File};
 use crate::verdict::verdict;
 
@@ -19,25 +23,28 @@ pub(crate) enum NotOptimised {
 /// What became of a top-level item: of the function, or else of all the constants.
 pub(crate) fn optimised(db: &Db, file: File, item: Located<'_>) -> Result<Arc<Optimised>, NotOptimised> {
     let optimiser = for_editor(db, file).as_ref().ok_or(NotOptimised::TopLevelErrors)?;
-    optimised_by(db, optimiser, item)
+    optimiser.part(db, item.function().map(|it| it.name())).ok_or(NotOptimised::FunctionErrors)
 }
 
-pub(crate) fn optimised_by(
-    db: &Db,
+/// A function, unless it has errors, or without a name all the constants.
+pub(crate) fn part(
     optimiser: &Optimiser,
-    item: Located<'_>,
-) -> Result<Arc<Optimised>, NotOptimised> {
-    let cancel = || db.unwind_if_revision_cancelled();
-    match item.function() {
-        Some(function) => optimiser.function(function.name(), &cancel).ok_or(NotOptimised::FunctionErrors),
-        None => Ok(optimiser.constants(&cancel)),
+    function: Option<Symbol>,
+    cancel: &dyn Fn(),
+) -> Option<Arc<Optimised>> {
+    match function {
+        Some(name) => optimiser.function(name, cancel),
+        None => Some(optimiser.constants(cancel)),
     }
 }
 
 /// The optimiser is lazy and remembers its results, so hover and hints share one until the next edit.
 #[salsa::tracked(no_eq)]
-pub(crate) fn for_editor(db: &dyn salsa::Database, file: File) -> Option<Optimiser> {
-    (!verdict(db, file).is_top_level_unsound).then(|| with_passes(db, file, Pass::ALL))
+pub(crate) fn for_editor(db: &dyn salsa::Database, file: File) -> Option<Background> {
+    let (lowered, rep, verdict) = (db::lowered(db, file).clone(), db::rep(db, file), verdict(db, file));
+    let unsound = verdict.unsound_functions.clone();
+    let create = move || Optimiser::new(lowered.program.clone(), rep, Pass::ALL, unsound);
+    (!verdict.is_top_level_unsound).then(|| Background::new(create))
 }
 
 pub(crate) fn with_passes(db: &Db, file: File, passes: &[Pass]) -> Optimiser {

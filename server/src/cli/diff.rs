@@ -8,10 +8,10 @@ use anstream::AutoStream;
 use anyhow::anyhow;
 use clap::builder::styling::{AnsiColor, Style};
 use ide::diff::{Change, Comparison, Line};
+use ide::line_index::{LineIndex, Unit};
 
 use super::input::{self, Input};
 use super::{Failure, Reading, Status, print};
-use ide::line_index::{LineIndex, Unit};
 
 const CONTEXT_LINES: usize = 2;
 

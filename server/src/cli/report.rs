@@ -3,11 +3,11 @@
 mod excerpt;
 
 use annotate_snippets::{AnnotationKind, Group, Level};
+use ide::line_index::{LineIndex, Unit};
 use ide::{Diagnostic, Severity, TextRange};
 
 use self::excerpt::Excerpt;
 use super::input::Input;
-use ide::line_index::{LineIndex, Unit};
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub(crate) enum Format {

@@ -1,5 +1,6 @@
 //! One handler for each LSP method. Each applies its edit, or takes its snapshot, before it first waits.
 
+use ide::line_index::Unit;
 use serde_json::Value;
 use tower_lsp::jsonrpc::{Error, Result};
 use tower_lsp::lsp_types::*;
@@ -10,7 +11,6 @@ use super::workspace::Workspace;
 use super::{
     actions, build, compare, convert, optimised, provenance, representation, run, structure, writing,
 };
-use ide::line_index::Unit;
 
 pub(super) struct Server {
     workspace: Workspace,

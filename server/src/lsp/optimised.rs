@@ -1,5 +1,6 @@
 //! The commands that show a buffer after the optimiser, and after each of its passes.
 
+use ide::line_index::{LineIndex, Unit};
 use ide::{CompileError, Listing, TextRange};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -10,7 +11,6 @@ use super::convert;
 use super::documents::{View, not_open};
 use super::workspace::Workspace;
 use crate::compile_error;
-use ide::line_index::{LineIndex, Unit};
 
 pub(super) const LISTING_COMMAND: &str = "futhark-ir.optimised";
 pub(super) const STAGES_COMMAND: &str = "futhark-ir.stages";

@@ -34,12 +34,13 @@ pub(super) async fn document_link(
 fn links(view: &View<'_>) -> Vec<DocumentLink> {
     let folders = search_folders(view.uri);
     let mut files: FxHashMap<&str, Option<Url>> = FxHashMap::default();
-    let mut chains: Vec<Vec<SourceLocation<'_>>> = view.analysis.call_chains(view.file).collect();
-    for chain in &mut chains {
+    let existing = view.analysis.call_chains(view.file).filter_map(|mut chain| {
         chain.retain(|it| {
             !it.is_in_prelude() && files.entry(it.path).or_insert_with(|| find(it.path, &folders)).is_some()
         });
-    }
+        (!chain.is_empty()).then_some(chain)
+    });
+    let chains: Vec<Vec<SourceLocation<'_>>> = existing.collect();
     let links = select(&chains).into_iter().map(|location| {
         let mut target = files[location.path].clone();
         let fragment = format!("L{},{}", location.line, location.column);

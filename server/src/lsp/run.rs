@@ -3,19 +3,30 @@
 mod entry_point;
 mod test_blocks;
 
+use ide::line_index::LineIndex;
 use ide::{File, Runnable, Snapshot, TextRange};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tower_lsp::jsonrpc;
+use tower_lsp::lsp_types::Url;
 
 pub(super) use self::entry_point::{RUN_COMMAND, run};
 pub(super) use self::test_blocks::{TEST_COMMAND, test};
 use super::convert;
 use super::documents::Detached;
 use crate::compile_error;
-use ide::line_index::{LineIndex, Unit};
 
 pub(super) const MAX_OUTPUT_LEN: usize = 16 << 20;
+
+/// What to run, by the interpreter or natively.
+#[derive(Deserialize)]
+pub(super) struct Invocation {
+    pub(super) uri: Url,
+    #[serde(default = "default_entry")]
+    pub(super) entry: String,
+    #[serde(default)]
+    pub(super) input: String,
+}
 
 /// A buffer as it was when a command arrived. It has a database of its own, so typing neither cancels the
 /// run nor waits for it.
@@ -47,11 +58,11 @@ impl Source {
 
     /// Counts from 0.
     fn line_of(&self, range: TextRange) -> usize {
-        self.lines.position(self.snapshot.text(self.file), range.start().into(), Unit::Utf8).line
+        self.lines.line_at(range.start().into())
     }
 }
 
-pub(super) fn default_entry() -> String {
+fn default_entry() -> String {
     "main".to_owned()
 }
 

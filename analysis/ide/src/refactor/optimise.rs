@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use ir::{Function, print};
 use lower::Located;
+use simplify::Optimiser;
 use syntax::TextSize;
 
 use super::fresh::FreshTags;
@@ -24,9 +25,12 @@ pub(super) fn apply(site: &Site<'_>) -> Result<Vec<TextEdit>, Refusal> {
     let (item, source) = find(site)?;
     let optimiser = optimiser::for_editor(site.db, site.file).as_ref().ok_or(Refusal::TopLevelErrors)?;
     let mut tags = FreshTags::new(site.db, site.file);
-    let replacement = optimiser
-        .replacement(source.name(), &mut tags.supply, &|| site.db.unwind_if_revision_cancelled())
-        .ok_or(Refusal::FunctionErrors(source.name()))?;
+    let (name, mut supply) = (source.name(), tags.supply.clone());
+    let replace = move |optimiser: &Optimiser, cancel: &dyn Fn()| {
+        Some((optimiser.replacement(name, &mut supply, cancel)?, supply))
+    };
+    let (replacement, supply) = optimiser.run(site.db, replace).ok_or(Refusal::FunctionErrors(name))?;
+    tags.supply = supply;
 
     let print = |function: &Function| print::function(function, site.dialect());
     let mut edits = patch(site.text, item.syntax(), print(source), print(&replacement.function));

@@ -2,9 +2,9 @@
 
 use annotate_snippets::{Annotation, AnnotationKind, Group, Renderer, Snippet};
 use ide::TextRange;
+use ide::line_index::{LineColumn, Unit};
 
 use super::Source;
-use ide::line_index::{LineColumn, Unit};
 
 /// How many bytes of a line the renderer gets on either side of a place. It shortens them to the width of a
 /// screen, but first it reads them all.

@@ -3,6 +3,7 @@
 use std::ops::RangeInclusive;
 
 use anyhow::{Context, Result};
+use ide::line_index::{LineIndex, Unit};
 use ide::{BuildOptions, TextRange, TextSize};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -16,7 +17,6 @@ use crate::lsp::progress::{Audience, Jobs};
 use crate::lsp::workspace::Workspace;
 use crate::native::Quoted;
 use crate::output;
-use ide::line_index::{LineIndex, Unit};
 
 pub(in crate::lsp) const ASSEMBLY_COMMAND: &str = "futhark-ir.assembly";
 /// A source action lights no bulb.

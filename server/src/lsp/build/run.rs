@@ -6,16 +6,14 @@ use std::process::{Command, ExitStatus, Stdio};
 use std::{fs, thread};
 
 use anyhow::{Context, Result};
-use serde::Deserialize;
 use serde_json::{Value, json};
 use tower_lsp::jsonrpc;
-use tower_lsp::lsp_types::Url;
 
 use super::{Build, start};
 use crate::lsp::convert;
 use crate::lsp::monitor::Trace;
 use crate::lsp::progress::{Audience, Job, Jobs};
-use crate::lsp::run::{MAX_OUTPUT_LEN, Remarks, answer, default_entry};
+use crate::lsp::run::{Invocation, MAX_OUTPUT_LEN, Remarks, answer};
 use crate::lsp::workspace::Workspace;
 use crate::native::process;
 
@@ -23,15 +21,6 @@ pub(in crate::lsp) const RUN_COMMAND: &str = "futhark-ir.buildAndRun";
 
 /// How an executable starts the last thing that it prints when it fails.
 const ERROR_MARK: &str = "\nError: ";
-
-#[derive(Deserialize)]
-struct Arguments {
-    uri: Url,
-    #[serde(default = "default_entry")]
-    entry: String,
-    #[serde(default)]
-    input: String,
-}
 
 struct Execution {
     status: ExitStatus,
@@ -48,13 +37,13 @@ pub(in crate::lsp) async fn build_and_run(
     audience: Audience,
     arguments: Vec<Value>,
 ) -> jsonrpc::Result<Value> {
-    let arguments: Arguments =
+    let arguments: Invocation =
         convert::argument(RUN_COMMAND, r#"{"uri": …, "entry": …, "input": …}"#, arguments)?;
     let (title, uri) = (format!("Building and running {}", arguments.entry), arguments.uri.clone());
     start(workspace, jobs, audience, title, uri, move |build| run(&build, &arguments)).await?
 }
 
-fn run(build: &Build<'_>, arguments: &Arguments) -> jsonrpc::Result<Value> {
+fn run(build: &Build<'_>, arguments: &Invocation) -> jsonrpc::Result<Value> {
     let executable = build.executable().map_err(convert::refusal)?;
     build.job.report("running".to_owned());
     let Execution { status, stdout, stderr, microseconds } = execute(&executable, arguments, &build.job)
@@ -80,7 +69,7 @@ fn run(build: &Build<'_>, arguments: &Arguments) -> jsonrpc::Result<Value> {
     Ok(result)
 }
 
-fn execute(executable: &Path, arguments: &Arguments, job: &Job) -> Result<Execution> {
+fn execute(executable: &Path, arguments: &Invocation, job: &Job) -> Result<Execution> {
     let mut input = tempfile::tempfile()?;
     input.write_all(arguments.input.as_bytes())?;
     input.rewind()?;

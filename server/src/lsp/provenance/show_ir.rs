@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, anyhow, ensure};
+use ide::line_index::{LineIndex, Unit};
 use ide::{Host, MAX_TEXT_LEN, Rep, TextSize};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::Deserialize;
@@ -20,7 +21,6 @@ use crate::lsp::progress::{Audience, Job, Jobs};
 use crate::lsp::workspace::Workspace;
 use crate::native::process;
 use crate::output::{self, Staging};
-use ide::line_index::{LineIndex, Unit};
 
 pub(in crate::lsp) const SHOW_IR_COMMAND: &str = "futhark-ir.showIr";
 

@@ -6,9 +6,8 @@ use ide::{FailureKind, Rep, RunFailure, RunOptions, RunReport};
 use serde::Deserialize;
 use serde_json::Value;
 use tower_lsp::jsonrpc;
-use tower_lsp::lsp_types::Url;
 
-use super::{MAX_OUTPUT_LEN, Remarks, Source, answer, default_entry};
+use super::{Invocation, MAX_OUTPUT_LEN, Remarks, Source, answer};
 use crate::lsp::convert;
 use crate::lsp::monitor::Monitor;
 use crate::lsp::progress::{Audience, Jobs};
@@ -19,11 +18,8 @@ pub(in crate::lsp) const RUN_COMMAND: &str = "futhark-ir.run";
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Arguments {
-    uri: Url,
-    #[serde(default = "default_entry")]
-    entry: String,
-    #[serde(default)]
-    input: String,
+    #[serde(flatten)]
+    invocation: Invocation,
     #[serde(default)]
     check_memory: bool,
 }
@@ -36,10 +32,10 @@ pub(in crate::lsp) async fn run(
 ) -> jsonrpc::Result<Value> {
     let arguments: Arguments =
         convert::argument(RUN_COMMAND, r#"{"uri": …, "entry": …, "input": …}"#, arguments)?;
-    let uri = arguments.uri.clone();
+    let uri = arguments.invocation.uri.clone();
     let buffer = workspace.documents().detach(&uri)?;
     let revision = buffer.revision;
-    let running = jobs.run(format!("Running {}", arguments.entry), audience, move |job| {
+    let running = jobs.run(format!("Running {}", arguments.invocation.entry), audience, move |job| {
         Source::analyse(buffer).map(|source| interpret(&source, &arguments, Monitor::new(job)))
     });
     let (report, answer) = running.await??;
@@ -52,7 +48,7 @@ fn interpret(
     arguments: &Arguments,
     mut monitor: Monitor,
 ) -> (RunReport, jsonrpc::Result<Value>) {
-    let Arguments { entry, input, check_memory, .. } = arguments;
+    let Arguments { invocation: Invocation { entry, input, .. }, check_memory } = arguments;
     let (check_memory, note) = match source.runnable.rep() {
         Rep::SeqMem | Rep::McMem if *check_memory => (true, None),
         Rep::SeqMem | Rep::McMem => (

@@ -3,6 +3,7 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 
+use ide::line_index::Unit;
 use ide::structure::{Modifier, TokenKind};
 use ide::{TextRange, TextSize};
 use rustc_hash::FxHashMap;
@@ -11,7 +12,6 @@ use tower_lsp::lsp_types::*;
 
 use crate::lsp::documents::View;
 use crate::lsp::workspace::{Workspace, lock};
-use ide::line_index::Unit;
 
 /// An edit counts in integers, not in tokens.
 const INTEGERS_PER_TOKEN: usize = 5;
