@@ -11,9 +11,9 @@ mod input;
 mod interrupt;
 mod report;
 mod run;
+mod streams;
 mod test;
 
-use std::io::{ErrorKind, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -22,6 +22,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use ide::{Pass, Rep};
 
 use self::report::Format;
+use self::streams::{print, print_to_stderr};
 
 /// Checks, optimises, runs and builds the textual core IR of the Futhark compiler
 #[derive(clap::Parser)]
@@ -87,7 +88,7 @@ pub(crate) enum Command {
     Completions { shell: clap_complete::Shell },
 }
 
-#[derive(Clone, Copy, clap::Args)]
+#[derive(Clone, Copy, Default, clap::Args)]
 pub(crate) struct Reading {
     /// The representation [default: from the extension, or else from the constructs in the file]
     #[arg(long, value_parser = rep_parser())]
@@ -175,21 +176,6 @@ impl From<Status> for ExitCode {
     fn from(status: Status) -> ExitCode {
         ExitCode::from(status as u8)
     }
-}
-
-/// A reader that has seen enough, as `head` does, is no failure.
-fn print(mut stdout: impl Write, output: impl AsRef<[u8]>) -> Result<(), Failure> {
-    match stdout.write_all(output.as_ref()).and_then(|()| stdout.flush()) {
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
-            Err(Failure::of_work(anyhow::Error::new(error).context("cannot write to standard output")))
-        }
-        _ => Ok(()),
-    }
-}
-
-/// If this fails, there is nowhere left to say so.
-fn print_to_stderr(text: &str) {
-    let _ = anstream::stderr().write_all(text.as_bytes());
 }
 
 fn rep_parser() -> impl TypedValueParser<Value = Rep> {

@@ -20,7 +20,7 @@ pub(super) fn run(old: &Path, new: &Path) -> Result<Status, Failure> {
         return Err(Failure::of_call(anyhow!("only one dump can come from standard input")));
     }
     let (old, new) =
-        (Input::read(old, Reading { rep: None })?.leak(), Input::read(new, Reading { rep: None })?.leak());
+        (Input::read(old, Reading::default())?.leak(), Input::read(new, Reading::default())?.leak());
     let comparison = old.snapshot.compare(old.file, &new.snapshot, new.file);
     if comparison.changes.is_empty() {
         return Ok(Status::Success);

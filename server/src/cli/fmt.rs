@@ -16,16 +16,12 @@ pub(super) enum Mode {
     Check,
 }
 
-/// A file that fails does not stop the others.
 pub(super) fn run(paths: &[PathBuf], mode: Mode) -> Status {
-    let files = paths.iter().flat_map(|path| input::dumps_at(path));
-    let statuses =
-        files.map(|path| format(&path?, mode)).map(|result| result.unwrap_or_else(Failure::report));
-    statuses.max().unwrap_or(Status::Success)
+    input::for_each_dump(paths, |path| format(path, mode))
 }
 
 fn format(path: &Path, mode: Mode) -> Result<Status, Failure> {
-    let input = Input::read(path, Reading { rep: None })?;
+    let input = Input::read(path, Reading::default())?;
     let Some(formatted) = input.snapshot.formatted(input.file) else {
         print_to_stderr(&report::render(&input, Format::Human));
         return Err(Failure::of_work(anyhow!("{} has syntax errors, so it is left as it is", input.name)));

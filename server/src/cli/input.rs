@@ -7,7 +7,7 @@ use anyhow::{Context, anyhow, bail};
 use ide::{File, Host, MAX_TEXT_LEN, Rep, Snapshot};
 use walkdir::WalkDir;
 
-use super::{Failure, Reading};
+use super::{Failure, Reading, Status};
 
 pub(super) struct Input {
     /// What messages call it.
@@ -34,6 +34,15 @@ impl Input {
     pub(super) fn leak(self) -> &'static Input {
         Box::leak(Box::new(self))
     }
+}
+
+/// Gives the worst status. A dump that fails is reported, and does not stop the others.
+pub(super) fn for_each_dump(
+    paths: &[PathBuf],
+    mut work: impl FnMut(&Path) -> Result<Status, Failure>,
+) -> Status {
+    let results = paths.iter().flat_map(|path| dumps_at(path)).map(|path| work(&path?));
+    results.map(|result| result.unwrap_or_else(Failure::report)).max().unwrap_or(Status::Success)
 }
 
 /// The path itself, or the files below it that have the extension of a representation.

@@ -1,6 +1,6 @@
 //! `futhark-ir run`
 
-use std::io::{IsTerminal, Write};
+use std::io::IsTerminal;
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 
@@ -10,6 +10,7 @@ use ide::{Monitor, RunFailure, RunOptions, Runnable, Severity, Value};
 
 use super::input::{self, Input};
 use super::report::{self, Format, Source};
+use super::streams::print_verbatim;
 use super::{Failure, Reading, Status, compile, print, print_to_stderr};
 
 /// So that an endless stream ends in an error.
@@ -124,11 +125,6 @@ fn report_failure(input: &Input, failure: &RunFailure) -> Status {
         print_to_stderr(&format!("  {}: {note}\n", source.location(*range)));
     }
     Status::Failure
-}
-
-/// For the program's own words, from which [`print_to_stderr`] would strip control characters.
-fn print_verbatim(line: &str) {
-    let _ = std::io::stderr().write_all(format!("{line}\n").as_bytes());
 }
 
 fn parse_param(text: &str) -> Result<(String, i64), String> {

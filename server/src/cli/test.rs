@@ -17,13 +17,9 @@ struct Tally {
     skipped: usize,
 }
 
-/// A file that cannot be read or run does not stop the others.
 pub(super) fn run(paths: &[PathBuf]) -> Result<Status, Failure> {
     let mut tally = Tally::default();
-    let files = paths.iter().flat_map(|path| input::dumps_at(path));
-    let statuses =
-        files.map(|path| test(&path?, &mut tally)).map(|result| result.unwrap_or_else(Failure::report));
-    let worst = statuses.max().unwrap_or(Status::Success);
+    let worst = input::for_each_dump(paths, |path| test(path, &mut tally));
     let Tally { passed, failed, skipped } = tally;
     if passed + failed + skipped == 0 && worst == Status::Success {
         return Err(Failure::of_call(anyhow!(
@@ -37,7 +33,7 @@ pub(super) fn run(paths: &[PathBuf]) -> Result<Status, Failure> {
 
 /// The status leaves failed cases out: they are in the tally.
 fn test(path: &Path, tally: &mut Tally) -> Result<Status, Failure> {
-    let input = Input::read(path, Reading { rep: None })?;
+    let input = Input::read(path, Reading::default())?;
     let source = Source::new(&input);
     let blocks = input.snapshot.test_blocks(input.file);
     for error in blocks.iter().filter_map(|block| block.error.as_ref()) {
