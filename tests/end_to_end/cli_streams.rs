@@ -2,7 +2,7 @@
 
 use std::process::{Output, Stdio};
 
-use crate::sandbox::{Sandbox, run};
+use crate::sandbox::Sandbox;
 use crate::{PROGRAM, faulty_program};
 
 /// Each of these prints to standard output, and then ends with this status.
@@ -82,8 +82,8 @@ fn a_file_that_does_not_fit_leaves_all_as_it_was() {
     {
         let mut limited = std::process::Command::new("sh");
         limited.args(["-c", "ulimit -f 2 && exec \"$@\"", "sh"]).arg(sandbox.command("").get_program());
-        let outcome =
-            run(limited.args(arguments.split(' ')).current_dir(sandbox.path("")).env("TMPDIR", "."), "");
+        limited.args(arguments.split(' ')).current_dir(sandbox.path("")).env("TMPDIR", ".");
+        let outcome = crate::sandbox::run(&mut limited, "");
         assert!(outcome.status == 1 && outcome.stderr.contains("cannot write"), "{arguments}: {outcome:?}");
         assert_eq!(sandbox.names_in(""), ["a", "b", "b2", "c", "c2", "old"], "{arguments}");
         assert!(files.iter().all(|(name, text)| sandbox.read(name) == *text), "{arguments}");
