@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <getopt.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -67,6 +68,11 @@ static void set_param(char *assignment) {
   param->is_set = 1;
 }
 
+// A write that failed may have emptied the buffer, so flushing alone would not tell.
+static void finish_writing(FILE *file, const char *name) {
+  if (fflush(file) || ferror(file) || fclose(file)) rt_fail("cannot write to %s: %s", name, strerror(errno));
+}
+
 static void list_entries(FILE *file) {
   fputs("Entry points:\n", file);
   for (const rt_entry *entry = rt_entries; entry->name; entry++) fprintf(file, "  %s\n", entry->name);
@@ -77,6 +83,7 @@ static void print_help(const char *program) {
   list_entries(stdout);
   if (rt_params[0].name) puts("\nTuning parameters:");
   for (const rt_param *param = rt_params; param->name; param++) printf("  %s\n", param->name);
+  finish_writing(stdout, "standard output");
 }
 
 static options parse_options(int argc, char **argv) {
@@ -182,10 +189,13 @@ static void print_outputs(const rt_port *ports, const rt_value *outputs, boolean
     (binary ? rt_write_binary : rt_write_text)(stdout, port->type, port->rank, value->shape, data);
     if (!binary) putchar('\n');
   }
-  if (fflush(stdout) || ferror(stdout)) rt_fail("cannot write the results: %s", strerror(errno));
+  finish_writing(stdout, "standard output");
 }
 
 int main(int argc, char **argv) {
+  // A closed pipe or a limit on file sizes then makes a write fail, which is reported.
+  signal(SIGPIPE, SIG_IGN);
+  signal(SIGXFSZ, SIG_IGN);
   options chosen = parse_options(argc, argv);
   const rt_entry *entry = find_entry(chosen.entry);
   FILE *times = chosen.times ? fopen(chosen.times, "w") : NULL;
@@ -198,7 +208,7 @@ int main(int argc, char **argv) {
     free_values(entry->outputs, run(entry, lend(entry->inputs, inputs), times));
   rt_value *outputs = run(entry, inputs, times);
 
-  if (times && fclose(times)) rt_fail("cannot write to %s: %s", chosen.times, strerror(errno));
+  if (times) finish_writing(times, chosen.times);
   if (!chosen.silent) print_outputs(entry->outputs, outputs, chosen.binary);
   free_values(entry->outputs, outputs);
   rt_release_constants();

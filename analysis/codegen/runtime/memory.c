@@ -35,11 +35,15 @@ static int power_for(i64 bytes) {
   return bytes <= 1 << LEAST_POWER ? LEAST_POWER : 64 - __builtin_clzll(bytes - 1);
 }
 
-static header *new_block(i64 capacity) {
-  header *block = capacity < PTRDIFF_MAX / 2 ? malloc(sizeof(header) + capacity) : NULL;
+static header *resized(header *block, i64 capacity) {
+  block = capacity < PTRDIFF_MAX / 2 ? realloc(block, sizeof(header) + capacity) : NULL;
   if (!block) rt_fail("out of memory: cannot allocate %lld bytes", (long long)capacity);
   block->capacity = capacity;
   return block;
+}
+
+static header *new_block(i64 capacity) {
+  return resized(NULL, capacity);
 }
 
 static header *small_block(i64 bytes) {
@@ -102,7 +106,10 @@ void rt_release(void *data) {
 void *rt_grow(void *data, i64 count, i64 element_size) {
   i64 capacity = ((header *)data - 1)->capacity, bytes = rt_times(count, element_size);
   if (bytes <= capacity) return data;
-  void *larger = rt_alloc(bytes > 2 * capacity ? bytes : 2 * capacity, 1);
+  if (bytes < 2 * capacity) bytes = 2 * capacity;
+  // `realloc` can move the pages of a large block without copying them.
+  if (capacity > SMALL) return resized((header *)data - 1, bytes) + 1;
+  void *larger = rt_alloc(bytes, 1);
   memcpy(larger, data, capacity);
   rt_release(data);
   return larger;

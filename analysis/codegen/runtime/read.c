@@ -9,7 +9,8 @@
 
 #include "values.h"
 
-enum { LONGEST_WORD = 2048 };
+// The shape of a binary value may lie, so its block grows with the bytes that really come, from this size.
+enum { FIRST_READ = 1 << 16 };
 
 typedef struct {
   const rt_port *port;
@@ -29,18 +30,23 @@ __attribute__((noreturn, format(printf, 2, 3))) static void reject(const reader 
           rt_types[r->port->type].name, reason);
 }
 
-// The next byte that is not white space, a comment or a byte-order mark. It stays unread.
+// After a `-`: skips the rest of the comment, if that starts one.
+static boolean skip_comment(void) {
+  int c = getchar_unlocked();
+  if (c != '-') return ungetc(c, stdin), 0;
+  while (c != '\n' && c != EOF) c = getchar_unlocked();
+  return 1;
+}
+
 // Telling a comment from a minus sign takes two bytes, and `ungetc` only promises to hold one.
 static boolean holds_minus;
 
+// The next byte that is not white space, a comment or a byte-order mark. It stays unread.
 static int peek(void) {
   while (!holds_minus) {
     int c = getchar_unlocked();
     if (c == '-') {
-      c = getchar_unlocked();
-      holds_minus = c != '-';
-      if (holds_minus) ungetc(c, stdin);
-      while (!holds_minus && c != '\n' && c != EOF) c = getchar_unlocked();
+      holds_minus = !skip_comment();
     } else if (c == 0xef) {
       if (getchar_unlocked() != 0xbb || getchar_unlocked() != 0xbf) rt_fail("the input has a stray byte 0xef");
     } else if (!isspace(c)) {
@@ -64,22 +70,28 @@ static void expect(const reader *r, char wanted) {
   if (!accept(wanted)) reject_next(r, (char[]){'`', wanted, '`', 0});
 }
 
-// Reads a number or a name, without its underscores.
-static void read_word(const reader *r, const char *wanted, char word[LONGEST_WORD]) {
-  int length = 0, c;
+// Reads a number or a name, without its underscores. The next call overwrites it.
+static const char *read_word(const reader *r, const char *wanted) {
+  static char *word;
+  if (!word) word = rt_alloc(2, 1);
+  i64 length = 0;
   if (peek() == '-') word[length++] = '-';
   holds_minus = 0;
   for (;;) {
-    c = getchar_unlocked();
+    int c = getchar_unlocked();
     boolean may_be_sign = length == 0 || strchr("eEpP", word[length - 1]);
     if (c == '_' && length > 0) continue;
-    if (!isalnum(c) && c != '.' && !(may_be_sign && (c == '+' || c == '-'))) break;
-    if (length == LONGEST_WORD - 1) reject(r, "a number is longer than %d characters", length);
+    if (!isalnum(c) && c != '.' && !(may_be_sign && (c == '+' || c == '-'))) {
+      ungetc(c, stdin);
+      break;
+    }
+    if (c == '-' && skip_comment()) break;
+    word = rt_grow(word, length + 2, 1);
     word[length++] = c;
   }
-  ungetc(c, stdin);
-  word[length] = 0;
   if (length == 0) reject_next(r, wanted);
+  word[length] = 0;
+  return word;
 }
 
 static boolean is_suffix(const char *text, rt_type type) {
@@ -92,7 +104,8 @@ static boolean parse_integer(const char *word, rt_type type, rt_scalar *scalar) 
   const char *digits = word + (negative || *word == '+');
   int base = digits[0] != '0' ? 10 : tolower(digits[1]) == 'x' ? 16 : tolower(digits[1]) == 'b' ? 2 : 10;
   if (base != 10) digits += 2;
-  if (!isxdigit(*digits)) return 0;
+  // `strtoull` would take a sign or a second prefix.
+  if (!isxdigit(digits[0]) || tolower(digits[1]) == (base == 16 ? 'x' : 'b')) return 0;
   char *end;
   errno = 0;
   u64 magnitude = strtoull(digits, &end, base), greatest = (u64)-1 >> (64 - 8 * rt_types[type].size);
@@ -122,13 +135,12 @@ static boolean parse_float(const char *word, rt_type type, rt_scalar *scalar) {
 static rt_scalar read_scalar(const reader *r) {
   rt_type type = r->port->type;
   rt_scalar scalar = {.i64 = 0};
-  char word[LONGEST_WORD];
   if (type == RT_UNIT) {
     expect(r, '(');
     expect(r, ')');
     return scalar;
   }
-  read_word(r, "a scalar", word);
+  const char *word = read_word(r, "a scalar");
   if (type == RT_BOOL) scalar.boolean = !strcmp(word, "true");
   boolean valid = type == RT_BOOL  ? scalar.boolean || !strcmp(word, "false")
                   : type >= RT_F16 ? parse_float(word, type, &scalar)
@@ -160,19 +172,18 @@ static void read_rows(reader *r, int dimension) {
 }
 
 static void read_empty(const reader *r) {
-  char word[LONGEST_WORD];
-  read_word(r, "`[` or `empty`", word);
+  const char *word = read_word(r, "`[` or `empty`");
   if (strcmp(word, "empty")) reject(r, "expected `[` or `empty`, but found `%.80s`", word);
   expect(r, '(');
   for (int dimension = 0; dimension < r->port->rank; dimension++) {
     rt_scalar size;
     expect(r, '[');
-    read_word(r, "a size", word);
+    word = read_word(r, "a size");
     if (!parse_integer(word, RT_I64, &size) || size.i64 < 0) reject(r, "`%.80s` is not a size", word);
     r->value->shape[dimension] = size.i64;
     expect(r, ']');
   }
-  read_word(r, "the type of the elements", word);
+  word = read_word(r, "the type of the elements");
   if (strcmp(word, rt_types[r->port->type].name)) reject(r, "its elements have type %.80s", word);
   expect(r, ')');
   if (rt_count(r->port->rank, r->value->shape) != 0) reject(r, "`empty` needs a dimension of size 0");
@@ -182,26 +193,39 @@ static void read_bytes(const reader *r, void *bytes, i64 count) {
   if (fread(bytes, 1, count, stdin) != (size_t)count) reject(r, "the binary value is cut short");
 }
 
+static void *read_block(const reader *r, i64 count) {
+  void **block = &r->value->block;
+  *block = rt_alloc(0, 1);
+  for (i64 done = 0, next; done < count; done = next) {
+    next = rt_min(count, done == 0 ? FIRST_READ : 2 * done);
+    *block = rt_grow(*block, next, 1);
+    read_bytes(r, (char *)*block + done, next - done);
+  }
+  return *block;
+}
+
 static void read_binary(const reader *r) {
   rt_value *value = r->value;
   int rank = r->port->rank, size = rt_types[r->port->type].size;
   u8 version_and_rank[2];
-  char type[5] = "";
+  char type[5] = "", expected_type[5];
   read_bytes(r, version_and_rank, 2);
   if (version_and_rank[0] != RT_BINARY_VERSION)
     reject(r, "the binary format has version %d, not %d", version_and_rank[0], RT_BINARY_VERSION);
   read_bytes(r, type, 4);
-  const char *name = type + strspn(type, " ");
-  if (version_and_rank[1] != rank || strcmp(name, rt_types[r->port->type].name))
-    reject(r, "the binary value has rank %d and elements of type %s", version_and_rank[1], name);
+  rt_binary_name(r->port->type, expected_type);
+  if (version_and_rank[1] != rank || strcmp(type, expected_type)) {
+    for (int index = 0; index < 4; index++) type[index] = isprint((u8)type[index]) ? type[index] : '?';
+    reject(r, "the binary value has rank %d and elements of type %s", version_and_rank[1], type + strspn(type, " "));
+  }
   read_bytes(r, value->shape, rank * sizeof(i64));
   for (int dimension = 0; dimension < rank; dimension++)
     if (value->shape[dimension] < 0) reject(r, "the binary value has a negative size");
   i64 count = rt_count(rank, value->shape);
-  u8 *bytes = rank == 0 ? (void *)&value->scalar : (value->block = rt_alloc(count, size));
-  read_bytes(r, bytes, count * size);
-  if (r->port->type == RT_BOOL)
-    for (i64 index = 0; index < count; index++) bytes[index] = bytes[index] != 0;
+  u8 *bytes = rank == 0 ? (void *)&value->scalar : read_block(r, rt_times(count, size));
+  if (rank == 0) read_bytes(r, bytes, size);
+  if (r->port->type >= RT_BOOL)
+    for (i64 index = 0; index < count; index++) bytes[index] = r->port->type == RT_BOOL && bytes[index] != 0;
 }
 
 void rt_read(const rt_port *port, rt_value *value) {

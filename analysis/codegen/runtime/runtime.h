@@ -26,7 +26,7 @@ __attribute__((noreturn, cold, format(printf, 1, 2))) void rt_fail(const char *f
 __attribute__((malloc, returns_nonnull)) void *rt_alloc(i64 count, i64 element_size);
 void rt_retain(void *block);
 void rt_release(void *block);
-// Gives up `block` for one with the same contents and room for `count` elements.
+// Gives up `block`, which has no other reference, for one with the same contents and room for `count` elements.
 void *rt_grow(void *block, i64 count, i64 element_size);
 // The product of two sizes. One that is too large to allocate stays so.
 i64 rt_times(i64 x, i64 y);
@@ -107,10 +107,10 @@ static inline i64 rt_chunk_start(i64 chunk, i64 chunks, i64 width) {
   return chunk == 0 ? 0 : chunk == chunks ? width : width / chunks * chunk + rt_min(chunk, width % chunks);
 }
 
-// Starts the definition of a function that runs one chunk. It has two callers, but needs to be compiled once.
-#define RT_CHUNK static __attribute__((noinline)) void
+// Starts a function that must not be inlined: a chunk, which has two callers, or a piece of a huge body.
+#define RT_APART static __attribute__((noinline)) void
 
-// Calls such a function for each chunk, on all threads.
+// Calls a function for each chunk, on all threads.
 #define RT_SHARE(chunks, function, ...)                                    \
   if ((chunks) == 1) {                                                     \
     function(0, __VA_ARGS__);                                              \

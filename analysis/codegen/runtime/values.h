@@ -13,6 +13,11 @@ static const struct {
 } rt_types[] = {{"i8", 1},  {"i16", 2}, {"i32", 4}, {"i64", 8}, {"u8", 1},   {"u16", 2}, {"u32", 4},
                 {"u64", 8}, {"f16", 2}, {"f32", 4}, {"f64", 8}, {"bool", 1}, {"unit", 1}};
 
+// The four letters that name a type in the binary format, where Futhark has a `bool` stand for a `unit`.
+static inline void rt_binary_name(rt_type type, char name[5]) {
+  snprintf(name, 5, "%4s", rt_types[type == RT_UNIT ? RT_BOOL : type].name);
+}
+
 static inline i64 rt_count(int rank, const i64 *shape) {
   i64 count = 1;
   for (int dimension = 0; dimension < rank; dimension++) count = rt_times(count, shape[dimension]);

@@ -47,6 +47,17 @@ static void write_scalar(FILE *file, rt_type type, const void *data) {
   }
 }
 
+static void write_brackets(FILE *file, char bracket, int count) {
+  while (count-- > 0) fputc(bracket, file);
+}
+
+// How many of the innermost dimensions are complete after so many elements.
+static int rows_ended(int rank, const i64 *shape, i64 elements) {
+  int ended = 0;
+  for (; ended < rank && elements % shape[rank - 1 - ended] == 0; ended++) elements /= shape[rank - 1 - ended];
+  return ended;
+}
+
 void rt_write_text(FILE *file, rt_type type, int rank, const i64 *shape, const void *data) {
   if (rank == 0) {
     write_scalar(file, type, data);
@@ -55,17 +66,24 @@ void rt_write_text(FILE *file, rt_type type, int rank, const i64 *shape, const v
     for (int dimension = 0; dimension < rank; dimension++) fprintf(file, "[%lld]", (long long)shape[dimension]);
     fprintf(file, "%s)", rt_types[type].name);
   } else {
-    i64 row_size = rt_count(rank - 1, shape + 1) * rt_types[type].size;
-    for (i64 row = 0; row < shape[0]; row++) {
-      fputs(row == 0 ? "[" : ", ", file);
-      rt_write_text(file, type, rank - 1, shape + 1, (const char *)data + row * row_size);
+    i64 count = rt_count(rank, shape);
+    write_brackets(file, '[', rank);
+    for (i64 position = 0; position < count && !ferror(file); position++) {
+      write_scalar(file, type, (const char *)data + position * rt_types[type].size);
+      int ended = rows_ended(rank, shape, position + 1);
+      write_brackets(file, ']', ended);
+      if (ended == rank) break;
+      fputs(", ", file);
+      write_brackets(file, '[', ended);
     }
-    fputc(']', file);
   }
 }
 
 void rt_write_binary(FILE *file, rt_type type, int rank, const i64 *shape, const void *data) {
-  fprintf(file, "b%c%c%4s", RT_BINARY_VERSION, rank, rt_types[type].name);
+  if (rank > RT_MAX_RANK) rt_fail("the binary format cannot hold an array of rank %d", rank);
+  char name[5];
+  rt_binary_name(type, name);
+  fprintf(file, "b%c%c%s", RT_BINARY_VERSION, rank, name);
   fwrite(shape, sizeof(i64), rank, file);
   fwrite(data, rt_types[type].size, rt_count(rank, shape), file);
 }

@@ -6,7 +6,7 @@ mod read;
 mod tests;
 mod write;
 
-use ir::ValueType;
+use ir::{PrimType, ValueType};
 
 pub use self::read::{ReadError, Role, read};
 pub use self::write::RankTooHigh;
@@ -37,4 +37,11 @@ impl Value {
     pub fn sized_type(&self) -> String {
         self.shape.iter().map(|size| format!("[{size}]")).chain([self.ty.element_name()]).collect()
     }
+}
+
+/// The four letters that name the elements in the binary format, and their size in bytes. Futhark has a
+/// `bool` stand for a `unit` there.
+fn binary_element(ty: ValueType) -> (String, usize) {
+    let ty = if ty.element == PrimType::Unit { ValueType { element: PrimType::Bool, ..ty } } else { ty };
+    (format!("{:>4}", ty.element_name()), ty.element.byte_size())
 }

@@ -47,7 +47,7 @@ fn float(text: &str, ty: PrimType) -> Option<f64> {
 /// A suffix needs an exponent before it, as `f32` is made of hexadecimal digits.
 fn hexadecimal_float(text: &str, ty: PrimType) -> Option<f64> {
     let (digits, exponent) = text.split_once(['p', 'P']).unwrap_or((text, "0"));
-    let exponent: i32 = exponent.strip_suffix(ty.name()).unwrap_or(exponent).parse().ok()?;
+    let exponent = saturating_decimal(exponent.strip_suffix(ty.name()).unwrap_or(exponent))?;
     let (whole, fraction) = digits.split_once('.').unwrap_or((digits, ""));
     if whole.is_empty() && fraction.is_empty() {
         return None;
@@ -63,6 +63,24 @@ fn hexadecimal_float(text: &str, ty: PrimType) -> Option<f64> {
             exponent += 4;
         }
     }
-    let rounded = if ty == PrimType::F32 { f64::from(mantissa as f32) } else { mantissa as f64 };
-    Some(libm::scalbn(rounded, exponent.clamp(i32::MIN.into(), i32::MAX.into()) as i32))
+    Some(rounded_once(mantissa, exponent, ty))
+}
+
+fn saturating_decimal(text: &str) -> Option<i32> {
+    let digits = text.strip_prefix(['-', '+']).unwrap_or(text);
+    let limit = if text.starts_with('-') { i32::MIN } else { i32::MAX };
+    (!digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit()))
+        .then(|| text.parse().unwrap_or(limit))
+}
+
+/// `mantissa * 2^exponent`, to the nearest value and ties to even. A subnormal keeps fewer bits.
+fn rounded_once(mantissa: u64, exponent: i64, ty: PrimType) -> f64 {
+    let (precision, least_exponent) = if ty == PrimType::F32 { (24, -149) } else { (53, -1074) };
+    let bits = i64::from(u64::BITS - mantissa.leading_zeros());
+    let dropped = (bits - precision).max(least_exponent - exponent).clamp(0, 65);
+    let (mantissa, step) = (u128::from(mantissa), 1u128 << dropped);
+    let (kept, rest) = (mantissa / step, mantissa % step);
+    let rounds_up = 2 * rest + kept % 2 > step;
+    let exponent = (exponent + dropped).clamp(i32::MIN.into(), i32::MAX.into());
+    libm::scalbn((kept + u128::from(rounds_up)) as f64, exponent as i32)
 }

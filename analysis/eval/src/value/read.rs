@@ -2,10 +2,7 @@
 
 use ir::{InterfaceValue, PrimType, ValueType};
 
-use super::{BINARY_VERSION, Value, literal};
-
-/// Units take no bytes in the binary format, so the length of the input does not bound their number.
-const MAX_BINARY_UNITS: usize = 1 << 24;
+use super::{BINARY_VERSION, Value, binary_element, literal};
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
@@ -132,22 +129,19 @@ impl<'a> Reader<'a> {
                 "`b` starts a binary value, but its version is {version}, not {BINARY_VERSION}"
             ));
         }
-        let (rank, name) = (usize::from(self.bytes(1)?[0]), self.bytes(4)?.trim_ascii_start());
-        if rank != ty.rank || name != ty.element_name().as_bytes() {
+        let (rank, name) = (usize::from(self.bytes(1)?[0]), self.bytes(4)?);
+        let (expected_name, width) = binary_element(ty);
+        if rank != ty.rank || name != expected_name.as_bytes() {
             return Err(format!(
                 "the binary value has rank {rank} and elements of type {}",
-                name.escape_ascii()
+                name.trim_ascii_start().escape_ascii()
             ));
         }
         let sizes = self.bytes(8 * rank)?.chunks(8).map(little_endian).map(as_size);
         let shape: Vec<usize> = sizes.collect::<Option<_>>().ok_or("the binary value has a negative size")?;
         let count = shape.iter().copied().fold(1, usize::saturating_mul);
-        let width = ty.element.byte_size();
         let bytes = self.bytes(count.saturating_mul(width))?;
         let elements = match ty.element {
-            PrimType::Unit if count > MAX_BINARY_UNITS => {
-                return Err(format!("the binary value has more than {MAX_BINARY_UNITS} elements"));
-            }
             PrimType::Unit => vec![0; count],
             PrimType::Bool => bytes.iter().map(|&byte| u64::from(byte != 0)).collect(),
             int if int.is_int() => bytes.chunks(width).map(|it| int.wrap(little_endian(it))).collect(),

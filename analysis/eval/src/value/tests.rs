@@ -40,6 +40,8 @@ fn every_spelling_is_read() {
         ("f32 f64 f64", "0x1.8p1f32 -0x.4 0x1p-1074", "3.0f32 -0.25f64 5e-324f64"),
         ("f64", "0x1.00000000000008000000001p0", "1.0000000000000002f64"),
         ("f32", "1.00000005960464477539062500001", "1.0000001f32"),
+        ("f32 f64", "0x1.0000001p-150 0x1.000000000000001p-1075", "1e-45f32 5e-324f64"),
+        ("f32 f64 f64", "0x1p-150 0x1p9999999999 0x1p-9999999999", "0.0f32 f64.inf 0.0f64"),
         ("f16 f32 f64 f16", "f16.nan -f32.inf f64.inf 1e9", "f16.nan -f32.inf f64.inf f16.inf"),
         ("bool []unit", "\u{feff}true-- yes\r\n\t[(), ( ),] -- end", "true [(), ()]"),
         ("[][]u8 [][]i32", "[[1,2],[3,4]]empty( [0] [3]i32)", "[[1u8, 2u8], [3u8, 4u8]] empty([0][3]i32)"),
@@ -80,7 +82,7 @@ fn an_error_names_the_argument_and_the_cause() {
         ("i32", b"b\x02\x01 f32", "rank 1 and elements of type f32"),
         ("[]i64", b"b\x02\x01 i64\xff\xff\xff\xff\xff\xff\xff\x7f", "cut short"),
         ("[]i64", b"b\x02\x01 i64\xff\xff\xff\xff\xff\xff\xff\xff", "a negative size"),
-        ("[]unit", b"b\x02\x01unit\xff\xff\xff\xff\xff\xff\xff\x7f", "more than"),
+        ("[]unit", b"b\x02\x01bool\xff\xff\xff\xff\xff\xff\xff\x7f", "cut short"),
     ];
     for (types, input, cause) in cases {
         let error = reprint(types, input);

@@ -4,7 +4,7 @@ use std::fmt;
 
 use ir::{PrimType, Scalar, ValueType};
 
-use super::{BINARY_VERSION, Value};
+use super::{BINARY_VERSION, Value, binary_element};
 
 #[derive(Debug, thiserror::Error)]
 #[error("the binary format cannot hold an array of rank {0}")]
@@ -14,9 +14,9 @@ impl Value {
     pub fn to_binary(&self) -> Result<Vec<u8>, RankTooHigh> {
         let rank = u8::try_from(self.ty.rank).map_err(|_| RankTooHigh(self.ty.rank))?;
         let mut bytes = vec![b'b', BINARY_VERSION, rank];
-        bytes.extend(format!("{:>4}", self.ty.element_name()).bytes());
+        let (name, width) = binary_element(self.ty);
+        bytes.extend(name.bytes());
         bytes.extend(self.shape.iter().flat_map(|&size| (size as u64).to_le_bytes()));
-        let width = self.ty.element.byte_size();
         bytes.reserve_exact(self.elements.len() * width);
         self.elements.iter().for_each(|bits| bytes.extend_from_slice(&bits.to_le_bytes()[..width]));
         Ok(bytes)
