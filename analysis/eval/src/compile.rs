@@ -14,8 +14,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::array::Word;
 use crate::failure::{Flow, Halt};
-use crate::machine::{Accumulator, Code, Machine, Routine, Site, Slot, Steps};
-use crate::{Failure, FailureKind, Options, Recording};
+use crate::machine::{Accumulator, Code, ENTRY_ROUTINE, Machine, Routine, Site, Slot, Steps};
+use crate::{Failure, FailureKind, Interpreter, Options, Recording};
 
 pub(crate) struct Compiled {
     pub(crate) code: Code,
@@ -27,9 +27,12 @@ pub(crate) struct Compiled {
 
 struct Compiler<'a> {
     options: &'a Options,
-    positions: FxHashMap<Symbol, usize>,
-    /// Functions that are called, and may not be compiled yet.
-    pending: Vec<usize>,
+    interpreter: &'a Interpreter,
+    /// The entry point and the functions that are called, in the order of their routines.
+    reached: Vec<&'a Function>,
+    routine_numbers: FxHashMap<Symbol, usize>,
+    /// The repetitions around the steps that are being emitted.
+    depth: usize,
     variables: TagMap<(Slot, &'a Type)>,
     constants: TagMap<(Slot, &'a Type)>,
     literals: FxHashMap<u64, usize>,
@@ -44,17 +47,19 @@ struct Compiler<'a> {
     place: Place,
 }
 
-pub(crate) fn compile(program: &Program, entry: usize, options: &Options) -> Result<Compiled, Failure> {
+pub(crate) fn compile(
+    interpreter: &Interpreter,
+    entry: &Function,
+    options: &Options,
+) -> Result<Compiled, Failure> {
+    let program = &interpreter.program;
     scalars::check_params(program, options).map_err(|message| Failure::new(FailureKind::Usage, message))?;
     let mut compiler = Compiler {
         options,
-        positions: program
-            .functions
-            .iter()
-            .enumerate()
-            .map(|(position, function)| (function.name(), position))
-            .collect(),
-        pending: vec![entry],
+        interpreter,
+        reached: vec![entry],
+        routine_numbers: FxHashMap::from_iter([(entry.name(), ENTRY_ROUTINE)]),
+        depth: 0,
         variables: TagMap::default(),
         constants: TagMap::default(),
         literals: FxHashMap::default(),
@@ -70,17 +75,10 @@ pub(crate) fn compile(program: &Program, entry: usize, options: &Options) -> Res
     let (constants, ()) = compiler.nested(|compiler| program.consts.iter().for_each(|stm| compiler.stm(stm)));
     let top_level = program.consts.iter().flat_map(|stm| &stm.pattern).map(|binding| binding.name.tag);
     compiler.constants = top_level.map(|tag| (tag, compiler.variables[&tag])).collect();
-    let mut routines: Vec<Option<Routine>> = program.functions.iter().map(|_| None).collect();
-    let mut place_inputs = Steps::default();
-    while let Some(position) = compiler.pending.pop() {
-        if routines[position].is_none() {
-            let function = &program.functions[position];
-            routines[position] = Some(compiler.routine(function));
-            if position == entry {
-                place_inputs =
-                    compiler.nested(|compiler| compiler.place_inputs(&function.signature.params)).0;
-            }
-        }
+    let mut routines = vec![compiler.routine(entry)];
+    let (place_inputs, ()) = compiler.nested(|compiler| compiler.place_inputs(&entry.signature.params));
+    while let Some(&function) = compiler.reached.get(routines.len()) {
+        routines.push(compiler.routine(function));
     }
     let constant_slots = compiler.constants.iter().map(|(&tag, &(slot, _))| (tag, slot)).collect();
     let Compiler { words, objects, accumulators, sites, recording, .. } = compiler;
@@ -106,6 +104,15 @@ impl<'a> Compiler<'a> {
             words: first_word..self.words.len(),
             objects: first_object..self.objects,
         }
+    }
+
+    /// `None` for a built-in function.
+    fn routine_number(&mut self, name: Symbol) -> Option<usize> {
+        let &position = self.interpreter.functions.get(&name)?;
+        Some(*self.routine_numbers.entry(name).or_insert_with(|| {
+            self.reached.push(&self.interpreter.program.functions[position]);
+            self.reached.len() - 1
+        }))
     }
 
     /// Emits the statements, and yields the slots of the results.
@@ -151,13 +158,10 @@ impl<'a> Compiler<'a> {
             Op::Size(size) => self.size_op(size, self.variable(pattern[0].name).index()),
             Op::Alloc { bytes, .. } => self.alloc(*bytes, &pattern[0]),
             Op::EnsureDirect(array) => self.ensure_direct(*array, pattern),
-            Op::Derivative(_) | Op::WithVjp { .. } => {
-                let message = format!(
-                    "`{}` cannot be run; run `futhark dev -s` first, which replaces it",
-                    op.keyword()
-                );
-                self.step(move |_| Err(Halt::new(FailureKind::Usage, message.clone())));
-            }
+            Op::Derivative(_) | Op::WithVjp { .. } => self.refuse(format!(
+                "`{}` cannot be run; run `futhark dev -s` first, which replaces it",
+                op.keyword()
+            )),
         }
     }
 
@@ -273,6 +277,11 @@ impl<'a> Compiler<'a> {
             step(m);
             Ok(())
         });
+    }
+
+    /// Emits a step that fails, in place of what the interpreter cannot do.
+    fn refuse(&mut self, message: String) {
+        self.step(move |_| Err(Halt::new(FailureKind::Usage, message.clone())));
     }
 
     /// The steps that `f` emits.

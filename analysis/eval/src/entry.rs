@@ -1,50 +1,61 @@
 //! Runs an entry point: its values go in, their sizes are checked, and its results come out.
 
 use ir::*;
+use itertools::Itertools;
 
 use crate::array::Word;
 use crate::compile::{self, Compiled};
 use crate::failure::{Flow, Halt};
 use crate::layout::{show_shape, unflatten};
-use crate::machine::{Machine, Routine, Slot};
-use crate::{Failure, FailureKind, Monitor, Options, Outcome, Value};
+use crate::machine::{ENTRY_ROUTINE, Machine, Routine, Slot};
+use crate::{Failure, FailureKind, Interpreter, Monitor, Options, Outcome, Value};
 
 pub(crate) struct Entry<'a> {
     function: &'a Function,
-    position: usize,
     interface: Interface,
     compiled: Compiled,
     record: bool,
 }
 
-/// The position of the entry point's function in the program, and its interface.
-pub(crate) fn find(program: &Program, name: &str) -> Result<(usize, Interface), Failure> {
-    let usage = |message: String| Failure::new(FailureKind::Usage, message);
-    for (position, function) in program.functions.iter().enumerate() {
-        if let Some(entry) = function.entry.as_ref().filter(|entry| *entry.name == *name) {
-            let mismatch = |HeaderMismatch { message, part }| Failure {
-                place: Some(function.id.at(part)),
-                ..usage(message)
-            };
-            return Ok((position, entry.interface(function, program).map_err(mismatch)?));
-        }
+/// The entry point's function and its interface.
+pub(crate) fn find<'a>(
+    interpreter: &'a Interpreter,
+    name: &str,
+) -> Result<(&'a Function, Interface), Failure> {
+    let (program, usage) =
+        (&interpreter.program, |message: String| Failure::new(FailureKind::Usage, message));
+    let function = interpreter.entries.get(name).map(|&position| &*program.functions[position]);
+    let Some((function, entry)) = function.and_then(|function| Some((function, function.entry.as_ref()?)))
+    else {
+        return Err(usage(format!(
+            "there is no entry point `{name}`; the program has {}",
+            entry_names(program)
+        )));
+    };
+    let mismatch =
+        |HeaderMismatch { message, part }| Failure { place: Some(function.id.at(part)), ..usage(message) };
+    Ok((function, entry.interface(function, program).map_err(mismatch)?))
+}
+
+fn entry_names(program: &Program) -> String {
+    const MOST: usize = 100;
+    let mut names = program.entry_points().map(|(entry, _)| format!("`{}`", entry.name));
+    match (names.by_ref().take(MOST).join(", "), names.next()) {
+        (listed, Some(_)) => listed + " and more",
+        (listed, None) if listed.is_empty() => "none".to_owned(),
+        (listed, None) => listed,
     }
-    let names: Vec<String> = program.entry_points().map(|(entry, _)| format!("`{}`", entry.name)).collect();
-    let known = if names.is_empty() { "none".to_owned() } else { names.join(", ") };
-    Err(usage(format!("there is no entry point `{name}`; the program has {known}")))
 }
 
 impl<'a> Entry<'a> {
-    pub(crate) fn new(program: &'a Program, name: &str, options: &Options) -> Result<Entry<'a>, Failure> {
-        let (position, interface) = find(program, name)?;
-        let compiled = compile::compile(program, position, options)?;
-        Ok(Entry {
-            function: &program.functions[position],
-            position,
-            interface,
-            compiled,
-            record: options.record,
-        })
+    pub(crate) fn new(
+        interpreter: &'a Interpreter,
+        name: &str,
+        options: &Options,
+    ) -> Result<Entry<'a>, Failure> {
+        let (function, interface) = find(interpreter, name)?;
+        let compiled = compile::compile(interpreter, function, options)?;
+        Ok(Entry { function, interface, compiled, record: options.record })
     }
 
     pub(crate) fn run(&self, inputs: &[Value], monitor: &mut dyn Monitor) -> Outcome {
@@ -69,14 +80,14 @@ impl<'a> Entry<'a> {
     }
 
     fn routine(&self) -> &Routine {
-        self.compiled.code.routines[self.position].as_ref().expect("the entry point is compiled")
+        &self.compiled.code.routines[ENTRY_ROUTINE]
     }
 
     fn run_on(&self, m: &mut Machine<'_>, inputs: &[Value]) -> Flow<Vec<Value>> {
         self.compiled.constants.run(m)?;
         self.load(m, inputs)?;
         self.compiled.place_inputs.run(m)?;
-        m.active_calls[self.position] += 1;
+        m.active_calls[ENTRY_ROUTINE] += 1;
         self.routine().steps.run(m)?;
         let output = |output: &InterfaceValue| {
             let what = format!("result {}", output.path);

@@ -99,7 +99,11 @@ impl Layout {
             dims: [&[Dim]; 2],
             f: &mut impl FnMut(i64, i64) -> Result<(), E>,
         ) -> Result<(), E> {
-            let [[a, a_rest @ ..], [b, b_rest @ ..]] = dims else { return f(at[0], at[1]) };
+            // Few dimensions can have more than one element, so this bounds the recursion at any rank.
+            let single = dims[0].iter().take_while(|dim| dim.count == 1).count();
+            let [[a, a_rest @ ..], [b, b_rest @ ..]] = dims.map(|dims| &dims[single..]) else {
+                return f(at[0], at[1]);
+            };
             let nth = |index: i64| {
                 [
                     at[0].wrapping_add(index.wrapping_mul(a.stride)),

@@ -20,7 +20,8 @@ pub mod value;
 
 use std::ops::ControlFlow;
 
-use ir::{Interface, Program};
+use ir::{Interface, Program, Symbol, Text};
+use rustc_hash::FxHashMap;
 
 pub use crate::failure::{Failure, FailureKind};
 pub use crate::record::{Observation, Recording};
@@ -51,13 +52,51 @@ pub struct Outcome {
     pub recording: Option<Recording>,
 }
 
-/// What the entry point reads and writes.
-pub fn interface(program: &Program, entry: &str) -> Result<Interface, Failure> {
-    entry::find(program, entry).map(|(_, interface)| interface)
+/// A well-typed program, indexed so that a run costs nothing for the functions that it cannot reach.
+pub struct Interpreter {
+    program: Program,
+    /// Positions in the program, by name.
+    functions: FxHashMap<Symbol, usize>,
+    entries: FxHashMap<Text, usize>,
 }
 
-/// `program` must be well typed, and the thread must have [`ir::STACK_SIZE`]. `inputs` must have the
-/// types of the [`interface`]; their sizes are checked here.
+impl Interpreter {
+    pub fn new(program: Program) -> Interpreter {
+        let all = || program.functions.iter().enumerate();
+        let functions = all().map(|(position, function)| (function.name(), position)).collect();
+        // Of two entry points with one name, the first counts.
+        let entries =
+            all().rev().filter_map(|(position, it)| Some((it.entry.as_ref()?.name.clone(), position)));
+        Interpreter { functions, entries: entries.collect(), program }
+    }
+
+    /// What the entry point reads and writes.
+    pub fn interface(&self, entry: &str) -> Result<Interface, Failure> {
+        entry::find(self, entry).map(|(_, interface)| interface)
+    }
+
+    /// The thread must have [`ir::STACK_SIZE`]. `inputs` must have the types of the
+    /// [`interface`](Interpreter::interface); their sizes are checked here.
+    pub fn run(
+        &self,
+        entry: &str,
+        inputs: &[Value],
+        options: &Options,
+        monitor: &mut dyn Monitor,
+    ) -> Outcome {
+        match entry::Entry::new(self, entry, options) {
+            Ok(entry) => entry.run(inputs, monitor),
+            Err(failure) => Outcome { result: Err(failure), recording: None },
+        }
+    }
+}
+
+/// [`Interpreter::interface`], for a single use.
+pub fn interface(program: &Program, entry: &str) -> Result<Interface, Failure> {
+    Interpreter::new(program.clone()).interface(entry)
+}
+
+/// [`Interpreter::run`], for a single use.
 pub fn run(
     program: &Program,
     entry: &str,
@@ -65,8 +104,5 @@ pub fn run(
     options: &Options,
     monitor: &mut dyn Monitor,
 ) -> Outcome {
-    match entry::Entry::new(program, entry, options) {
-        Ok(entry) => entry.run(inputs, monitor),
-        Err(failure) => Outcome { result: Err(failure), recording: None },
-    }
+    Interpreter::new(program.clone()).run(entry, inputs, options, monitor)
 }

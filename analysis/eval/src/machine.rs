@@ -65,8 +65,8 @@ pub(crate) struct Code {
     /// The words as a run starts: constants have their values.
     pub(crate) words: Vec<Word>,
     pub(crate) objects: usize,
-    /// By position in the program. Only what can be reached is there.
-    pub(crate) routines: Vec<Option<Routine>>,
+    /// The functions that can be reached, from [`ENTRY_ROUTINE`] on.
+    pub(crate) routines: Vec<Routine>,
     /// The certificate of an accumulator holds its index here.
     pub(crate) accumulators: Vec<Accumulator>,
     pub(crate) sites: Rc<[Site]>,
@@ -89,6 +89,8 @@ pub(crate) struct Machine<'a> {
     next_poll: u64,
     stack_base: usize,
 }
+
+pub(crate) const ENTRY_ROUTINE: usize = 0;
 
 /// About a millisecond's worth.
 const WORK_BETWEEN_POLLS: u64 = 1 << 18;

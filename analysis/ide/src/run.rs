@@ -1,13 +1,14 @@
 //! Runs an entry point in the interpreter, and turns the places of a failure into ranges.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use check::Code;
 use eval::value::{self, Role};
-use eval::{FailureKind, Monitor, Recording, Value};
-use ir::{Interface, Place, Rep};
-use lower::Lowered;
-use syntax::TextRange;
+use eval::{FailureKind, Interpreter, Monitor, Recording, Value};
+use ir::{Interface, OwnerId, Place, Rep};
+use lower::{Lowered, Owner};
+use rustc_hash::FxHashMap;
+use syntax::{TextRange, TextSize};
 
 use crate::compile::{self, CompileError};
 use crate::db::{self, Db, File};
@@ -18,9 +19,15 @@ use crate::verdict::verdict;
 #[derive(Clone)]
 pub struct Runnable {
     lowered: Arc<Lowered>,
+    interpreter: Arc<Interpreter>,
+    /// Built at the first failure, so that many test cases can fail without a search for each.
+    owners: Arc<OnceLock<Owners>>,
     rep: Rep,
     loops_copy: bool,
 }
+
+/// Each with the offset at which it starts.
+type Owners = FxHashMap<OwnerId, (Arc<Owner>, TextSize)>;
 
 #[derive(Clone, Default)]
 pub struct RunOptions {
@@ -60,7 +67,7 @@ impl Runnable {
     }
 
     pub fn interface(&self, entry: &str) -> Result<Interface, RunFailure> {
-        eval::interface(&self.lowered.program, entry).map_err(|failure| self.locate(failure))
+        self.interpreter.interface(entry).map_err(|failure| self.locate(failure))
     }
 
     /// `input` holds the arguments, as text or binary. The thread needs a stack of [`ir::STACK_SIZE`].
@@ -77,7 +84,7 @@ impl Runnable {
         };
         let RunOptions { params, check_memory, record } = options.clone();
         let options = eval::Options { params, check_memory, record, loops_copy: self.loops_copy };
-        let outcome = eval::run(&self.lowered.program, entry, &arguments, &options, monitor);
+        let outcome = self.interpreter.run(entry, &arguments, &options, monitor);
         RunOutcome {
             result: outcome.result.map_err(|failure| self.locate(failure)),
             recording: outcome.recording,
@@ -87,8 +94,11 @@ impl Runnable {
     pub(crate) fn new(db: &Db, file: File) -> Result<Runnable, CompileError> {
         compile::refuse(db, file, Diagnostic::prevents_running)?;
         let consumption = [Code::UseAfterConsume, Code::CannotConsume].map(Code::name);
+        let lowered = db::lowered(db, file).clone();
         Ok(Runnable {
-            lowered: db::lowered(db, file).clone(),
+            interpreter: Arc::new(Interpreter::new(lowered.program.clone())),
+            lowered,
+            owners: Arc::default(),
             rep: db::rep(db, file),
             loops_copy: verdict(db, file).diagnostics.iter().any(|it| consumption.contains(&it.code())),
         })
@@ -104,10 +114,19 @@ impl Runnable {
         })
     }
 
+    fn range_of(&self, place: Place) -> Option<TextRange> {
+        let owners = self.owners.get_or_init(|| {
+            let root = self.lowered.root();
+            root.descendants_in(root.range())
+                .map(|it| (it.id(), (it.owner().clone(), it.range().start())))
+                .collect()
+        });
+        let (owner, start) = owners.get(&place.owner)?;
+        Some(owner.at(*start).part(place.part))
+    }
+
     fn locate(&self, failure: eval::Failure) -> RunFailure {
-        let places = failure.related.iter().chain(&failure.backtrace).map(|(place, _)| *place);
-        let owners = self.lowered.root().find_all(places.chain(failure.place).map(|place| place.owner));
-        let range_of = |place: Place| Some(owners.get(&place.owner)?.part(place.part));
+        let range_of = |place: Place| self.range_of(place);
         let locate_all = |notes: Vec<(Place, String)>| {
             notes.into_iter().filter_map(|(place, note)| Some((range_of(place)?, note))).collect()
         };

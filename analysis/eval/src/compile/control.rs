@@ -10,33 +10,35 @@ use crate::array::{Heap, Word};
 use crate::failure::{Flow, Halt};
 use crate::machine::{Machine, Object, Routine, Slot, Steps};
 
+/// Each dimension of a kernel or an operator is a repetition, so the parser's limit does not bound these.
+const DEEPEST_REPETITION: usize = 2000;
+
 impl<'a> Compiler<'a> {
     pub(super) fn apply(&mut self, apply: &Apply, to: Vec<Slot>) {
         let args: Vec<Slot> = apply.args.iter().map(|arg| self.slot(arg.value)).collect();
-        let Some(&position) = self.positions.get(&apply.function) else {
+        let Some(number) = self.routine_number(apply.function) else {
             return self.builtin(
                 Builtin::from_name(apply.function.as_str()).expect("the program is well typed"),
                 &args,
                 to[0].index(),
             );
         };
-        self.pending.push(position);
         let place = self.place;
         self.step(move |m| {
-            let routine = m.code.routines[position].as_ref().expect("every callee is compiled");
+            let routine = &m.code.routines[number];
             if !m.has_stack_for_a_call() {
                 return Err(Halt::fault(format!(
                     "the recursion is too deep: {} calls of `{}` are under way",
-                    m.active_calls[position], routine.name
+                    m.active_calls[number], routine.name
                 )));
             }
-            m.active_calls[position] += 1;
-            let flow = if m.active_calls[position] > 1 {
+            m.active_calls[number] += 1;
+            let flow = if m.active_calls[number] > 1 {
                 call_again(m, routine, &args, &to)
             } else {
                 call(m, routine, &args, &to)
             };
-            m.active_calls[position] -= 1;
+            m.active_calls[number] -= 1;
             flow.map_err(|halt| halt.within(place, || format!("in the call of `{}`", routine.name)))
         });
     }
@@ -159,7 +161,7 @@ impl<'a> Compiler<'a> {
     pub(super) fn repeat_with(&mut self, index: &'a Binding, bound: usize, f: impl FnOnce(&mut Self)) {
         let indices = std::slice::from_ref(index);
         let (slot, name) = (self.declare(indices)[0].index(), index.name);
-        let (steps, ()) = self.nested(|this| {
+        let steps = self.repeated(|this| {
             this.bound(indices);
             f(this);
         });
@@ -169,7 +171,7 @@ impl<'a> Compiler<'a> {
     /// The same for an index that the program has no name for. `f` gets its slot.
     pub(super) fn repeat(&mut self, bound: usize, f: impl FnOnce(&mut Self, usize)) {
         let slot = self.new_word();
-        let (steps, ()) = self.nested(|this| f(this, slot));
+        let steps = self.repeated(|this| f(this, slot));
         self.count(slot, bound, steps, |index| format!("at index {index}"));
     }
 
@@ -186,6 +188,17 @@ impl<'a> Compiler<'a> {
             }
             None => f(self, indices),
         }
+    }
+
+    fn repeated(&mut self, f: impl FnOnce(&mut Self)) -> Steps {
+        if self.depth == DEEPEST_REPETITION {
+            self.refuse(format!("loops and dimensions nest more than {DEEPEST_REPETITION} deep here"));
+            return Steps::default();
+        }
+        self.depth += 1;
+        let (steps, ()) = self.nested(f);
+        self.depth -= 1;
+        steps
     }
 
     fn count(&mut self, slot: usize, bound: usize, steps: Steps, frame: impl Fn(i64) -> String + 'static) {

@@ -121,6 +121,7 @@ impl Selection {
     pub(super) fn called(self, name: Name) -> Selection {
         Selection { name: Some(name), ..self }
     }
+
     /// The element, in the usual case that this is one, with nothing wrong and no placement to follow.
     #[inline(always)]
     fn quick_cell<'m>(&self, m: &'m Machine<'_>) -> Option<&'m std::cell::Cell<Word>> {

@@ -82,9 +82,10 @@ impl Compiler<'_> {
 
     /// Gives each array among the parameters of the entry point a block that it just fills.
     pub(super) fn place_inputs(&mut self, params: &[Binding]) {
+        let by_tag: TagMap<&Binding> = params.iter().map(|param| (param.name.tag, param)).collect();
         for param in params {
             let Some(memory) = param.ty.memory().filter(|_| self.options.check_memory) else { continue };
-            if let Some(block) = params.iter().find(|block| memory.block == block.name.into()) {
+            if let Some(block) = memory.block.as_var().and_then(|name| by_tag.get(&name.tag)) {
                 self.new_block_for(block, self.variable(param.name), &param.ty);
             }
             self.copy(self.variable(param.name), param);
