@@ -1,10 +1,15 @@
 //! The spelling of C: types, constants, strings, identifiers and indented lines.
 
-use std::fmt::{self, Display, Write};
+mod code;
+mod names;
+
+use std::fmt::{self, Display};
 use std::rc::Rc;
 
-use ir::{Name, PrimType, Scalar};
-use rustc_hash::FxHashMap;
+use ir::{PrimType, Scalar};
+
+pub(crate) use self::code::{Code, Mark};
+pub(crate) use self::names::Names;
 
 pub(crate) type Ident = Rc<str>;
 
@@ -13,23 +18,6 @@ pub(crate) type Ident = Rc<str>;
 pub(crate) enum Atom {
     Const(Scalar),
     Var(Ident, PrimType),
-}
-
-/// Lines of C.
-#[derive(Default)]
-pub(crate) struct Code {
-    text: String,
-    depth: usize,
-    /// The line of the IR file that further lines say they come from.
-    pub(crate) origin: Option<u32>,
-}
-
-/// Hands out identifiers. Each ends in `_` and a number, which no keyword or name of the runtime does.
-#[derive(Clone, Default)]
-pub(crate) struct Names {
-    /// Each with the number of those before it.
-    taken: FxHashMap<Ident, usize>,
-    next: u64,
 }
 
 /// The runtime's name for the type, which is also its member of `rt_scalar`.
@@ -42,17 +30,12 @@ pub(crate) fn string(text: &str) -> String {
     for byte in text.bytes() {
         match byte {
             // Two question marks could start a trigraph.
-            b'"' | b'\\' | b'?' => literal.extend(['\\', byte.into()]),
-            b' '..=b'~' => literal.push(byte.into()),
+            b'\\' | b'?' => literal.extend(['\\', byte.into()]),
+            b' '..=b'~' if byte != b'"' => literal.push(byte.into()),
             _ => literal.push_str(&format!("\\{byte:03o}")),
         }
     }
     literal + "\""
-}
-
-/// The head of a loop from 0 up to `bound`, in the type of that.
-pub(crate) fn count_up(counter: &str, bound: &Atom) -> String {
-    format!("for ({} {counter} = 0; {counter} < {bound}; {counter}++)", type_name(bound.ty()))
 }
 
 /// The start of an identifier that recalls `text`.
@@ -111,78 +94,5 @@ fn float(value: Scalar, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&text)
     } else {
         write!(f, "(-{text})")
-    }
-}
-
-impl Code {
-    /// No lines yet, to go between braces that open at the end of `self`.
-    pub(crate) fn nested(&self) -> Code {
-        Code { depth: self.depth + 1, ..self.top_level() }
-    }
-
-    /// No lines yet, to go outside all braces.
-    pub(crate) fn top_level(&self) -> Code {
-        Code { origin: self.origin, ..Code::default() }
-    }
-
-    pub(crate) fn blank_line(&mut self) {
-        self.text.push('\n');
-    }
-
-    pub(crate) fn line(&mut self, line: impl Display) {
-        // Beyond this, indentation would be most of the file.
-        const DEEPEST: usize = 40;
-        let indent = 2 * self.depth.min(DEEPEST);
-        self.text.extend(self.origin.map(|origin| format!("#line {origin}\n")));
-        writeln!(self.text, "{:indent$}{line}", "").expect("a string takes any text");
-    }
-
-    pub(crate) fn open(&mut self, head: impl Display) {
-        self.line(format_args!("{head} {{"));
-        self.depth += 1;
-    }
-
-    pub(crate) fn close(&mut self) {
-        self.close_with("}");
-    }
-
-    pub(crate) fn close_with(&mut self, line: &str) {
-        self.depth -= 1;
-        self.line(line);
-    }
-
-    pub(crate) fn append(&mut self, other: Code) {
-        self.text.push_str(&other.text);
-    }
-
-    pub(crate) fn into_text(self) -> String {
-        self.text
-    }
-}
-
-impl Names {
-    /// As close to the variable's own name as C and the earlier identifiers allow.
-    pub(crate) fn variable(&mut self, name: Name) -> Ident {
-        let ident: Ident = format!("{}_{}", stem(name.base.as_str()), name.tag.0).into();
-        if self.take(&ident) { ident } else { self.temporary(&ident) }
-    }
-
-    pub(crate) fn temporary(&mut self, stem: &str) -> Ident {
-        loop {
-            self.next += 1;
-            let ident: Ident = format!("{stem}_{}", self.next).into();
-            if self.take(&ident) {
-                return ident;
-            }
-        }
-    }
-
-    pub(crate) fn is_older(&self, ident: &Ident, than: &Ident) -> bool {
-        self.taken[ident] < self.taken[than]
-    }
-
-    fn take(&mut self, ident: &Ident) -> bool {
-        let count = self.taken.len();
-        *self.taken.entry(ident.clone()).or_insert(count) == count
     }
 }

@@ -2,6 +2,7 @@
 
 mod accumulate;
 mod ahead;
+mod captures;
 mod constants;
 mod control;
 mod counted;
@@ -12,6 +13,7 @@ mod memory;
 mod nest;
 mod op;
 mod partial;
+mod pieces;
 mod scope;
 mod slot;
 mod statement;
@@ -28,6 +30,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::accumulate::Accumulator;
 pub(crate) use self::entry::Entry;
+use self::pieces::Locals;
 use self::scope::Scope;
 use crate::Options;
 use crate::c::{self, Atom, Code, Ident, Names};
@@ -59,6 +62,7 @@ pub(crate) fn program(
         code: Code::default(),
         function: Ident::default(),
         names: Names::default(),
+        locals: Locals::default(),
         values: TagMap::default(),
         scopes: Vec::new(),
         destinations: TagMap::default(),
@@ -66,7 +70,7 @@ pub(crate) fn program(
         sole_views: TagSet::default(),
         accumulators: Vec::new(),
         globals: FxHashSet::default(),
-        borrowed: FxHashSet::default(),
+        borrowed_by_chunk: FxHashSet::default(),
         origins: Origins::default(),
         offsets: Offsets::default(),
         consumption: Vec::new(),
@@ -118,6 +122,7 @@ struct Emitter<'a> {
     code: Code,
     function: Ident,
     names: Names,
+    locals: Locals,
     /// The variables in scope.
     values: TagMap<Value>,
     scopes: Vec<Scope>,
@@ -128,10 +133,10 @@ struct Emitter<'a> {
     /// Arrays inside another one's memory, whose elements no other variable sees.
     sole_views: TagSet,
     accumulators: Vec<Rc<Accumulator>>,
-    /// The variables that hold constants.
+    /// The variables that hold constants. References to their memory are not counted.
     globals: FxHashSet<Ident>,
-    /// Pointers to memory that outlives the function being emitted, whose references are not counted.
-    borrowed: FxHashSet<Ident>,
+    /// Pointers to other memory that outlives the chunk being emitted, and is not counted either.
+    borrowed_by_chunk: FxHashSet<Ident>,
     origins: Origins,
     offsets: Offsets,
     /// Of the function being emitted, and of those being inlined into it.
@@ -221,13 +226,23 @@ impl Emitter<'_> {
         (&self.declare(ident, PrimType::I64, value)).into()
     }
 
+    /// Puts a long polynomial in a variable, so that those built on it do not grow with each step.
+    fn shortened(&mut self, index: Index) -> Index {
+        if index.is_long() { self.define_index("at", index) } else { index }
+    }
+
     fn declare(&mut self, ident: Ident, ty: PrimType, value: impl Display) -> Atom {
-        self.code.line(format_args!("{} {ident} = {value};", c::type_name(ty)));
+        let declaration = self.locals.declare(format_args!("{} ", c::type_name(ty)), &ident);
+        self.code.line(format_args!("{declaration} = {value};"));
         Atom::Var(ident, ty)
     }
 
     /// A view of rank 0 is read into a scalar.
     fn load(&mut self, name: Name, view: View) -> Value {
-        if view.shape.is_empty() { self.define(name, view.element, view.first()) } else { Value::Array(view) }
+        if view.shape.is_empty() {
+            self.define(name, view.element, view.first())
+        } else {
+            Value::Array(view.map_positions(|index| self.shortened(index)))
+        }
     }
 }

@@ -30,6 +30,12 @@ impl Index {
         self.0.keys().flatten()
     }
 
+    /// Whether it has far more factors than an offset into an array of ordinary rank.
+    pub(crate) fn is_long(&self) -> bool {
+        const MOST_FACTORS: usize = 64;
+        self.variables().nth(MOST_FACTORS).is_some()
+    }
+
     /// C for the value that can be the operand of any operator.
     pub(crate) fn grouped(&self) -> String {
         let text = self.to_string();

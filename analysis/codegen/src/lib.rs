@@ -6,11 +6,13 @@
 
 mod c;
 mod emit;
+mod expansion;
 mod in_place;
 mod index;
 mod inlining;
 mod prim;
 mod reachable;
+mod references;
 mod stencil;
 mod traits;
 mod tuning;
@@ -49,6 +51,18 @@ pub enum Error {
     Derivative { keyword: &'static str },
     #[error("`{function}` cannot be built, since it is recursive and takes an accumulator")]
     RecursiveAccumulator { function: Symbol },
+    #[error(
+        "the program cannot be built, since it nests more than {} deep, counting the dimensions of arrays and \
+         kernels, and the calls that take an accumulator",
+        expansion::DEEPEST
+    )]
+    TooDeep,
+    #[error(
+        "the program cannot be built, since copying the functions and operators of its accumulators to each \
+         use would add more than {} statements",
+        expansion::MOST_COPIED
+    )]
+    TooManyCopies,
 }
 
 #[derive(Clone, Copy, Debug, Hash)]

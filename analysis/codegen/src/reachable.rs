@@ -2,9 +2,10 @@
 
 use ir::traverse::Walk;
 use ir::{Exp, Function, Op, Program, Symbol};
-use rustc_hash::{FxHashMap, FxHashSet};
+use petgraph::graph::{DiGraph, NodeIndex};
+use rustc_hash::FxHashMap;
 
-use crate::Error;
+use crate::{Error, expansion};
 
 /// What the entry points and constants may call, in the order of the program.
 pub(crate) fn functions(program: &Program) -> Result<Vec<&Function>, Error> {
@@ -22,11 +23,8 @@ pub(crate) fn functions(program: &Program) -> Result<Vec<&Function>, Error> {
     }
     let all = program.functions.iter().map(|function| &**function);
     let reached: Vec<&Function> = all.filter(|function| calls.contains_key(&function.name())).collect();
-    calls.retain(|name, _| is_inlined(by_name[name]));
-    match reached.iter().find(|function| calls_itself(function.name(), &calls)) {
-        Some(function) => Err(Error::RecursiveAccumulator { function: function.name() }),
-        None => Ok(reached),
-    }
+    expansion::check(&program.consts, &reached, &inlined_after_callees(&reached, &calls)?)?;
+    Ok(reached)
 }
 
 /// An accumulator exists only at compile time, so a function that takes one is emitted at each call.
@@ -46,10 +44,21 @@ fn callees(code: &(impl Walk + ?Sized)) -> Result<Vec<Symbol>, Error> {
     derivative.map_or(Ok(callees), |keyword| Err(Error::Derivative { keyword }))
 }
 
-fn calls_itself(function: Symbol, calls: &FxHashMap<Symbol, Vec<Symbol>>) -> bool {
-    let (mut seen, mut pending) = (FxHashSet::default(), vec![function]);
-    while let Some(caller) = pending.pop() {
-        pending.extend(calls.get(&caller).into_iter().flatten().filter(|&&callee| seen.insert(callee)));
+fn inlined_after_callees<'a>(
+    functions: &[&'a Function],
+    calls: &FxHashMap<Symbol, Vec<Symbol>>,
+) -> Result<Vec<&'a Function>, Error> {
+    let mut graph: DiGraph<&Function, ()> = DiGraph::new();
+    let inlined = functions.iter().filter(|function| is_inlined(function));
+    let nodes: FxHashMap<Symbol, NodeIndex> =
+        inlined.map(|&function| (function.name(), graph.add_node(function))).collect();
+    for caller in graph.node_indices() {
+        for &callee in calls[&graph[caller].name()].iter().filter_map(|callee| nodes.get(callee)) {
+            graph.add_edge(callee, caller, ());
+        }
     }
-    seen.contains(&function)
+    match petgraph::algo::toposort(&graph, None) {
+        Ok(order) => Ok(order.into_iter().map(|node| graph[node]).collect()),
+        Err(cycle) => Err(Error::RecursiveAccumulator { function: graph[cycle.node_id()].name() }),
+    }
 }

@@ -56,6 +56,7 @@ impl Source {
 impl Memory {
     /// C for the block of memory that needs no reference.
     pub(crate) const NO_BLOCK: &str = "0";
+
     /// C for the block that keeps the memory alive.
     pub(crate) fn block(&self) -> String {
         match self.home {
@@ -68,7 +69,8 @@ impl Memory {
 
 impl View {
     pub(crate) fn row_major(element: PrimType, source: Source, shape: Vec<Index>) -> View {
-        let strides = (1..=shape.len()).map(|inner| shape[inner..].iter().product()).collect();
+        let mut strides: Vec<Index> = row_major_strides_outwards(&shape).collect();
+        strides.reverse();
         View { element, source, shape, offset: 0.into(), strides }
     }
 
@@ -86,11 +88,10 @@ impl View {
 
     /// Whether the elements are known to follow each other in the source.
     pub(crate) fn is_row_major(&self) -> bool {
-        let in_order = |dimension: usize| {
-            self.shape[dimension].is(1)
-                || self.strides[dimension] == self.shape[dimension + 1..].iter().product()
-        };
-        matches!(self.source, Source::Fill(_)) || (0..self.shape.len()).all(in_order)
+        let mut dimensions =
+            self.shape.iter().zip(&self.strides).rev().zip(row_major_strides_outwards(&self.shape));
+        matches!(self.source, Source::Fill(_))
+            || dimensions.all(|((size, stride), expected)| size.is(1) || *stride == expected)
     }
 
     /// Whether an address and the shape say all about it.
@@ -115,6 +116,14 @@ impl View {
     /// The sizes, the strides and the offset.
     pub(crate) fn indices(&self) -> impl Iterator<Item = &Index> {
         self.shape.iter().chain(&self.strides).chain([&self.offset])
+    }
+
+    /// Respells the offset, and the strides unless they show that the view is row-major.
+    pub(crate) fn map_positions(mut self, mut respell: impl FnMut(Index) -> Index) -> View {
+        if !self.is_row_major() {
+            self.strides = self.strides.into_iter().map(&mut respell).collect();
+        }
+        View { offset: respell(self.offset), ..self }
     }
 
     /// Whether two views of the same size are known to have each element in the same place.
@@ -203,4 +212,9 @@ impl Cut {
     pub(crate) fn range(start: Index, count: Index) -> Cut {
         Cut::Range { start, count, stride: 1.into() }
     }
+}
+
+/// From the innermost dimension on.
+fn row_major_strides_outwards(shape: &[Index]) -> impl Iterator<Item = Index> {
+    shape.iter().rev().scan(Index::from(1), |stride, size| Some(std::mem::replace(stride, &*stride * size)))
 }

@@ -19,6 +19,8 @@ const FOR_SPEED: &str = "-O3";
 const FOR_DEBUGGER: &str = "-Og";
 /// A fused multiply-add would change results, so this comes last.
 const EXACT_FLOATS: &str = "-ffp-contract=off";
+/// Clang stops at 256 nested braces, and one level of the IR may take several.
+const CLANG_NESTING: &str = "-fbracket-depth=100000";
 const OPENMP: &str = "-fopenmp";
 const OPENMP_PROBE: &str = "#ifdef _OPENMP\n#include <omp.h>\n#else\n#define omp_get_max_threads() 1\n#endif\n\
                             int main(void) { return omp_get_max_threads(); }\n";
@@ -26,6 +28,7 @@ const OPENMP_PROBE: &str = "#ifdef _OPENMP\n#include <omp.h>\n#else\n#define omp
 pub(super) struct Compiler<'a> {
     program: String,
     flags: Vec<String>,
+    version: String,
     /// Holds the runtime's sources, and all that the compiler writes on its way.
     folder: TempDir,
     is_cancelled: IsCancelled<'a>,
@@ -42,9 +45,14 @@ impl<'a> Compiler<'a> {
         let program = command.next().unwrap_or_else(|| "cc".to_owned());
         let flags = command.chain(flags(options, words_of("CFLAGS")?)).collect();
         let folder = TempDir::with_prefix("futhark-ir-").context("cannot create a temporary folder")?;
-        let compiler = Compiler { program, flags, folder, is_cancelled };
+        let mut compiler = Compiler { program, flags, version: String::new(), folder, is_cancelled };
         for file in codegen::RUNTIME {
             compiler.write(file.name, file.text)?;
+        }
+        let version = compiler.run(&compiler.flags, &["--version".as_ref()]);
+        compiler.version = version.map_err(|error| compiler.with_cause(error))?;
+        if compiler.version.contains("clang version") {
+            compiler.flags.push(CLANG_NESTING.to_owned());
         }
         Ok(compiler)
     }
@@ -61,9 +69,8 @@ impl<'a> Compiler<'a> {
     }
 
     /// Differs between two compilers that may make different code of one source.
-    pub(super) fn identity(&self) -> Result<impl std::hash::Hash> {
-        let version = self.run(&self.flags, &["--version".as_ref()]);
-        Ok((&self.program, &self.flags, version.map_err(|error| self.with_cause(error))?))
+    pub(super) fn identity(&self) -> impl std::hash::Hash {
+        (&self.program, &self.flags, &self.version)
     }
 
     /// The paths must be absolute, or one might be taken for an option or a response file.

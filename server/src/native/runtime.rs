@@ -14,7 +14,7 @@ use crate::output;
 /// puts it in place whole.
 pub(super) fn object(compiler: &Compiler<'_>) -> Result<PathBuf> {
     let mut hasher = DefaultHasher::new();
-    (codegen::RUNTIME, compiler.identity()?).hash(&mut hasher);
+    (codegen::RUNTIME, compiler.identity()).hash(&mut hasher);
     let name = format!("{:016x}.o", hasher.finish());
     // The cache only saves time, so a build goes on without it.
     let cached = output::cache_folder("runtime").ok().map(|folder| folder.join(&name));

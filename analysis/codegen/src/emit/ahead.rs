@@ -11,6 +11,8 @@ use crate::view::{Home, Memory, View};
 
 /// The most statements from the creation of an array to its copying. This keeps the search linear.
 const WINDOW: usize = 32;
+/// The most variables that they may bind, and the most parts of a `concat`, for the same reason.
+const WIDEST: usize = 128;
 
 /// Whether each array that the expression yields is new.
 fn creates(exp: &Exp) -> bool {
@@ -24,7 +26,7 @@ impl Emitter<'_> {
         for (position, stm) in body.stms.iter().enumerate() {
             let copied: Vec<Operand> = match &stm.exp {
                 Exp::Update { slice, value, safe: false, .. } if slice.indices().is_none() => vec![*value],
-                Exp::Concat { dimension: 0, arrays, .. } => {
+                Exp::Concat { dimension: 0, arrays, .. } if arrays.len() <= WIDEST => {
                     arrays.iter().map(|&array| array.into()).collect()
                 }
                 _ => continue,
@@ -40,6 +42,7 @@ impl Emitter<'_> {
         // An assert that has yet to run may be what keeps the place inside the array.
         if !array.ty.is_array()
             || stms.len() > WINDOW
+            || stms.iter().map(|stm| stm.pattern.len()).sum::<usize>() > WIDEST
             || !stms.iter().all(|stm| self.is_bound(&stm.certs[..]))
         {
             return;

@@ -32,6 +32,7 @@ impl Emitter<'_> {
         let mut values = Vec::new();
         self.block("void rt_release_constants(void)", |this| values = this.claim(&slots, &bindings));
         self.values.extend(bindings.iter().map(|binding| binding.name.tag).zip(values));
+        self.names.keep();
         self.finish_function();
     }
 
@@ -42,7 +43,6 @@ impl Emitter<'_> {
         }
         let ident = self.names.variable(binding.name);
         self.globals.insert(ident.clone());
-        self.borrowed.insert(ident.clone());
         let slot = Slot::new(ident, &binding.ty);
         slot.variables().iter().for_each(|(ty, ident)| self.file.line(format_args!("static {ty}{ident};")));
         self.store(&slot, &value);

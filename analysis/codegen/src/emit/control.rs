@@ -4,12 +4,13 @@ use std::mem;
 
 use ir::{Binding, Body, Case, Loop, LoopForm, Match, Name, Operand, PrimType, Scalar};
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 
 use super::counted::{Counted, Span};
 use super::scope::Scope;
 use super::slot::Slot;
 use super::{Emitter, Value};
-use crate::c::{self, Atom, Code};
+use crate::c::{Atom, Code, Ident};
 use crate::prim;
 use crate::view::View;
 
@@ -68,7 +69,7 @@ impl Emitter<'_> {
                 self.keep_alive(&array.clone(), 1);
             }
         });
-        let inits: Vec<Value> = (0..pattern.len()).map(|index| self.initial_value(loop_, index)).collect();
+        let inits = self.initial_values(loop_);
         let mut slots = Vec::new();
         for (index, (binding, init)) in pattern.iter().zip(inits).enumerate() {
             let slot = match init {
@@ -119,7 +120,7 @@ impl Emitter<'_> {
         let iteration =
             |this: &mut Self, body: &Body| this.loop_iteration(loop_, body, Some(atom.clone()), slots);
         if bound.ty() != PrimType::I64 {
-            return self.repeat(c::count_up(&counter, &bound), |this| iteration(this, &loop_.body));
+            return self.count_up(&counter, &bound, |this| iteration(this, &loop_.body));
         }
         let span = &Span::up_to((&bound).into());
         self.counted(
@@ -150,26 +151,29 @@ impl Emitter<'_> {
         if tests.is_empty() { "1".to_owned() } else { tests }
     }
 
-    fn initial_value(&mut self, loop_: &Loop, index: usize) -> Value {
-        match self.unshared_initial_value(loop_, index) {
+    fn initial_values(&mut self, loop_: &Loop) -> Vec<Value> {
+        let inits = self.values(&loop_.inits);
+        let pointers = inits.iter().filter_map(|init| Some(&init.as_view()?.memory()?.pointer));
+        let repeated: FxHashSet<&Ident> = pointers.duplicates().collect();
+        let initial_value = |index: usize| match self.unshared_initial_value(loop_, index, &repeated) {
             Value::Array(view) if self.origins.stays_in_place(loop_, index) => {
                 Value::Array(self.writable(view))
             }
             other => other,
-        }
+        };
+        (0..inits.len()).map(initial_value).collect()
     }
 
     /// The compiler accepts a program that goes on to use what a loop consumed, so that gets a copy.
-    fn unshared_initial_value(&mut self, loop_: &Loop, index: usize) -> Value {
+    /// `repeated` has the memory that several initial values view.
+    fn unshared_initial_value(&mut self, loop_: &Loop, index: usize, repeated: &FxHashSet<&Ident>) -> Value {
         let init = self.value(loop_.inits[index]);
         let consumed = init.as_view().filter(|_| loop_.params[index].ty.unique);
         let Some((view, name)) = consumed.zip(loop_.inits[index].as_var()) else { return init };
         let Some(memory) = view.memory().filter(|_| !self.sole_views.contains(&name.tag)) else {
             return init;
         };
-        let shares_memory =
-            |&&other: &&ir::Operand| self.value(other).as_view().and_then(View::memory) == Some(memory);
-        if self.is_needed_later(name, memory) || loop_.inits.iter().filter(shares_memory).count() > 1 {
+        if self.is_needed_later(name, memory) || repeated.contains(&memory.pointer) {
             Value::Array(self.temporary_copy(view))
         } else {
             init

@@ -1,9 +1,9 @@
 //! The shapes of counted loops: plain, in strips, and with the edges apart.
 
-use ir::{Body, Name, Operand};
+use ir::{Body, Name, Operand, PrimType};
 
 use super::Emitter;
-use crate::c::Ident;
+use crate::c::{self, Atom, Ident};
 use crate::index::Index;
 
 /// The indices from `start` up to `end`.
@@ -41,7 +41,7 @@ impl Emitter<'_> {
                 return Index::from(0);
             }
             let counter = self.names.temporary("i");
-            heads.push(head(&counter, &Span::up_to(size.clone())));
+            heads.push(self.head(&counter, PrimType::I64, &Span::up_to(size.clone())));
             Index::variable(counter)
         };
         let indices: Vec<Index> = shape.iter().map(&mut index).collect();
@@ -53,14 +53,22 @@ impl Emitter<'_> {
 
     pub(super) fn for_each_in(&mut self, span: &Span, inside: impl FnOnce(&mut Self, Index)) {
         let counter = self.names.temporary("i");
-        self.repeat(head(&counter, span), |this| inside(this, Index::variable(counter)));
+        let head = self.head(&counter, PrimType::I64, span);
+        self.repeat(head, |this| inside(this, Index::variable(counter)));
+    }
+
+    /// Emits a loop from 0 up to `bound`, in the type of that.
+    pub(super) fn count_up(&mut self, counter: &str, bound: &Atom, inside: impl FnOnce(&mut Self)) {
+        let head = self.head(counter, bound.ty(), &Span::up_to(bound.into()));
+        self.repeat(head, inside);
     }
 
     /// Emits a loop over parts of the span, of which all but the last have this length.
     pub(super) fn for_each_strip(&mut self, span: &Span, length: i64, inside: impl FnOnce(&mut Self, &Span)) {
         let (Span { start, end }, strip) = (span, self.names.temporary("strip"));
+        let declaration = self.locals.declare("i64 ", &strip);
         self.repeat(
-            format_args!("for (i64 {strip} = {start}; {strip} < {end}; {strip} += {length})"),
+            format_args!("for ({declaration} = {start}; {strip} < {end}; {strip} += {length})"),
             |this| {
                 let end = this.define_index("end", format_args!("rt_min({strip} + {length}, {end})"));
                 inside(this, &Span { start: Index::variable(strip.clone()), end });
@@ -73,10 +81,11 @@ impl Emitter<'_> {
         let Counted { counter, span, size, names, body, is_independent } = loop_;
         let promise = if *is_independent { "RT_INDEPENDENT " } else { "" };
         let interior = if self.is_at_edge { None } else { self.offsets.interior(body, names, *size) };
+        let head = self.head(counter, PrimType::I64, span);
         let Some(interior) = interior else {
-            return self.repeat(format_args!("{promise}{}", head(counter, span)), |this| inside(this, body));
+            return self.repeat(format_args!("{promise}{head}"), |this| inside(this, body));
         };
-        self.repeat(head(counter, span), |this| {
+        self.repeat(head, |this| {
             let last = this.index(*size) + (-1).into();
             let end =
                 this.define_index("last", format_args!("{counter} == 0 ? 0 : rt_min({last}, {})", span.end));
@@ -90,8 +99,9 @@ impl Emitter<'_> {
             this.is_at_edge = false;
         });
     }
-}
 
-fn head(counter: &str, Span { start, end }: &Span) -> String {
-    format!("for (i64 {counter} = {start}; {counter} < {end}; {counter}++)")
+    fn head(&mut self, counter: &str, ty: PrimType, Span { start, end }: &Span) -> String {
+        let declaration = self.locals.declare(format_args!("{} ", c::type_name(ty)), counter);
+        format!("for ({declaration} = {start}; {counter} < {end}; {counter}++)")
+    }
 }

@@ -26,7 +26,6 @@ impl Entry<'_> {
 impl Emitter<'_> {
     pub(super) fn entries(&mut self, entries: &[Entry<'_>]) {
         for (number, entry) in entries.iter().enumerate() {
-            let global_names = self.names.clone();
             self.attribute_to(entry.function.id);
             self.code.blank_line();
             self.block(
@@ -39,7 +38,7 @@ impl Emitter<'_> {
                     this.call_entry(entry);
                 },
             );
-            self.names = global_names;
+            self.forget_locals();
         }
         self.code.origin = None;
         self.code.blank_line();

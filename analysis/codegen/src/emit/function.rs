@@ -5,6 +5,7 @@
 use ir::{Apply, Binding, Body, Builtin, Consumption, Function, Rename};
 use itertools::Itertools;
 
+use super::pieces::Locals;
 use super::slot::Slot;
 use super::{Emitter, Value};
 use crate::c::{Atom, Ident};
@@ -16,14 +17,12 @@ use crate::view::{Home, View};
 
 impl Emitter<'_> {
     pub(super) fn declare_function(&mut self, function: &Function) {
-        let names = self.names.clone();
         let (head, ..) = self.signature(function);
         self.file.line(format_args!("{head};"));
-        self.names = names;
+        self.forget_locals();
     }
 
     pub(super) fn define_function(&mut self, function: &Function) {
-        let global_names = self.names.clone();
         let (head, results, params) = self.signature(function);
         let (ident, body) = (self.callees[&function.name()].ident.clone(), &function.body);
         self.attribute_to(function.id);
@@ -36,7 +35,6 @@ impl Emitter<'_> {
         self.leave();
         self.code.close();
         self.finish_function();
-        self.names = global_names;
     }
 
     pub(super) fn start_function(&mut self, ident: Ident, body: &Body, consumption: Consumption) {
@@ -50,6 +48,12 @@ impl Emitter<'_> {
     pub(super) fn finish_function(&mut self) {
         let next = self.code.top_level();
         self.file.append(std::mem::replace(&mut self.code, next));
+        self.forget_locals();
+    }
+
+    pub(super) fn forget_locals(&mut self) {
+        self.names.forget();
+        self.locals = Locals::default();
     }
 
     pub(super) fn call(&mut self, apply: &Apply, pattern: &[Binding]) -> Vec<Value> {
@@ -129,8 +133,8 @@ impl Emitter<'_> {
             .iter()
             .map(|result| Slot::new(format!("*{}", self.names.temporary("result")).into(), &result.ty))
             .collect();
-        let list =
-            results.iter().chain(&params).flat_map(Slot::variables).map(|(ty, ident)| ty + &ident).join(", ");
+        let variables = results.iter().chain(&params).flat_map(Slot::variables);
+        let list = variables.map(|(ty, ident)| self.locals.declare(ty, &ident)).join(", ");
         let ident = &self.callees[&function.name()].ident;
         (format!("static void {ident}({})", if list.is_empty() { "void" } else { &list }), results, params)
     }

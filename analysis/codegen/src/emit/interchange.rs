@@ -16,7 +16,7 @@ use super::counted::Span;
 use super::nest::{Inputs, Nest, Running};
 use super::slot::Slot;
 use super::{Emitter, Value};
-use crate::c::{self, Atom};
+use crate::c::Atom;
 use crate::index::Index;
 use crate::traits::is_arithmetic;
 use crate::view::View;
@@ -24,6 +24,8 @@ use crate::view::View;
 const LANES: i64 = 256;
 /// cc does better to unroll a loop with fewer iterations.
 const FEWEST_ITERATIONS: i64 = 8;
+/// The values of the lanes are on the stack.
+const MOST_VALUES: usize = 128;
 
 pub(super) struct Interchange<'a> {
     /// The statements before the inner loop. Its results are the initial values, and then `shared`.
@@ -61,6 +63,12 @@ impl<'a> Inner<'a> {
         }
     }
 
+    /// cc may regroup such a reduction, so it vectorises as it is.
+    fn sums_integers(self, stm: &Stm) -> bool {
+        let is_float = |binding: &Binding| binding.ty.as_prim().is_some_and(PrimType::is_float);
+        matches!(self, Inner::Reduction(..)) && !stm.pattern.iter().any(is_float)
+    }
+
     fn initial_values(self) -> Vec<Operand> {
         match self {
             Inner::Reduction(_, operators) => {
@@ -83,17 +91,30 @@ impl Emitter<'_> {
         };
         let mut is_simple = stm.pattern.iter().all(|binding| binding.ty.is_prim());
         ir::for_each_statement(&stm.exp, |stm| is_simple &= is_arithmetic(stm));
-        if !(is_simple
-            && is_long(*nest.sizes.last()?)
-            && is_long(inner.count())
-            && self.gains(nest, before, stm, inner))
-        {
+        if !(is_simple && is_long(*nest.sizes.last()?) && is_long(inner.count())) {
             return None;
         }
         let used: TagSet = ir::free_names(&stm.exp).iter().map(|name| name.tag).collect();
+        let rows = self.rows(nest);
+        let matrices: Vec<&View> = (rows.iter().filter(|(row, _)| used.contains(&row.tag)))
+            .filter_map(|(_, array)| array.as_view().filter(|view| view.shape.len() > 1))
+            .collect();
+        let counters = self.counters(nest, nest.sizes.len() - 1).iter().map(|name| name.tag).collect();
+        let varying = varying(&rows, &counters, before, stm, inner);
+        let reads_along_lanes = matrices.iter().all(|view| view.is_dense(0))
+            && self.indexes_along_lanes(stm, &counters, &varying);
+        if !reads_along_lanes
+            || rows.iter().any(|&(row, _)| self.is_consumed(row))
+            || (matrices.is_empty() && inner.sums_integers(stm))
+        {
+            return None;
+        }
         let bound = before.iter().flat_map(|stm| &stm.pattern);
         let shared: Vec<Binding> =
             bound.filter(|binding| used.contains(&binding.name.tag)).cloned().collect();
+        if stm.pattern.len() + shared.len() > MOST_VALUES {
+            return None;
+        }
         let results =
             inner.initial_values().into_iter().chain(shared.iter().map(|binding| binding.name.into()));
         let mut rest = nest.body.clone();
@@ -126,7 +147,7 @@ impl Emitter<'_> {
                 this.leave();
             });
             let (count, step) = (this.atom(plan.inner.count()), this.names.temporary("step"));
-            this.repeat(c::count_up(&step, &count), |this| {
+            this.count_up(&step.clone(), &count, |this| {
                 this.for_each_in(strip, |this, index| {
                     let mut places = lane(&index);
                     this.bind_inputs(nest, &at(index));
@@ -145,36 +166,15 @@ impl Emitter<'_> {
         });
     }
 
-    /// Neighbouring lanes must read neighbouring elements, or the same one. A sum of integers along a row
-    /// vectorises as it is.
-    fn gains(&self, nest: &Nest<'_>, before: &[Arc<Stm>], stm: &Stm, inner: Inner<'_>) -> bool {
-        let rows: Vec<(Name, Value)> = match nest.inputs {
-            Inputs::Rows { params, arrays } => {
-                params.iter().map(|param| param.name).zip(self.values(arrays)).collect()
-            }
-            Inputs::Indices { .. } => Vec::new(),
-        };
-        let counters = self.counters(nest, nest.sizes.len() - 1);
-        let mut varying: TagSet =
-            rows.iter().map(|(row, _)| row).chain(&counters).map(|name| name.tag).collect();
-        // The running values differ between lanes, and so does what is computed from them.
-        match inner {
-            Inner::For(loop_, _) => varying.extend(loop_.params.iter().map(|param| param.name.tag)),
-            Inner::Reduction(soac, _) => {
-                let pairs = soac.lambda.params.iter().zip(&soac.arrays);
-                let params: Vec<_> = pairs.filter(|(_, array)| varying.contains(&array.tag)).collect();
-                varying.extend(params.iter().map(|(param, _)| param.name.tag));
-            }
-        }
-        let mut spread = |stm: &Arc<Stm>| {
-            if ir::free_names(stm).iter().any(|name| varying.contains(&name.tag)) {
-                varying.extend(stm.pattern.iter().map(|binding| binding.name.tag));
-            }
-        };
-        ir::for_each_statement(before, &mut spread);
-        ir::for_each_statement(&stm.exp, &mut spread);
+    /// Each parameter of a SOAC, with the array that it is a row of.
+    fn rows(&self, nest: &Nest<'_>) -> Vec<(Name, Value)> {
+        let Inputs::Rows { params, arrays } = nest.inputs else { return Vec::new() };
+        params.iter().map(|param| param.name).zip(self.values(arrays)).collect()
+    }
 
-        let mut reads_along_lanes = true;
+    /// Whether neighbouring lanes index neighbouring elements, or the same one.
+    fn indexes_along_lanes(&self, stm: &Stm, counters: &TagSet, varying: &TagSet) -> bool {
+        let mut all_do = true;
         ir::for_each_statement(&stm.exp, |stm| {
             let Exp::Index(array, slice) = &stm.exp else { return };
             let view = self.values.get(&array.tag).and_then(Value::as_view);
@@ -182,21 +182,12 @@ impl Emitter<'_> {
                 if let DimIndex::Fix(Operand::Var(index)) = dim
                     && varying.contains(&index.tag)
                 {
-                    reads_along_lanes &=
-                        counters.contains(index) && view.is_some_and(|view| view.is_dense(dimension));
+                    all_do &=
+                        counters.contains(&index.tag) && view.is_some_and(|view| view.is_dense(dimension));
                 }
             }
         });
-        let used = ir::free_names(&stm.exp);
-        let matrices =
-            rows.iter().filter(|(row, _)| used.contains(row)).filter_map(|(_, array)| array.as_view());
-        let matrices: Vec<&View> = matrices.filter(|view| view.shape.len() > 1).collect();
-        let has_floats =
-            stm.pattern.iter().any(|binding| binding.ty.as_prim().is_some_and(PrimType::is_float));
-        reads_along_lanes
-            && matrices.iter().all(|view| view.is_dense(0))
-            && !rows.iter().any(|&(row, _)| self.is_consumed(row))
-            && (has_floats || !matrices.is_empty() || matches!(inner, Inner::For(..)))
+        all_do
     }
 
     fn lanes(&mut self, binding: &Binding) -> View {
@@ -225,4 +216,32 @@ impl Emitter<'_> {
             }
         }
     }
+}
+
+/// The variables that differ between lanes: the rows, the counters, the running values of a loop, and what
+/// is computed from those.
+fn varying(
+    rows: &[(Name, Value)],
+    counters: &TagSet,
+    before: &[Arc<Stm>],
+    stm: &Stm,
+    inner: Inner<'_>,
+) -> TagSet {
+    let mut varying: TagSet = rows.iter().map(|(row, _)| row.tag).chain(counters.iter().copied()).collect();
+    match inner {
+        Inner::For(loop_, _) => varying.extend(loop_.params.iter().map(|param| param.name.tag)),
+        Inner::Reduction(soac, _) => {
+            let pairs = soac.lambda.params.iter().zip(&soac.arrays);
+            let params: Vec<_> = pairs.filter(|(_, array)| varying.contains(&array.tag)).collect();
+            varying.extend(params.iter().map(|(param, _)| param.name.tag));
+        }
+    }
+    let mut spread = |stm: &Arc<Stm>| {
+        if ir::free_names(stm).iter().any(|name| varying.contains(&name.tag)) {
+            varying.extend(stm.pattern.iter().map(|binding| binding.name.tag));
+        }
+    };
+    ir::for_each_statement(before, &mut spread);
+    ir::for_each_statement(&stm.exp, &mut spread);
+    varying
 }

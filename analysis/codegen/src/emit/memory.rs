@@ -51,13 +51,15 @@ impl Emitter<'_> {
     pub(super) fn allocate_on_stack(&mut self, pointer: Ident, element: PrimType, shape: Vec<Index>) -> View {
         let count =
             shape.iter().product::<Index>().as_const().expect("an array on the stack has a constant size");
-        self.code.line(format_args!("{} {pointer}[{}];", c::type_name(element), count.max(1)));
+        let declaration = self.locals.declare_array(c::type_name(element), &pointer, count.max(1));
+        self.code.line(format_args!("{declaration};"));
         View::row_major(element, Source::Memory(Memory { pointer, home: Home::Stack }), shape)
     }
 
     pub(super) fn allocate_on_heap(&mut self, pointer: Ident, element: PrimType, shape: Vec<Index>) -> View {
         let ty = c::type_name(element);
-        self.code.line(format_args!("{ty} *{pointer} = rt_alloc({}, sizeof({ty}));", checked_count(&shape)));
+        let declaration = self.locals.declare(format_args!("{ty} *"), &pointer);
+        self.code.line(format_args!("{declaration} = rt_alloc({}, sizeof({ty}));", checked_count(&shape)));
         let memory = Memory { pointer, home: Home::Heap };
         self.own(memory.clone());
         View::row_major(element, Source::Memory(memory), shape)
@@ -67,10 +69,12 @@ impl Emitter<'_> {
     pub(super) fn literal(&mut self, name: Name, element: PrimType, elements: &[Atom]) -> View {
         const PER_LINE: usize = 16;
         let pointer = self.names.variable(name);
-        self.code.open(format_args!("static const {} {pointer}[] =", c::type_name(element)));
+        let ty = c::type_name(element);
+        self.locals.declare(format_args!("const {ty} *"), &pointer);
+        self.code.open(format_args!("static const {ty} {pointer}[] ="));
         elements
             .chunks(PER_LINE)
-            .for_each(|line| self.code.line(format_args!("{},", line.iter().format(", "))));
+            .for_each(|line| self.code.line_of_data(format_args!("{},", line.iter().format(", "))));
         self.code.close_with("};");
         let source = Source::Memory(Memory { pointer, home: Home::Static });
         View::row_major(element, source, vec![(elements.len() as i64).into()])

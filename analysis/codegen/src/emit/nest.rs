@@ -95,8 +95,6 @@ impl<'a> Nest<'a> {
 
     /// Whether each iteration writes only its own elements of the outputs.
     fn is_independent(&self) -> bool {
-        let is_plain =
-            |result: &BodyResult| matches!(result.kind, ResultKind::Plain | ResultKind::Returns(_));
         let is_on_scalars = |operator: &Operator| {
             operator.shape.is_empty() && operator.lambda.returns.iter().all(Type::is_prim)
         };
@@ -104,25 +102,36 @@ impl<'a> Nest<'a> {
             && self.scans.is_empty()
             && self.reductions.iter().all(is_on_scalars)
             && self.kept.iter().all(|kept| kept.ty.shape().len() == self.sizes.len())
-            && self.body.results.iter().all(is_plain)
+            && self.body.results.iter().all(|result| is_row(&result.kind))
             && self.bodies().flat_map(|body| &body.stms).all(|stm| is_scalar(stm))
     }
 
-    /// The result of the body that goes straight to this one of `kept`, and its position.
-    fn source_of(&self, kept: usize) -> Option<(usize, &'a BodyResult)> {
-        let is_direct = self.post.is_none() && kept >= Operator::total_arity(self.scans);
-        let position = is_direct.then(|| self.body.results.len() + kept - self.kept.len())?;
-        Some((position, &self.body.results[position]))
+    /// For each of `kept`, the position of the result of the body that goes straight to it.
+    fn sources(&self) -> impl Iterator<Item = Option<usize>> {
+        let first_direct =
+            if self.post.is_some() { self.kept.len() } else { Operator::total_arity(self.scans) };
+        (0..self.kept.len())
+            .map(move |kept| (kept >= first_direct).then(|| self.body.results.len() + kept - self.kept.len()))
     }
 
-    fn kind_of(&self, kept: usize) -> &'a ResultKind {
-        self.source_of(kept).map_or(&ResultKind::Plain, |(_, result)| &result.kind)
+    fn kind_of(&self, source: Option<usize>) -> &'a ResultKind {
+        source.map_or(&ResultKind::Plain, |position| &self.body.results[position].kind)
     }
+}
+
+/// Whether an iteration gives one row of the output.
+fn is_row(kind: &ResultKind) -> bool {
+    matches!(kind, ResultKind::Plain | ResultKind::Returns(_))
 }
 
 impl Emitter<'_> {
     pub(super) fn nest(&mut self, nest: &Nest<'_>) -> NestResults {
-        let mut outputs: Vec<Value> = (0..nest.kept.len()).map(|index| self.output(nest, index)).collect();
+        let mut outputs: Vec<Value> = nest
+            .kept
+            .iter()
+            .zip(nest.sources())
+            .map(|(kept, source)| self.output(nest, kept, source))
+            .collect();
         let reduced = if nest.sizes.len() > 1 {
             outputs.extend(nest.reduced.iter().map(|binding| Value::Array(self.allocate_binding(binding))));
             self.segments(nest, &[], &mut outputs);
@@ -228,12 +237,12 @@ impl Emitter<'_> {
         );
     }
 
-    fn output(&mut self, nest: &Nest<'_>, index: usize) -> Value {
-        match nest.source_of(index) {
-            Some((_, BodyResult { kind: ResultKind::Write(_), value, .. })) => {
+    fn output(&mut self, nest: &Nest<'_>, kept: &Binding, source: Option<usize>) -> Value {
+        match source.map(|position| &nest.body.results[position]) {
+            Some(BodyResult { kind: ResultKind::Write(_), value, .. }) => {
                 Value::Array(self.writable(self.view(*value)))
             }
-            _ if nest.kept[index].ty.is_array() => Value::Array(self.allocate_binding(&nest.kept[index])),
+            _ if kept.ty.is_array() => Value::Array(self.allocate_binding(kept)),
             // The body will say which accumulator this is.
             _ => Value::Mem,
         }
@@ -246,14 +255,13 @@ impl Emitter<'_> {
         running: &Running,
         outputs: &mut [Value],
     ) {
-        let row = |index: usize| {
-            let has_rows = matches!(nest.kind_of(index), ResultKind::Plain | ResultKind::Returns(_));
-            outputs[index].as_view().filter(|_| has_rows).map(|output| output.at(at))
+        let row = |(output, source): (&Value, Option<usize>)| {
+            output.as_view().filter(|_| is_row(nest.kind_of(source))).map(|output| output.at(at))
         };
-        let rows: Vec<Option<View>> = (0..outputs.len()).map(row).collect();
+        let rows: Vec<Option<View>> = outputs.iter().zip(nest.sources()).map(row).collect();
         let mut destinations = vec![None; nest.body.results.len()];
-        for (index, row) in rows.iter().enumerate() {
-            if let Some((position, _)) = nest.source_of(index) {
+        for (row, source) in rows.iter().zip(nest.sources()) {
+            if let Some(position) = source {
                 destinations[position] = row.clone();
             }
         }
@@ -270,9 +278,9 @@ impl Emitter<'_> {
             offered.extend(self.offer_destinations(&post.body, &rows));
             values = self.apply(post, values);
         }
-        for (index, (output, value)) in outputs.iter_mut().zip(values).enumerate() {
+        for ((output, value), source) in outputs.iter_mut().zip(values).zip(nest.sources()) {
             match output {
-                Value::Array(array) => self.keep(array, at, nest.kind_of(index), &value.to_view()),
+                Value::Array(array) => self.keep(array, at, nest.kind_of(source), &value.to_view()),
                 _ => *output = value,
             }
         }

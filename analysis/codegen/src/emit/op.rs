@@ -4,7 +4,7 @@ use ir::{
     Binding, Body, Histogram, Kernel, KernelKind, Lambda, Op, Operand, Operator, PrimType, Scalar, SizeClass,
     SizeOp, Soac, SoacKind,
 };
-use itertools::Itertools;
+use rustc_hash::FxHashSet;
 
 use super::accumulate::Accumulator;
 use super::memory::checked_count;
@@ -98,13 +98,11 @@ impl Emitter<'_> {
         );
         let mut results = self.run(body);
         // The results of a stream alias nothing, though those of its lambda may.
-        let mut seen = Vec::new();
+        let mut seen = FxHashSet::default();
         for (result, binding) in results.iter_mut().zip(pattern) {
             let Some(view) = result.as_view() else { continue };
             let Some(memory) = view.memory() else { continue };
-            if memory.home == Home::Heap && self.owns(memory) && !seen.contains(memory) {
-                seen.push(memory.clone());
-            } else {
+            if !(memory.home == Home::Heap && self.owns(memory) && seen.insert(memory.pointer.clone())) {
                 *result = Value::Array(self.copy_for(binding.name, view));
             }
         }
@@ -155,11 +153,7 @@ impl Emitter<'_> {
             }
             this.code.line(format_args!("{end} += {size};"));
         });
-        [total_value]
-            .into_iter()
-            .chain([sizes, flags, offsets].map(Value::Array))
-            .chain(outputs)
-            .collect_vec()
+        [total_value].into_iter().chain([sizes, flags, offsets].map(Value::Array)).chain(outputs).collect()
     }
 
     /// Makes room for more rows at the end of an array that has a block to itself, and gives those rows.

@@ -24,7 +24,7 @@ impl Emitter<'_> {
         kept: &mut [Value],
     ) -> Option<Vec<Value>> {
         let mut neutral = nest.scans.iter().chain(nest.reductions).flat_map(|operator| &operator.neutral);
-        if !self.options.threads
+        if !self.may_share(nest)
             || neutral.any(|&neutral| matches!(self.value(neutral), Value::Acc(_)))
             || !(nest.scans.is_empty() || can_run_twice(nest.body))
         {
@@ -60,7 +60,7 @@ impl Emitter<'_> {
             }
             self.for_each_in(&Span { start: 1.into(), end: chunks.count.clone() }, |this, chunk| {
                 let values = this.partial_values(&partials, &chunk);
-                this.combine_all(nest.reductions, &totals, &mut values.into_iter());
+                this.deeper(|this| this.combine_all(nest.reductions, &totals, &mut values.into_iter()));
             });
         }
         Some(totals.iter().map(Slot::peek).collect())
@@ -87,15 +87,16 @@ impl Emitter<'_> {
         for ((array, copies), &neutral) in accumulator.arrays.iter().zip(copies).zip(&operator.neutral) {
             let (copy, neutral) = (copies.at(&[chunk.clone() + (-1).into()]), self.view(neutral));
             let (pointer, ty) = (self.names.temporary("bins"), c::type_name(array.element));
+            let declaration = self.locals.declare(format_args!("{ty} *"), &pointer);
             self.code.line(format_args!(
-                "{ty} *{pointer} = {chunk} == 0 ? {} : {};",
+                "{declaration} = {chunk} == 0 ? {} : {};",
                 array.address(),
                 copy.address()
             ));
             self.block(format_args!("if ({chunk} != 0)"), |this| {
                 this.copy(&copy, &neutral.replicate(&copy.shape[..copy.shape.len() - neutral.shape.len()]));
             });
-            self.borrowed.insert(pointer.clone());
+            self.borrowed_by_chunk.insert(pointer.clone());
             let source = Source::Memory(Memory { pointer, home: Home::Shared });
             arrays.push(View::row_major(array.element, source, array.shape.clone()));
         }
@@ -114,7 +115,7 @@ impl Emitter<'_> {
                 Vec::new()
             };
             let values = copies.iter().map(|copy| this.partial_value(copy.at(at))).collect();
-            this.accumulate(accumulator, bin, &leading, values);
+            this.deeper(|this| this.accumulate(accumulator, bin, &leading, values));
         });
     }
 
@@ -136,7 +137,7 @@ impl Emitter<'_> {
         self.save(&running, &carries, &0.into());
         self.for_each_in(&Span::up_to(all_but_last), |this, chunk| {
             let values = this.partial_values(&totals, &chunk);
-            this.combine_all(nest.scans, &running, &mut values.into_iter());
+            this.deeper(|this| this.combine_all(nest.scans, &running, &mut values.into_iter()));
             this.save(&running, &carries, &(chunk + 1.into()));
         });
         carries

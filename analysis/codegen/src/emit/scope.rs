@@ -11,6 +11,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Emitter, Value};
 use crate::c::Ident;
+use crate::references::References;
 use crate::view::{Memory, View};
 
 #[derive(Default)]
@@ -20,7 +21,7 @@ pub(super) struct Scope {
     last_use: TagMap<usize>,
     /// For each pointer, the last use of the variables of this scope that view it.
     needed_until: FxHashMap<Ident, usize>,
-    owned: Vec<Memory>,
+    owned: References,
     bound: Vec<Tag>,
     repeats: bool,
 }
@@ -57,7 +58,9 @@ impl Emitter<'_> {
     /// As `run`, and calls `after` when a statement has bound its variables.
     pub(super) fn run_and(&mut self, body: &Body, mut after: impl FnMut(&mut Self, &Stm)) -> Vec<Value> {
         let (outer, copiers) = (self.code.origin, self.copiers(body));
+        let mut cuts = Vec::new();
         for (position, stm) in body.stms.iter().enumerate() {
+            self.consider_cut(&mut cuts);
             self.attribute_to(stm.id);
             for binding in &stm.pattern {
                 if let Some(&copier) = copiers.get(&binding.name.tag) {
@@ -69,25 +72,24 @@ impl Emitter<'_> {
             self.bind_all(&stm.pattern, values);
             after(self, stm);
             let scope = self.scope();
-            let (live, dead) =
-                std::mem::take(&mut scope.owned).into_iter().partition(|memory| scope.needs_later(memory));
-            scope.owned = live;
+            let dead = scope.owned.remove_dead(scope.position, &scope.needed_until);
             scope.position += 1;
-            self.release(dead);
+            self.release(dead.iter());
             self.code.origin = outer;
         }
+        self.cut_if_huge(body, &cuts);
         body.values().map(|result| self.value(result)).collect()
     }
 
     pub(super) fn leave(&mut self) {
         let owned = self.suspend().owned;
-        self.release(owned);
+        self.release(owned.iter());
     }
 
     /// Ends a scope that has no braces of its own, and hands what its results need to the enclosing one.
     pub(super) fn leave_with_results(&mut self) {
         let owned = self.suspend().owned;
-        self.scope().owned.extend(owned);
+        owned.iter().for_each(|memory| self.own(memory.clone()));
     }
 
     /// Takes the scope off the stack, with its references. Its variables end here.
@@ -116,6 +118,7 @@ impl Emitter<'_> {
     }
 
     pub(super) fn repeat(&mut self, head: impl Display, inside: impl FnOnce(&mut Self)) {
+        self.code.count_loop();
         self.block(head, |this| {
             this.scope().repeats = true;
             inside(this);
@@ -147,7 +150,12 @@ impl Emitter<'_> {
     }
 
     pub(super) fn own(&mut self, memory: Memory) {
-        self.scope().owned.push(memory);
+        self.scope().owned.add(memory);
+    }
+
+    /// What the innermost scope has yet to release.
+    pub(super) fn references(&self) -> impl Iterator<Item = &Memory> {
+        self.scopes.last().into_iter().flat_map(|scope| scope.owned.iter())
     }
 
     pub(super) fn owns(&mut self, memory: &Memory) -> bool {
@@ -158,16 +166,17 @@ impl Emitter<'_> {
     /// Gives C for its block.
     pub(super) fn give_reference(&mut self, memory: &Memory) -> String {
         let (block, scope) = (self.block_of(memory), self.scope());
-        match scope.owned.iter().position(|owned| owned == memory) {
-            Some(index) if !scope.needs_later(memory) => drop(scope.owned.remove(index)),
-            _ if block == Memory::NO_BLOCK => {}
-            _ => self.code.line(format_args!("rt_retain({block});")),
+        let is_handed_over = !scope.needs_later(memory) && scope.owned.remove(&memory.pointer).is_some();
+        if !is_handed_over && block != Memory::NO_BLOCK {
+            self.code.line(format_args!("rt_retain({block});"));
         }
         block
     }
 
     pub(super) fn block_of(&self, memory: &Memory) -> String {
-        if self.borrowed.contains(&memory.pointer) { Memory::NO_BLOCK.to_owned() } else { memory.block() }
+        let is_borrowed =
+            self.globals.contains(&memory.pointer) || self.borrowed_by_chunk.contains(&memory.pointer);
+        if is_borrowed { Memory::NO_BLOCK.to_owned() } else { memory.block() }
     }
 
     /// Notes that the value is needed until so many statements after the current one.
@@ -204,7 +213,7 @@ impl Emitter<'_> {
         self.scopes.last_mut().expect("code is emitted inside a scope")
     }
 
-    fn release(&mut self, blocks: Vec<Memory>) {
-        blocks.iter().for_each(|memory| self.code.line(format_args!("rt_release({});", memory.block())));
+    fn release<'m>(&mut self, blocks: impl Iterator<Item = &'m Memory>) {
+        blocks.for_each(|memory| self.code.line(format_args!("rt_release({});", memory.block())));
     }
 }

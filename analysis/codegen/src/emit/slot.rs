@@ -1,8 +1,9 @@
 //! Slots hold the values that come from more than one place: the results of branches and functions, the
 //! parameters of loops, and the running values of reductions.
 
-use ir::{Binding, Name, Operand, PrimType, TypeKind};
+use ir::{Binding, Name, Operand, PrimType, TagMap, TypeKind};
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 
 use super::memory::small_count;
 use super::{Emitter, Value};
@@ -58,7 +59,9 @@ impl Slot {
 impl Emitter<'_> {
     pub(super) fn declare_slot(&mut self, name: Name, ty: &ir::Type) -> Slot {
         let slot = Slot::new(self.names.variable(name), ty);
-        slot.variables().iter().for_each(|(ty, ident)| self.code.line(format_args!("{ty}{ident};")));
+        for (ty, ident) in slot.variables() {
+            self.code.line(format_args!("{};", self.locals.declare(ty, &ident)));
+        }
         slot
     }
 
@@ -94,11 +97,13 @@ impl Emitter<'_> {
 
     /// Stores values that were computed from the contents of the slots, and may be views of them.
     pub(super) fn replace(&mut self, slots: &[Slot], values: Vec<Value>) {
+        let buffers = slots
+            .iter()
+            .filter_map(|slot| if let Slot::Buffer(buffer) = slot { buffer.memory() } else { None });
+        let buffers: FxHashSet<&Ident> = buffers.map(|memory| &memory.pointer).collect();
         let is_overwritten = |view: &View| {
-            view.home() == Some(Home::Shared)
-                || slots
-                    .iter()
-                    .any(|slot| matches!(slot, Slot::Buffer(buffer) if buffer.source == view.source))
+            view.memory()
+                .is_some_and(|memory| memory.home == Home::Shared || buffers.contains(&memory.pointer))
         };
         let mut delayed = Vec::new();
         for (slot, value) in slots.iter().zip_eq(values) {
@@ -123,7 +128,7 @@ impl Emitter<'_> {
             Slot::Variable(..) | Slot::Shared(..) => {
                 let copy = Slot::new(self.names.variable(binding.name), &binding.ty);
                 for ((ty, to), (_, from)) in copy.variables().into_iter().zip(slot.variables()) {
-                    self.code.line(format_args!("{ty}{to} = {from};"));
+                    self.code.line(format_args!("{} = {from};", self.locals.declare(ty, &to)));
                 }
                 copy
             }
@@ -149,25 +154,24 @@ impl Emitter<'_> {
 
     /// The bindings give the shapes, in which they may mention each other.
     pub(super) fn contents(&self, slots: &[Slot], bindings: &[Binding]) -> Vec<Value> {
-        (0..slots.len()).map(|index| self.content(slots, bindings, index)).collect()
-    }
-
-    fn content(&self, slots: &[Slot], bindings: &[Binding], index: usize) -> Value {
+        let positions: TagMap<usize> = bindings.iter().map(|binding| binding.name.tag).zip(0..).collect();
         let size = |&size: &Operand| {
             let sibling = match size {
                 Operand::Ext(sibling, _) => Some(sibling as usize),
-                _ => bindings.iter().position(|binding| Some(binding.name) == size.as_var()),
+                _ => size.as_var().and_then(|name| positions.get(&name.tag).copied()),
             };
-            sibling
-                .map_or_else(|| self.index(size), |sibling| self.content(slots, bindings, sibling).to_index())
+            sibling.map_or_else(|| self.index(size), |sibling| slots[sibling].peek().to_index())
         };
-        let shape = || bindings[index].ty.shape().iter().map(size).collect();
-        match &slots[index] {
-            slot @ (Slot::Known(_) | Slot::Variable(..)) => slot.peek(),
-            Slot::Buffer(buffer) => Value::Array(buffer.reshape(shape())),
-            Slot::Shared(memory, element) => {
-                Value::Array(View::row_major(*element, Source::Memory(memory.clone()), shape()))
+        let content = |(slot, binding): (&Slot, &Binding)| {
+            let shape = || binding.ty.shape().iter().map(size).collect();
+            match slot {
+                Slot::Known(_) | Slot::Variable(..) => slot.peek(),
+                Slot::Buffer(buffer) => Value::Array(buffer.reshape(shape())),
+                Slot::Shared(memory, element) => {
+                    Value::Array(View::row_major(*element, Source::Memory(memory.clone()), shape()))
+                }
             }
-        }
+        };
+        slots.iter().zip(bindings).map(content).collect()
     }
 }

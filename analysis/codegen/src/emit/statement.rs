@@ -155,7 +155,7 @@ impl Emitter<'_> {
             let whole = part.shape[..dimension].iter().map(|size| Cut::range(0.into(), size.clone()));
             let count = part.shape[dimension].clone();
             self.copy(&joined.slice(whole.chain([Cut::range(start.clone(), count.clone())])), &part);
-            start = start + count;
+            start = self.shortened(start + count);
         }
         joined
     }

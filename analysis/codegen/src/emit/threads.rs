@@ -2,7 +2,7 @@
 //!
 //! The function borrows every array that it gets, so no reference count is ever shared between threads.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 use std::mem;
 use std::rc::Rc;
 
@@ -10,13 +10,13 @@ use ir::{LevelKind, Name, Operand, Symbol};
 use itertools::Itertools;
 
 use super::accumulate::Accumulator;
+use super::captures::Captures;
 use super::counted::Span;
 use super::nest::Nest;
 use super::{Emitter, Value};
-use crate::c::{self, Atom, Ident};
 use crate::index::Index;
 use crate::traits::has_nest;
-use crate::view::{Home, Source, View};
+use crate::view::View;
 use crate::work::Work;
 
 /// A loop whose outer one turns out too short to share can be shared instead, but no deeper one.
@@ -36,34 +36,6 @@ pub(super) struct Chunks {
     captures: Captures,
 }
 
-/// The C variables that the function needs, each with the start of its declaration.
-#[derive(Clone, Default)]
-pub(super) struct Captures(BTreeMap<Ident, String>);
-
-impl Captures {
-    pub(super) fn view(&mut self, view: &View) {
-        view.indices().for_each(|index| self.index(index));
-        match &view.source {
-            Source::Memory(memory) => {
-                let constant = if memory.home == Home::Static { "const " } else { "" };
-                self.0.insert(memory.pointer.clone(), format!("{constant}{} *", c::type_name(view.element)));
-            }
-            Source::Iota { start, step } => [start, step].into_iter().for_each(|atom| self.atom(atom)),
-            Source::Fill(value) => self.atom(value),
-        }
-    }
-
-    fn index(&mut self, index: &Index) {
-        self.0.extend(index.variables().map(|ident| (ident.clone(), "i64 ".to_owned())));
-    }
-
-    fn atom(&mut self, atom: &Atom) {
-        if let Atom::Var(ident, ty) = atom {
-            self.0.insert(ident.clone(), format!("{} ", c::type_name(*ty)));
-        }
-    }
-}
-
 impl Chunks {
     pub(super) fn capture<'a>(&mut self, views: impl IntoIterator<Item = &'a View>) {
         views.into_iter().for_each(|view| self.captures.view(view));
@@ -76,6 +48,10 @@ impl Emitter<'_> {
         self.tuning.param(Symbol::from("threads.min_work"), MIN_WORK) + ".value"
     }
 
+    pub(super) fn may_share(&self, nest: &Nest<'_>) -> bool {
+        self.options.threads && self.depth_of_sharing < DEEPEST && nest.level != Some(LevelKind::InBlock)
+    }
+
     /// Starts to share the dimension of the nest that follows `outer`, unless that cannot pay. `outputs` are
     /// what the nest writes to, and `private` those of its histograms that each chunk needs a copy of.
     pub(super) fn split(
@@ -85,19 +61,18 @@ impl Emitter<'_> {
         outputs: &[Value],
         private: &[&Accumulator],
     ) -> Option<Chunks> {
-        if !self.options.threads || self.depth_of_sharing == DEEPEST || nest.level == Some(LevelKind::InBlock)
-        {
+        if !self.may_share(nest) {
             return None;
         }
         let sizes = &nest.sizes[outer.len()..];
+        let width = Some(self.index(sizes[0])).filter(|width| !width.is(1))?;
         let size = |size: Operand| self.known_size(size);
         let work: Work = nest.bodies().map(|body| Work::of(body, &size)).sum();
         let work = work.times(sizes.iter().copied().map(size));
-        let width = self.index(sizes[0]);
-        if work.is_surely_below(TINY_WORK) || width.is(1) {
+        if work.is_surely_below(TINY_WORK) {
             return None;
         }
-        let (mut captures, mut handles) = (Captures::default(), Vec::new());
+        let (mut captures, mut handles) = (Captures::default(), BTreeSet::new());
         self.capture_names(nest.free_names(), &mut captures, &mut handles);
         nest.writes
             .iter()
@@ -129,17 +104,25 @@ impl Emitter<'_> {
 
     /// Runs every chunk, and then merges their accumulators. `inside` gets the number and span of a chunk.
     pub(super) fn share(&mut self, chunks: &Chunks, inside: impl FnOnce(&mut Self, &Index, &Span)) {
-        let originals = self.accumulators.clone();
+        let originals =
+            chunks.accumulators.iter().map(|&(handle, _)| self.accumulators[handle].clone()).collect_vec();
+        let shared = || chunks.accumulators.iter().zip(&originals);
         self.share_first(&chunks.count, chunks, |this, chunk, span| {
-            for (handle, copies) in &chunks.accumulators {
-                this.accumulators[*handle] = Rc::new(this.copy_for_chunk(&originals[*handle], copies, chunk));
+            for ((handle, copies), original) in shared() {
+                this.accumulators[*handle] = Rc::new(this.copy_for_chunk(original, copies, chunk));
             }
             inside(this, chunk, span);
         });
-        for (handle, copies) in &chunks.accumulators {
-            self.merge_copies(&originals[*handle], copies);
-        }
-        self.accumulators = originals;
+        shared().for_each(|((handle, _), original)| self.accumulators[*handle] = original.clone());
+        shared().for_each(|((_, copies), original)| self.merge_copies(original, copies));
+    }
+
+    /// Emits a chunk, or what combines the results of chunks. Each is another copy of the operators, so
+    /// both count towards [`DEEPEST`].
+    pub(super) fn deeper(&mut self, inside: impl FnOnce(&mut Self)) {
+        self.depth_of_sharing += 1;
+        inside(self);
+        self.depth_of_sharing -= 1;
     }
 
     /// Runs only the first `count` chunks, which must not update an accumulator.
@@ -152,38 +135,33 @@ impl Emitter<'_> {
         let Chunks { count: all, width, captures, .. } = chunks;
         let (function, chunk) =
             (self.names.temporary(&format!("{}_chunk", self.function)), self.names.temporary("chunk"));
-        let params = captures.0.iter().map(|(ident, ty)| format!("{ty}{ident}"));
-        let head = format!("RT_CHUNK {function}(i64 {chunk}, {})", params.format(", "));
+        let params = captures.declarations();
+        let head =
+            format!("RT_APART {function}({}, {})", self.locals.declare("i64 ", &chunk), params.format(", "));
 
         let top_level = self.code.top_level();
         let caller = mem::replace(&mut self.code, top_level);
-        let borrowed = self.borrowed.clone();
-        self.borrowed.extend(captures.0.keys().cloned());
-        self.depth_of_sharing += 1;
+        let borrowed = mem::replace(&mut self.borrowed_by_chunk, captures.idents().cloned().collect());
         self.code.blank_line();
         self.block(head, |this| {
             let start = this.define_index("start", format_args!("rt_chunk_start({chunk}, {all}, {width})"));
             let end = this.define_index("end", format_args!("rt_chunk_start({chunk} + 1, {all}, {width})"));
-            inside(this, &Index::variable(chunk), &Span { start, end });
+            this.deeper(|this| inside(this, &Index::variable(chunk), &Span { start, end }));
         });
-        self.depth_of_sharing -= 1;
-        self.borrowed = borrowed;
+        self.borrowed_by_chunk = borrowed;
         self.file.append(mem::replace(&mut self.code, caller));
-        self.code.line(format_args!("RT_SHARE({count}, {function}, {});", captures.0.keys().format(", ")));
+        self.code.line(format_args!("RT_SHARE({count}, {function}, {});", captures.idents().format(", ")));
     }
 
-    fn capture_names(&self, names: Vec<Name>, captures: &mut Captures, handles: &mut Vec<usize>) {
+    fn capture_names(&self, names: Vec<Name>, captures: &mut Captures, handles: &mut BTreeSet<usize>) {
         // An index may be computed again from the variable that it is an offset of.
         let bases = names.iter().filter_map(|&name| Some(self.offsets.as_sum(name.into())?.0));
         for value in names.iter().map(|name| name.tag).chain(bases).filter_map(|tag| self.values.get(&tag)) {
-            match value {
-                Value::Scalar(atom) => captures.atom(atom),
-                Value::Array(view) => captures.view(view),
-                Value::Acc(handle) if !handles.contains(handle) => {
-                    handles.push(*handle);
-                    self.capture_accumulator(&self.accumulators[*handle], captures, handles);
-                }
-                Value::Acc(_) | Value::Mem => {}
+            captures.value(value);
+            if let &Value::Acc(handle) = value
+                && handles.insert(handle)
+            {
+                self.capture_accumulator(&self.accumulators[handle], captures, handles);
             }
         }
     }
@@ -192,7 +170,7 @@ impl Emitter<'_> {
         &self,
         accumulator: &Accumulator,
         captures: &mut Captures,
-        handles: &mut Vec<usize>,
+        handles: &mut BTreeSet<usize>,
     ) {
         accumulator.shape.iter().for_each(|size| captures.index(size));
         accumulator.arrays.iter().for_each(|array| captures.view(array));
