@@ -37,6 +37,28 @@ fn tuning_parameters_can_be_set() {
     assert!(text(&executable.output(&["--help"], "")).contains("  tile_1\n"));
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn output_that_cannot_be_written_is_a_failure() {
+    let executable = build("arrays.fut_soacs");
+    let is_clear = |error: &str| error.starts_with("Error: cannot write to ") && error.contains("No space");
+    for runs in ["1", "2049", "5000"] {
+        assert!(is_clear(&executable.error(&["-e", "increment", "-r", runs, "-t", "/dev/full"], "[1, 2]")));
+    }
+    let many = format!("[{}]", "1, ".repeat(100_000));
+    let in_shell = |script: &str| {
+        let output =
+            crate::run(std::process::Command::new("sh").args(["-c", script]).arg(executable.path()), &many);
+        text(&output.stderr)
+    };
+    for options in ["-e increment", "-e increment -b", "--help"] {
+        let error = in_shell(&format!(r#""$0" {options} >/dev/full; echo $? >&2"#));
+        assert!(is_clear(&error) && error.ends_with("\n1\n"), "{error}");
+    }
+    assert!(in_shell(r#"("$0" -e increment; echo $? >&2) | true"#).ends_with("Broken pipe\n1\n"));
+    assert!(in_shell(r#"ulimit -f 1; "$0" -e increment >"$0.out"; echo $? >&2"#).ends_with("too large\n1\n"));
+}
+
 #[test]
 fn wrong_options_say_why() {
     let executable = build("values.fut_soacs");

@@ -3,16 +3,19 @@
 mod command_line;
 mod compiler;
 mod generated;
+mod limits;
+mod nesting;
 mod primitives;
 mod programs;
 mod safety;
 mod shapes;
+mod values;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
-use tempfile::TempDir;
+use tempfile::{NamedTempFile, TempDir};
 
 /// Any report from a sanitizer, a leak included, ends the executable with a failure.
 const SANITIZE: &str = "-O1 -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all";
@@ -61,6 +64,31 @@ impl Executable {
         let output = self.run(args, input);
         assert_eq!((output.status.code(), text(&output.stdout)), (Some(1), String::new()), "{args:?}");
         text(&output.stderr)
+    }
+}
+
+/// A program in a file of its own. It is built without passes, so that it keeps its shape.
+struct Source(NamedTempFile);
+
+impl Source {
+    fn new(extension: &str, program: &str) -> Source {
+        let mut file = NamedTempFile::with_suffix(format!(".{extension}")).unwrap();
+        file.write_all(program.as_bytes()).unwrap();
+        Source(file)
+    }
+
+    fn path(&self) -> &Path {
+        self.0.path()
+    }
+
+    fn interpret(&self, args: &[&str], input: impl AsRef<[u8]>) -> Output {
+        run(futhark_ir().arg("run").arg(self.path()).args(args), input)
+    }
+
+    fn c(&self, flags: &[&str]) -> Result<String, String> {
+        let output =
+            run(build_command(self.path(), "-".as_ref()).args(["--passes=none", "--emit=c"]).args(flags), "");
+        if output.status.success() { Ok(text(&output.stdout)) } else { Err(text(&output.stderr)) }
     }
 }
 
