@@ -98,20 +98,14 @@ fn optimised(db: &Db, file: File, program: Program, passes: &[Pass]) -> Program 
     optimiser::for_program(db, file, program, passes).program(&|| db.unwind_if_revision_cancelled())
 }
 
-/// The line, from 1, of each `let` and each function header. As in an editor, a lone `\r` ends a line too.
+/// The line, from 1, of each `let` and each function header.
 fn lines(db: &Db, file: File) -> FxHashMap<OwnerId, u32> {
-    let (root, text) = (db::lowered(db, file).root(), file.parse(db).text());
-    let ends = text.match_indices(['\n', '\r']).filter(|&(at, _)| !text[at..].starts_with("\r\n"));
-    let (mut ends, mut line) = (ends.peekable(), 1);
+    let root = db::lowered(db, file).root();
     let owners =
         root.descendants_in(root.range()).filter(|owner| owner.stm().is_some() || owner.function().is_some());
-    let with_line = owners.map(|owner| {
-        while ends.next_if(|&(at, _)| at < owner.part(Part::WHOLE).start().into()).is_some() {
-            line += 1;
-        }
-        (owner.id(), line)
-    });
-    with_line.collect()
+    owners
+        .map(|owner| (owner.id(), db::line_number(db, file, owner.part(Part::WHOLE).start()) as u32))
+        .collect()
 }
 
 #[cfg(test)]

@@ -19,8 +19,9 @@ use crate::view::Memory;
 
 /// A body with a greater [`Code::weight_since`] is cut.
 const HEAVIEST_BODY: usize = 4000;
-/// A piece ends with the statement that brings it to this weight.
-const PIECE_WEIGHT: usize = 1000;
+/// A piece ends with the statement that brings it to this weight. Its loads and stores cost cc the
+/// square of their number.
+const PIECE_WEIGHT: usize = 250;
 
 /// The local variables of the C function being emitted, numbered in the order of their declarations.
 #[derive(Default)]
