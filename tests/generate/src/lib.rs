@@ -10,6 +10,7 @@ mod control;
 mod focus;
 mod functions;
 mod generator;
+mod mutate;
 mod outcome;
 mod scalars;
 mod soacs;
@@ -20,6 +21,7 @@ use eval::Value;
 use ir::{Program, Tag};
 
 use crate::generator::Generator;
+pub use crate::mutate::mutate;
 pub use crate::outcome::{Outcome, interpret, same_values, show_values};
 
 /// The message of an assert that certifies a result, so that no optimiser may drop it.
