@@ -39,7 +39,9 @@ impl Consumption {
 
     fn spread(&mut self, body: &Body) {
         for stm in &body.stms {
-            for_each_body(&stm.exp, |_, body| self.spread(body));
+            if stm.exp.has_bodies() {
+                for_each_body(&stm.exp, |_, body| self.spread(body));
+            }
             if stm.pattern.iter().all(|binding| binding.ty.is_prim()) {
                 continue;
             }
@@ -57,7 +59,10 @@ impl Consumption {
                     Exp::Apply(_) => stm.pattern.iter().any(|binding| self.contains(binding.name)),
                     _ => false,
                 };
-            let in_a_branch = |index: usize| matches!(&stm.exp, Exp::Match(match_) if match_.bodies().any(|body| dies(body.results[index].value)));
+            let in_a_branch = |index: usize| match &stm.exp {
+                Exp::Match(match_) => match_.bodies().any(|body| dies(body.results[index].value)),
+                _ => false,
+            };
             let dying: Vec<Tag> = (0..stm.pattern.len())
                 .filter(|&index| all_die || in_a_branch(index))
                 .map(|index| stm.pattern[index].name.tag)
@@ -80,6 +85,7 @@ impl Consumption {
         let is_consumed = |binding: &Binding| !binding.ty.is_prim() && self.contains(binding.name);
         let any = stm.pattern.iter().any(is_consumed);
         match &stm.exp {
+            Exp::Un(..) | Exp::Bin(..) | Exp::Conv(..) | Exp::Assert(_) => return,
             Exp::Match(match_) => {
                 let consumed: Vec<bool> = stm.pattern.iter().map(is_consumed).collect();
                 match_.bodies().for_each(|body| self.body(body, |index| consumed[index]));
@@ -105,7 +111,9 @@ impl Consumption {
             }
             Exp::WithAcc(_) => for_each_body(&stm.exp, |_, body| self.body(body, |_| any)),
             exp => {
-                for_each_body(exp, |_, body| self.body(body, |_| false));
+                if exp.has_bodies() {
+                    for_each_body(exp, |_, body| self.body(body, |_| false));
+                }
                 if any {
                     self.0.extend(aliased_operands(exp).into_iter().map(|name| name.tag));
                 }

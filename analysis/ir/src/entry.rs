@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use itertools::Itertools;
+
 use crate::{Function, OwnerId, Part, PrimType, Program, Symbol, Text, Type};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -109,6 +111,7 @@ pub struct HeaderMismatch {
 
 impl ValueType {
     const UNIT: ValueType = ValueType { element: PrimType::Unit, unsigned: false, rank: 0 };
+
     pub fn element_name(self) -> String {
         if self.unsigned { self.element.name().replacen('i', "u", 1) } else { self.element.name().to_owned() }
     }
@@ -178,7 +181,8 @@ impl EntryPoint {
         what: &str,
         types: &[Arc<OpaqueTypeDef>],
     ) -> Result<Vec<InterfaceValue>, HeaderMismatch> {
-        let mut flattener = Flattener { values: Vec::new(), limit: flat.len(), what, part: self.part };
+        let mut flattener =
+            Flattener { values: Vec::new(), limit: flat.len(), depth: 0, opened: 0, what, part: self.part };
         for (path, ty) in header {
             flattener.part = ty.part;
             flattener.flatten(path, ty, types)?;
@@ -206,9 +210,15 @@ impl EntryPoint {
     }
 }
 
+/// How deep opaque types may nest.
+const MAX_TYPE_DEPTH: usize = 500;
+
 struct Flattener<'a> {
     values: Vec<InterfaceValue>,
     limit: usize,
+    /// How many opaque types are open, and how many have been so far.
+    depth: usize,
+    opened: usize,
     what: &'a str,
     part: Part,
 }
@@ -240,8 +250,24 @@ impl Flattener<'_> {
         let Some(position) = types.iter().position(|def| def.name == *name) else {
             return mismatch(format!("the opaque type \"{name}\" is not defined"));
         };
-        let earlier = &types[..position];
-        match &types[position].ty {
+        // Types that hold no value could be met any number of times before `limit` is reached.
+        if self.depth == MAX_TYPE_DEPTH || self.opened > (self.limit + 1) * MAX_TYPE_DEPTH {
+            return mismatch(format!("the opaque type \"{name}\" is nested too deep in the header"));
+        }
+        (self.depth, self.opened) = (self.depth + 1, self.opened + 1);
+        self.open(path, ty, &types[position].ty, &types[..position])?;
+        self.depth -= 1;
+        Ok(())
+    }
+
+    fn open(
+        &mut self,
+        path: String,
+        ty: &EntryType,
+        definition: &OpaqueType,
+        earlier: &[Arc<OpaqueTypeDef>],
+    ) -> Result<(), HeaderMismatch> {
+        match definition {
             OpaqueType::Record(fields) if fields.is_empty() => {
                 self.flatten(path, &EntryType { kind: EntryTypeKind::Value(ValueType::UNIT), ..*ty }, earlier)
             }
@@ -249,13 +275,16 @@ impl Flattener<'_> {
                 .iter()
                 .try_for_each(|field| self.flatten(format!("{path}.{}", field.name), &field.ty, earlier)),
             OpaqueType::Sum { values, variants } => {
-                values.iter().enumerate().try_for_each(|(index, value)| {
-                    let holds =
-                        |variant: &&Variant| variant.payloads.iter().any(|(_, slots)| slots.contains(&index));
-                    let owners: String =
-                        variants.iter().filter(holds).map(|variant| format!("#{}", variant.name)).collect();
+                let mut owners = vec![String::new(); values.len()];
+                for Variant { name, payloads } in variants {
+                    let slots = payloads.iter().flat_map(|(_, slots)| slots).unique();
+                    slots
+                        .filter(|&&slot| slot < values.len())
+                        .for_each(|&slot| owners[slot] += &format!("#{name}"));
+                }
+                values.iter().zip(&owners).try_for_each(|(value, owners)| {
                     self.flatten(
-                        format!("{path}.{}", if owners.is_empty() { "tag" } else { &owners }),
+                        format!("{path}.{}", if owners.is_empty() { "tag" } else { owners }),
                         value,
                         earlier,
                     )

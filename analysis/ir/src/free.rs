@@ -4,7 +4,7 @@ use std::convert::Infallible;
 use std::sync::Arc;
 
 use crate::traverse::{Scope, Walk, Walker};
-use crate::{Binding, Body, Name, Stm, TagSet};
+use crate::{Binding, Body, Name, Stm, TagSet, Type};
 
 /// The variables that `node` uses and does not bind, each once, in the order of their first use.
 pub fn free_names(node: &(impl Walk + ?Sized)) -> Vec<Name> {
@@ -13,7 +13,7 @@ pub fn free_names(node: &(impl Walk + ?Sized)) -> Vec<Name> {
     visit(node, |event| match event {
         Event::Binder(binding) => drop(seen.insert(binding.name.tag)),
         Event::Use(name) if seen.insert(name.tag) => free.push(name),
-        Event::Use(_) | Event::Stm(_) => {}
+        Event::Use(_) => {}
     });
     free
 }
@@ -27,21 +27,13 @@ pub fn for_each_name(node: &(impl Walk + ?Sized), mut f: impl FnMut(Name)) {
     });
 }
 
-pub fn for_each_binder(node: &(impl Walk + ?Sized), mut f: impl FnMut(&Binding)) {
-    visit(node, |event| {
-        if let Event::Binder(binding) = event {
-            f(binding);
-        }
-    });
+pub fn for_each_binder(node: &(impl Walk + ?Sized), f: impl FnMut(&Binding)) {
+    let Ok(()) = node.walk(&mut Outline { binder: f, stm: |_: &Arc<Stm>| {} });
 }
 
 /// Calls `f` on each statement before those nested in it.
-pub fn for_each_statement(node: &(impl Walk + ?Sized), mut f: impl FnMut(&Arc<Stm>)) {
-    visit(node, |event| {
-        if let Event::Stm(stm) = event {
-            f(stm);
-        }
-    });
+pub fn for_each_statement(node: &(impl Walk + ?Sized), f: impl FnMut(&Arc<Stm>)) {
+    let Ok(()) = node.walk(&mut Outline { binder: |_: &Binding| {}, stm: f });
 }
 
 pub fn count_statements(node: &(impl Walk + ?Sized)) -> usize {
@@ -53,7 +45,6 @@ pub fn count_statements(node: &(impl Walk + ?Sized)) -> usize {
 enum Event<'a> {
     Use(Name),
     Binder(&'a Binding),
-    Stm(&'a Arc<Stm>),
 }
 
 fn visit(node: &(impl Walk + ?Sized), f: impl FnMut(Event<'_>)) {
@@ -79,9 +70,32 @@ impl<F: FnMut(Event<'_>)> Walker for Deep<F> {
     fn body(&mut self, _: Scope<'_>, body: &Body) -> Result<(), Infallible> {
         body.walk(self)
     }
+}
+
+/// Passes over operands and types, which are most of a program.
+struct Outline<B, S> {
+    binder: B,
+    stm: S,
+}
+
+impl<B: FnMut(&Binding), S: FnMut(&Arc<Stm>)> Walker for Outline<B, S> {
+    type Error = Infallible;
+
+    fn ty(&mut self, _: &Type) -> Result<(), Infallible> {
+        Ok(())
+    }
+
+    fn binders(&mut self, binders: &[Binding]) -> Result<(), Infallible> {
+        binders.iter().for_each(&mut self.binder);
+        Ok(())
+    }
+
+    fn body(&mut self, _: Scope<'_>, body: &Body) -> Result<(), Infallible> {
+        body.stms.walk(self)
+    }
 
     fn stm(&mut self, stm: &Arc<Stm>) -> Result<(), Infallible> {
-        self.0(Event::Stm(stm));
-        Stm::walk(stm, self)
+        (self.stm)(stm);
+        if stm.exp.has_bodies() { Stm::walk(stm, self) } else { self.binders(&stm.pattern) }
     }
 }

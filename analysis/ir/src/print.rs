@@ -79,7 +79,9 @@ impl Printer {
 
     fn put(&mut self, text: &str) {
         if std::mem::take(&mut self.pending_indent) {
-            self.text.extend(std::iter::repeat_n(' ', self.column));
+            const SPACES: &str = "                                                                ";
+            (0..self.column / SPACES.len()).for_each(|_| self.text.push_str(SPACES));
+            self.text.push_str(&SPACES[..self.column % SPACES.len()]);
             self.measured = self.text.len();
         }
         self.text.push_str(text);
@@ -92,7 +94,11 @@ impl Printer {
 
     /// Text that may span lines, as a name with boxed source text does.
     fn put_lines(&mut self, text: &str) {
-        self.join(text.split('\n'), Printer::line, Printer::put);
+        if text.bytes().any(|byte| byte == b'\n') {
+            self.join(text.split('\n'), Printer::line, Printer::put);
+        } else {
+            self.put(text);
+        }
     }
 
     fn line(&mut self) {

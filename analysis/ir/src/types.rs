@@ -236,6 +236,7 @@ impl IndexExp {
             IndexExp::Leaf(_) | IndexExp::Un(..) | IndexExp::Conv(..) => self.clone(),
         }
     }
+
     pub fn part(&self) -> Part {
         match self {
             IndexExp::Leaf(operand) => operand.part(),
