@@ -7,6 +7,8 @@ use rustc_hash::FxHashMap;
 
 pub(crate) struct CallGraph {
     positions: FxHashMap<Symbol, usize>,
+    /// For each function, that of each of its calls.
+    called_by: Vec<Vec<usize>>,
     call_sites: Vec<usize>,
     recursive: Vec<bool>,
 }
@@ -16,11 +18,17 @@ impl CallGraph {
         let count = program.functions.len();
         let positions =
             program.functions.iter().enumerate().map(|(index, function)| (function.name(), index)).collect();
-        let mut calls = CallGraph { positions, call_sites: vec![0; count], recursive: vec![false; count] };
+        let mut calls = CallGraph {
+            positions,
+            called_by: Vec::new(),
+            call_sites: vec![0; count],
+            recursive: vec![false; count],
+        };
         let mut graph = DiGraph::<(), ()>::with_capacity(count, count);
         let nodes: Vec<NodeIndex> = (0..count).map(|_| graph.add_node(())).collect();
         for (caller, function) in program.functions.iter().enumerate() {
-            for callee in calls.callees(&function.body) {
+            calls.called_by.push(calls.callees(&function.body));
+            for &callee in &calls.called_by[caller] {
                 calls.call_sites[callee] += 1;
                 calls.recursive[callee] |= callee == caller;
                 graph.add_edge(nodes[caller], nodes[callee], ());
@@ -48,6 +56,10 @@ impl CallGraph {
             }
         });
         callees
+    }
+
+    pub(crate) fn called_by(&self, function: usize) -> &[usize] {
+        &self.called_by[function]
     }
 
     pub(crate) fn is_called_once(&self, function: usize) -> bool {

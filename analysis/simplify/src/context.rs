@@ -2,31 +2,51 @@
 
 use std::sync::Arc;
 
-use ir::{Body, Builder, Consumption, Name, Signature, Stm, TagMap, TagSupply};
+use ir::{Body, Builder, Consumption, Name, Signature, Stm, TagSupply};
 
+use crate::constants::Constants;
 use crate::fate::Record;
 use crate::lifted::Lifted;
-use crate::optimiser::Constants;
 use crate::pass::Moment;
 use crate::{Optimised, Optimiser, Pass};
 
+/// How many statements one function may gain from copies, of other functions and of the bodies of loops.
+const COPY_BUDGET: usize = 200_000;
+
 pub(crate) struct Context<'a> {
     pub(crate) optimiser: &'a Optimiser,
-    /// `None` for the constants.
+    /// Both are `None` while the constants are optimised.
     pub(crate) signature: Option<&'a Signature>,
+    pub(crate) constants: Option<&'a Constants>,
+    /// A pass declares the variables whose types it asks for.
     pub(crate) builder: Builder,
     pub(crate) record: Record,
-    /// The optimised statements that bind the constants which this function can reach.
-    pub(crate) constants: TagMap<Arc<Stm>>,
-    /// Those of them that a later constant consumes. A definition may mention these, but nothing may read them.
-    pub(crate) consumed_constants: Vec<Name>,
     pub(crate) lifted: Lifted,
     /// The body after each pass that changed it, if the optimiser keeps that.
     pub(crate) history: Vec<(Moment, Pass, Body)>,
     pub(crate) cancel: &'a dyn Fn(),
+    /// Whether something was not copied for lack of budget.
+    pub(crate) is_overgrown: bool,
+    copy_budget: usize,
 }
 
-impl Context<'_> {
+impl<'a> Context<'a> {
+    /// For the constants. A function adds its `signature` and the `constants`.
+    pub(crate) fn new(optimiser: &'a Optimiser, tags: TagSupply, cancel: &'a dyn Fn()) -> Context<'a> {
+        Context {
+            optimiser,
+            signature: None,
+            constants: None,
+            builder: Builder::empty(tags, optimiser.program.dialect),
+            record: Record::default(),
+            lifted: Lifted::default(),
+            history: Vec::new(),
+            cancel,
+            is_overgrown: false,
+            copy_budget: COPY_BUDGET,
+        }
+    }
+
     pub(crate) fn runs(&self, pass: Pass) -> bool {
         self.optimiser.passes.contains(&pass)
     }
@@ -36,29 +56,24 @@ impl Context<'_> {
         self.optimiser.rep.has_memory()
     }
 
+    /// The statement that binds a top-level constant, and its position in the pattern.
+    pub(crate) fn constant(&self, name: Name) -> Option<(&'a Arc<Stm>, usize)> {
+        self.constants?.definition(name)
+    }
+
+    /// Takes so many statements from the budget for copies, if it has them.
+    pub(crate) fn affords_copy(&mut self, statements: usize) -> bool {
+        let left = self.copy_budget.checked_sub(statements);
+        self.copy_budget = left.unwrap_or(self.copy_budget);
+        self.is_overgrown |= left.is_none();
+        left.is_some()
+    }
+
     /// Takes over the functions that were lifted out of a callee, along with the tags that they use.
     pub(crate) fn import_lifted(&mut self, callee: &Optimised) {
         if !callee.lifted.is_empty() {
             self.lifted.include(&callee.lifted);
             self.builder.tags = TagSupply::starting_at(self.builder.tags.next_tag().max(callee.next_tag));
-        }
-    }
-
-    /// Makes known the constants among `names`, and those that their definitions mention.
-    pub(crate) fn import_constants(&mut self, mut names: Vec<Name>) {
-        if self.signature.is_none() {
-            return;
-        }
-        let Constants { definitions, consumed, .. } = self.optimiser.optimised_constants(self.cancel);
-        while let Some(name) = names.pop() {
-            if let Some(stm) = definitions.get(&name.tag).filter(|_| !self.constants.contains_key(&name.tag))
-            {
-                self.builder.declare(&stm.pattern);
-                self.constants.extend(stm.pattern.iter().map(|binding| (binding.name.tag, stm.clone())));
-                let bound = stm.pattern.iter().map(|binding| binding.name);
-                self.consumed_constants.extend(bound.filter(|&name| consumed.contains(name)));
-                names.extend(ir::free_names(&**stm));
-            }
         }
     }
 }

@@ -10,42 +10,40 @@ use std::sync::Arc;
 use ir::traverse::map_bodies;
 use ir::*;
 
-use self::liveness::Splitting;
+use self::liveness::{Liveness, Splitting};
 use crate::context::Context;
 
 /// Returns whether anything was removed.
 pub fn remove_dead_code(body: &mut Body, rep: Rep) -> bool {
-    let splitting = if rep.has_memory() { Splitting::Scalars } else { Splitting::All };
-    let mut sweep = Sweep { live: liveness::live_variables(body, splitting), splitting, changed: false };
-    sweep.body(body);
-    sweep.changed
+    remove(body, rep, &|| {})
 }
 
 pub(crate) fn run(cx: &mut Context<'_>, body: &mut Body) -> bool {
-    (cx.cancel)();
-    remove_dead_code(body, cx.optimiser.rep)
+    remove(body, cx.optimiser.rep, cx.cancel)
 }
 
-/// The statements that `roots` need, each of them whole.
-pub(crate) fn needed_statements(stms: &[Arc<Stm>], roots: &[Operand]) -> Vec<Arc<Stm>> {
-    let live = liveness::live_variables(&Body::new(stms.to_vec(), roots.iter().copied()), Splitting::None);
-    stms.iter()
-        .filter(|stm| stm.pattern.iter().any(|binding| live.contains(&binding.name.tag)))
-        .cloned()
-        .collect()
+fn remove(body: &mut Body, rep: Rep, cancel: &dyn Fn()) -> bool {
+    let splitting = if rep.has_memory() { Splitting::Scalars } else { Splitting::All };
+    let liveness = Liveness::of(body, splitting, cancel);
+    let has_dead_code = liveness.has_dead_code();
+    if has_dead_code {
+        Sweep { liveness, splitting, cancel }.body(body);
+    }
+    has_dead_code
 }
 
-struct Sweep {
-    live: TagSet,
+struct Sweep<'a> {
+    liveness: Liveness,
     splitting: Splitting,
-    changed: bool,
+    cancel: &'a dyn Fn(),
 }
 
-impl Sweep {
-    fn body(&mut self, body: &mut Body) {
-        let before = body.stms.len();
-        body.stms.retain(|stm| stm.pattern.iter().any(|binding| self.is_live(binding)));
-        self.changed |= body.stms.len() < before;
+impl Sweep<'_> {
+    fn body(&self, body: &mut Body) {
+        body.stms.retain(|stm| {
+            (self.cancel)();
+            stm.pattern.iter().any(|binding| self.liveness.is_live(binding))
+        });
         for stm in body.stms.iter_mut().filter(|stm| stm.exp.has_bodies()) {
             let stm = Arc::make_mut(stm);
             if self.splitting.applies_to(stm) {
@@ -55,20 +53,17 @@ impl Sweep {
         }
     }
 
-    fn is_live(&self, binding: &Binding) -> bool {
-        self.live.contains(&binding.name.tag)
-    }
-
-    fn prune(&mut self, stm: &mut Stm) {
+    fn prune(&self, stm: &mut Stm) {
+        let live = |bindings: &[Binding]| -> Vec<bool> {
+            bindings.iter().map(|binding| self.liveness.is_live(binding)).collect()
+        };
         if let Some(Soac { arrays, lambda, .. }) = stm.exp.as_soac_mut() {
-            let used: Vec<bool> = lambda.params.iter().map(|param| self.is_live(param)).collect();
-            self.changed |= used.contains(&false);
+            let used = live(&lambda.params);
             retain(&mut lambda.params, &used);
             retain(arrays, &used);
         }
-        let keep: Vec<bool> = stm.pattern.iter().map(|binding| self.is_live(binding)).collect();
+        let keep = live(&stm.pattern);
         if keep.contains(&false) {
-            self.changed = true;
             keep_results(stm, &keep);
         }
     }
@@ -81,13 +76,7 @@ pub(crate) fn keep_results(stm: &mut Stm, keep: &[bool]) {
         Exp::Match(match_) => {
             match_.bodies_mut().for_each(|body| retain(&mut body.results, keep));
             retain(&mut match_.returns, keep);
-            let renumber = |size: Operand| match size {
-                Operand::Ext(index, part) => {
-                    Operand::Ext(keep[..index as usize].iter().filter(|&&kept| kept).count() as u32, part)
-                }
-                size => size,
-            };
-            match_.returns.iter_mut().for_each(|ty| *ty = ty.map_sizes(&renumber));
+            renumber_existentials(&mut match_.returns, keep.iter().map(|&kept| kept.into()));
         }
         Exp::Loop(loop_) => {
             retain(&mut loop_.params, keep);
@@ -114,6 +103,17 @@ pub(crate) fn keep_results(stm: &mut Stm, keep: &[bool]) {
         },
         _ => {}
     }
+}
+
+/// Makes each `?0` follow its result, when each result becomes as many as `counts` says.
+pub(crate) fn renumber_existentials(types: &mut [Type], counts: impl Iterator<Item = usize>) {
+    let starts: Vec<usize> =
+        counts.scan(0, |next, count| Some(std::mem::replace(next, *next + count))).collect();
+    let renumber = |size: Operand| match size {
+        Operand::Ext(index, part) => Operand::Ext(starts[index as usize] as u32, part),
+        size => size,
+    };
+    types.iter_mut().for_each(|ty| *ty = ty.map_sizes(&renumber));
 }
 
 pub(crate) fn retain<T>(items: &mut Vec<T>, keep: &[bool]) {

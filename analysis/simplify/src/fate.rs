@@ -1,14 +1,20 @@
 //! What became of each binding of the source.
 
+use std::convert::Infallible;
 use std::sync::{Arc, OnceLock};
 
-use ir::{Body, Function, Name, Operand, OwnerId, Scalar, Stm, Tag, TagMap, TagSet};
-use rustc_hash::FxHashMap;
+use ir::traverse::{Scope, Walk, Walker, for_each_body};
+use ir::*;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Pass;
 use crate::context::Context;
+use crate::extent::Extent;
 use crate::lifted::Lifted;
 use crate::pass::Moment;
+
+/// How far a fate follows one fusion into the next. Two results of a SOAC may each name the other.
+const MAX_HOSTS: usize = 16;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Fate {
@@ -50,8 +56,11 @@ pub struct Optimised {
     pub(crate) lifted: Lifted,
     pub(crate) next_tag: Tag,
     pub(crate) history: Vec<(Moment, Pass, Body)>,
+    /// Whether something was not copied into it for lack of budget.
+    pub(crate) is_overgrown: bool,
     source: Body,
     record: Record,
+    extent: OnceLock<Extent>,
     explanation: OnceLock<Explanation>,
 }
 
@@ -63,8 +72,8 @@ pub(crate) struct Record {
     remarks: TagMap<Vec<Remark>>,
 }
 
-/// Only an editor asks for this, so it is worked out on first use.
-struct Explanation {
+/// A whole program is optimised without this.
+pub(crate) struct Explanation {
     fates: TagMap<Fate>,
     statements: FxHashMap<OwnerId, Vec<Arc<Stm>>>,
 }
@@ -95,7 +104,7 @@ impl Record {
             FateKind::Fused(next) => Some(next),
             _ => None,
         };
-        std::iter::successors(Some(host), next).take(self.changed.len()).last().unwrap_or(host)
+        std::iter::successors(Some(host), next).take(MAX_HOSTS).last().unwrap_or(host)
     }
 
     fn fate(&self, name: Name, in_source: &TagSet, in_output: &TagSet) -> Fate {
@@ -131,15 +140,17 @@ impl Optimised {
         body: Body,
         cx: Context<'_>,
     ) -> Optimised {
-        let Context { builder, record, history, lifted, .. } = cx;
+        let Context { builder, record, history, lifted, is_overgrown, .. } = cx;
         Optimised {
             function,
             body,
             lifted,
             next_tag: builder.tags.next_tag(),
             history,
+            is_overgrown,
             source,
             record,
+            extent: OnceLock::new(),
             explanation: OnceLock::new(),
         }
     }
@@ -151,7 +162,7 @@ impl Optimised {
 
     /// The fate of a variable that a pattern of the source binds.
     pub fn fate(&self, tag: Tag) -> Option<&Fate> {
-        self.explanation().fates.get(&tag)
+        self.explanation(&|| {}).fates.get(&tag)
     }
 
     /// Why passes left the variable alone.
@@ -161,44 +172,71 @@ impl Optimised {
 
     /// The outermost optimised statements that came from a statement of the source.
     pub fn statements_from(&self, source: OwnerId) -> Vec<&Arc<Stm>> {
-        self.explanation().statements.get(&source).into_iter().flatten().collect()
+        self.explanation(&|| {}).statements.get(&source).into_iter().flatten().collect()
     }
 
-    fn explanation(&self) -> &Explanation {
+    pub(crate) fn extent(&self) -> Extent {
+        *self.extent.get_or_init(|| Extent::of(&self.body))
+    }
+
+    pub(crate) fn explanation(&self, cancel: &dyn Fn()) -> &Explanation {
         self.explanation.get_or_init(|| {
             let mut output = self.body.clone();
             let lifted = self.lifted.called_from(&self.body);
             output.stms.extend(lifted.iter().flat_map(|function| &function.body.stms).cloned());
-            let [in_source, in_output] = [&self.source, &output].map(|body| {
-                let mut tags: TagSet = ir::free_names(body).iter().map(|name| name.tag).collect();
-                ir::for_each_binder(body, |binding| _ = tags.insert(binding.name.tag));
-                tags
+            let [in_source, in_output] = [&self.source, &output].map(|body| variables(body, cancel));
+            let mut explanation = Explanation {
+                fates: TagMap::with_capacity_and_hasher(in_source.len(), Default::default()),
+                statements: FxHashMap::with_capacity_and_hasher(in_output.len(), Default::default()),
+            };
+            for_each_statement(&self.source, |stm| {
+                cancel();
+                for &Binding { name, .. } in &stm.pattern {
+                    explanation.fates.insert(name.tag, self.record.fate(name, &in_source, &in_output));
+                }
             });
-            let mut explanation = Explanation { fates: TagMap::default(), statements: FxHashMap::default() };
-            ir::for_each_statement(&self.source, |stm| {
-                let fates = stm.pattern.iter().map(|binding| {
-                    (binding.name.tag, self.record.fate(binding.name, &in_source, &in_output))
-                });
-                explanation.fates.extend(fates);
-            });
-            explanation.index(&output, &mut Vec::new());
+            explanation.index(&output, &mut FxHashSet::default(), cancel);
             explanation
         })
     }
 }
 
 impl Explanation {
-    fn index(&mut self, body: &Body, enclosing: &mut Vec<OwnerId>) {
+    /// `enclosing` has the origins of the statements around `body`.
+    fn index(&mut self, body: &Body, enclosing: &mut FxHashSet<OwnerId>, cancel: &dyn Fn()) {
         for stm in &body.stms {
-            let outer = enclosing.len();
-            for &origin in std::iter::once(&stm.id).chain(&stm.origins) {
-                if !enclosing.contains(&origin) {
-                    self.statements.entry(origin).or_default().push(stm.clone());
-                    enclosing.push(origin);
-                }
-            }
-            ir::traverse::for_each_body(&stm.exp, |_, body| self.index(body, enclosing));
-            enclosing.truncate(outer);
+            cancel();
+            let origins = std::iter::once(&stm.id).chain(&stm.origins).copied();
+            let own: Vec<OwnerId> = origins.filter(|&origin| enclosing.insert(origin)).collect();
+            own.iter().for_each(|&origin| self.statements.entry(origin).or_default().push(stm.clone()));
+            for_each_body(&stm.exp, |_, body| self.index(body, enclosing, cancel));
+            own.iter().for_each(|origin| _ = enclosing.remove(origin));
         }
     }
+}
+
+/// All that the body binds or uses.
+fn variables(body: &Body, cancel: &dyn Fn()) -> TagSet {
+    struct Variables<'a>(TagSet, &'a dyn Fn());
+    impl Walker for Variables<'_> {
+        type Error = Infallible;
+
+        fn variable(&mut self, name: &Name) -> Result<(), Infallible> {
+            self.0.insert(name.tag);
+            Ok(())
+        }
+
+        fn binders(&mut self, binders: &[Binding]) -> Result<(), Infallible> {
+            self.1();
+            self.0.extend(binders.iter().map(|binding| binding.name.tag));
+            binders.walk(self)
+        }
+
+        fn body(&mut self, _: Scope<'_>, body: &Body) -> Result<(), Infallible> {
+            body.walk(self)
+        }
+    }
+    let mut variables = Variables(TagSet::default(), cancel);
+    let Ok(()) = body.walk(&mut variables);
+    variables.0
 }

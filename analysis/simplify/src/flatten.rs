@@ -15,6 +15,9 @@ use crate::context::Context;
 /// One array never becomes more variables than this, which is enough for a 4 by 4 matrix.
 const MAX_COMPONENTS: usize = 16;
 
+/// A round takes off one dimension, so `[2][3]f32` needs two. Only dimensions of size 1 allow many more.
+const MAX_ROUNDS: usize = 8;
+
 /// Returns whether any array was split.
 pub(crate) fn run(cx: &mut Context<'_>, body: &mut Body) -> bool {
     if cx.has_memory() {
@@ -23,12 +26,11 @@ pub(crate) fn run(cx: &mut Context<'_>, body: &mut Body) -> bool {
     // For each component, how many its array has become.
     let mut siblings = TagMap::default();
     let mut changed = false;
-    // A round takes off one dimension, so `[2][3]f32` needs two.
-    loop {
+    for _ in 0..MAX_ROUNDS {
         (cx.cancel)();
         let flat = classes::flat_variables(cx, body, candidates(body, &siblings));
         if flat.is_empty() {
-            return changed;
+            break;
         }
         let mut components = TagMap::default();
         for binding in flat {
@@ -40,6 +42,7 @@ pub(crate) fn run(cx: &mut Context<'_>, body: &mut Body) -> bool {
         split::run(cx, body, &components);
         changed = true;
     }
+    changed
 }
 
 /// The variables of `body` whose types allow it.

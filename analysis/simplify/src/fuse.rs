@@ -22,6 +22,7 @@ use ir::*;
 use self::aliases::Aliases;
 use self::schedule::Direction;
 use crate::context::Context;
+use crate::extent::{Extent, MAX_DEPTH};
 
 /// Merging neighbours can stand in the way of merging a producer, so it comes last. Histograms and
 /// scatters are the exception, since a producer can join them only when they are its one consumer.
@@ -33,6 +34,10 @@ const SWEEPS: [Direction; 5] = {
 pub(crate) fn run(cx: &mut Context<'_>, body: &mut Body) -> bool {
     // Elsewhere, what runs in parallel has been decided.
     if cx.optimiser.rep != Rep::Soacs {
+        return false;
+    }
+    // A SOAC that joins a `with_acc` goes one deeper, which may happen at each level.
+    if Extent::of(body).nesting > MAX_DEPTH {
         return false;
     }
     let is_constants = cx.signature.is_none();

@@ -17,6 +17,9 @@ const SMALL_BRANCH: usize = 4;
 
 /// Returns whether anything moved.
 pub(crate) fn run(cx: &mut Context<'_>, body: &mut Body) -> bool {
+    if !body.stms.iter().any(|stm| stm.exp.has_bodies()) {
+        return false;
+    }
     // Where an array is made matters once it has a place, and on a GPU.
     let moves_arrays = !cx.has_memory() && !cx.optimiser.rep.is_gpu();
     let owned = moves_arrays.then(|| needing_own_memory(body).with_aliases(body));
@@ -43,13 +46,13 @@ struct Frame {
 
 impl Hoister<'_, '_> {
     fn body(&mut self, kind: BodyKind, body: &mut Body) {
-        (self.cx.cancel)();
         let is_small = kind == BodyKind::Branch
             && body.stms.len() <= SMALL_BRANCH
             && body.stms.iter().all(|stm| is_cheap(stm));
         self.frames.push(Frame { kind, stms: Vec::with_capacity(body.stms.len()) });
         let here = self.frames.len() - 1;
         for mut stm in std::mem::take(&mut body.stms) {
+            (self.cx.cancel)();
             if stm.exp.has_bodies() {
                 map_bodies(&mut Arc::make_mut(&mut stm).exp, |scope, body| {
                     self.depths.extend(scope.binders().map(|binder| (binder.name.tag, here + 1)));

@@ -5,21 +5,18 @@
 
 use std::sync::Arc;
 
-use ir::traverse::{for_each_body, map_bodies};
+use ir::traverse::map_bodies;
 use ir::*;
 
 use crate::context::Context;
+use crate::extent::MAX_DEPTH;
+use crate::rewrite::MAX_CERTS;
 use crate::{FateKind, normal_form};
 
 /// A function of at most so many statements is always worth inlining.
 const SMALL: usize = 30;
 /// The same for one that takes or returns arrays, where inlining lets SOACs fuse.
 const SMALL_WITH_ARRAYS: usize = 1000;
-/// How many statements one function may gain from copies of others.
-const BUDGET: usize = 200_000;
-/// Nothing is inlined that would nest deeper than this, counting bodies and calls alike. The parser's
-/// limit is well above.
-pub(crate) const MAX_DEPTH: usize = 200;
 
 /// What the call does, with fresh tags and in the form that the compiler reads.
 pub fn inlined_body(builder: &mut Builder, call: &Stm, apply: &Apply, callee: Function) -> Body {
@@ -30,18 +27,29 @@ pub fn inlined_body(builder: &mut Builder, call: &Stm, apply: &Apply, callee: Fu
 
 /// Returns whether anything was inlined.
 pub(crate) fn run(cx: &mut Context<'_>, body: &mut Body) -> bool {
-    let mut inliner = Inliner { cx, budget: BUDGET, depth: 0, changed: false };
-    if !inliner.cx.has_memory() {
-        inliner.body(body);
+    if cx.has_memory() {
+        return false;
     }
+    let bindings = body.stms.iter().filter(|_| cx.signature.is_none()).flat_map(|stm| &stm.pattern);
+    let later_constants = bindings.map(|binding| binding.name.tag).collect();
+    let mut inliner = Inliner { cx, later_constants, depth: 0, changed: false };
+    inliner.body(body);
     inliner.changed
 }
 
 struct Inliner<'a, 'cx> {
     cx: &'a mut Context<'cx>,
-    budget: usize,
+    /// Among the constants, those that are not bound yet. A function may mention them, but a constant not.
+    later_constants: TagSet,
+    /// Bodies and inlined calls count alike.
     depth: usize,
     changed: bool,
+}
+
+struct Callee {
+    function: Function,
+    /// The calls that are left in an optimised function have been refused already.
+    is_optimised: bool,
 }
 
 impl Inliner<'_, '_> {
@@ -59,57 +67,74 @@ impl Inliner<'_, '_> {
                 && let Some(callee) = self.callee(&stm, apply)
             {
                 self.inline(&stm, apply, callee, out);
-                continue;
+            } else {
+                if stm.exp.has_bodies() {
+                    map_bodies(&mut Arc::make_mut(&mut stm).exp, |_, body| self.body(body));
+                }
+                out.push(stm.clone());
             }
-            if stm.exp.has_bodies() {
-                map_bodies(&mut Arc::make_mut(&mut stm).exp, |_, body| self.body(body));
+            if self.depth == 1 {
+                stm.pattern.iter().for_each(|binding| _ = self.later_constants.remove(&binding.name.tag));
             }
-            out.push(stm);
         }
         self.depth -= 1;
     }
 
     /// The function to put in place of the call, if any.
-    fn callee(&mut self, call: &Stm, apply: &Apply) -> Option<Function> {
+    fn callee(&mut self, call: &Stm, apply: &Apply) -> Option<Callee> {
         let Context { optimiser, cancel, signature, .. } = *self.cx;
         let position = optimiser.calls.position(apply.function)?;
         let source = &optimiser.program.functions[position];
-        let says = |attr: &str| Attr::is_among(attr, &call.attrs) || Attr::is_among(attr, &source.attrs);
-        if says("noinline") || optimiser.calls.is_recursive(position) || !optimiser.is_sound(position) {
+        // Each statement of the callee would get all the certificates.
+        let is_refused = Attr::is_among("noinline", &call.attrs) || call.certs.len() > MAX_CERTS;
+        if is_refused || !optimiser.may_inline(position) {
             return None;
         }
-        let is_only_call = optimiser.calls.is_called_once(position) && source.entry.is_none();
-        let callee = match signature {
-            // Optimised functions are made from the optimised constants, which these are about to be.
-            None => Function::clone(source),
-            Some(_) if is_only_call => optimiser.with_optimised_constants(position, cancel),
-            Some(_) => {
-                let optimised = optimiser.function_at(position, cancel);
+        let is_only_call = optimiser.has_one_use(position);
+        // Optimised functions are made from the optimised constants, so those cannot use them.
+        let optimised =
+            (signature.is_some() && !is_only_call).then(|| optimiser.function_at(position, cancel));
+        let extent = optimised.map_or_else(|| optimiser.source_extent(position), |it| it.extent());
+        let params = source.signature.params.iter().map(|param| &param.ty);
+        let is_scalar = params.chain(apply.returns.iter().map(|result| &result.ty)).all(Type::is_prim);
+        let is_small = extent.statements <= if is_scalar { SMALL } else { SMALL_WITH_ARRAYS };
+        let is_asked_for = Attr::is_among("inline", &call.attrs) || Attr::is_among("inline", &source.attrs);
+        if !(is_only_call || is_small || is_asked_for) || self.depth + extent.nesting > MAX_DEPTH {
+            return None;
+        }
+        // Otherwise functions that each call the one before twice would use up one budget after another.
+        if optimised.is_some_and(|optimised| optimised.is_overgrown) {
+            self.cx.is_overgrown = true;
+            return None;
+        }
+        let is_copy = !is_only_call || signature.is_none();
+        if is_copy && !self.cx.affords_copy(extent.statements + 1) {
+            return None;
+        }
+        let function = match (optimised, signature) {
+            (Some(optimised), _) => {
                 self.cx.import_lifted(optimised);
                 optimised.function()?.clone()
             }
+            (None, Some(_)) => optimiser.with_optimised_constants(position, cancel),
+            (None, None) if self.mentions_a_later_constant(source) => return None,
+            (None, None) => Function::clone(source),
         };
-        let size = count_statements(&callee.body);
-        let types = source
-            .signature
-            .params
-            .iter()
-            .map(|param| &param.ty)
-            .chain(apply.returns.iter().map(|result| &result.ty));
-        let is_small = size <= if types.into_iter().all(Type::is_prim) { SMALL } else { SMALL_WITH_ARRAYS };
-        if !(is_only_call || is_small || says("inline")) || self.depth + nesting(&callee.body) > MAX_DEPTH {
-            return None;
-        }
-        self.budget =
-            self.budget.checked_sub(if is_only_call && signature.is_some() { 0 } else { size + 1 })?;
-        Some(callee)
+        Some(Callee { function, is_optimised: optimised.is_some() })
     }
 
-    fn inline(&mut self, call: &Stm, apply: &Apply, callee: Function, out: &mut Vec<Arc<Stm>>) {
+    fn mentions_a_later_constant(&self, function: &Function) -> bool {
+        free_names(function).iter().any(|name| self.later_constants.contains(&name.tag))
+    }
+
+    fn inline(&mut self, call: &Stm, apply: &Apply, callee: Callee, out: &mut Vec<Arc<Stm>>) {
         self.changed = true;
-        self.cx.import_constants(free_names(&callee));
-        let body = instantiate(&mut self.cx.builder.tags, call, apply, callee);
-        self.stms(body.stms, out);
+        let body = instantiate(&mut self.cx.builder.tags, call, apply, callee.function);
+        if callee.is_optimised {
+            out.extend(body.stms);
+        } else {
+            self.stms(body.stms, out);
+        }
         call.pattern
             .iter()
             .for_each(|binding| self.cx.record.changed(binding.name, FateKind::Inlined, "inlining"));
@@ -154,12 +179,4 @@ fn adopt(body: &mut Body, call: &Stm, safe: bool) {
             exp => map_bodies(exp, |_, body| adopt(body, call, safe)),
         }
     }
-}
-
-pub(crate) fn nesting(body: &Body) -> usize {
-    let mut deepest = 0;
-    body.stms
-        .iter()
-        .for_each(|stm| for_each_body(&stm.exp, |_, body| deepest = deepest.max(1 + nesting(body))));
-    deepest
 }

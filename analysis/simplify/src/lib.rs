@@ -4,8 +4,10 @@
 //! does not depend on its callers. The input must be well typed, and so is the output of every pass.
 
 mod calls;
+mod constants;
 mod context;
 mod dead;
+mod extent;
 mod fate;
 mod flatten;
 mod fuse;

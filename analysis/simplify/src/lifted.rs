@@ -62,7 +62,7 @@ pub(crate) fn parameters(cx: &Context<'_>, body: &Body) -> Option<Vec<Binding>> 
     let mut seen = TagSet::default();
     let params: Vec<Binding> = sizes
         .chain(free.iter().copied())
-        .filter(|name| !cx.constants.contains_key(&name.tag) && seen.insert(name.tag))
+        .filter(|name| cx.constant(*name).is_none() && seen.insert(name.tag))
         .map(|name| Binding::new(name, cx.builder.type_of(name).plain()))
         .collect();
     let consumption = Consumption::of(body);

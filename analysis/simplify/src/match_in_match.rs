@@ -37,6 +37,11 @@ pub(crate) fn run(cx: &mut Context<'_>, body: &mut Body) -> bool {
         return false;
     }
     for_each_binder(body, |binding| cx.builder.declare(std::slice::from_ref(binding)));
+    for_each_name(body, |name| {
+        if let Some((stm, slot)) = cx.constant(name) {
+            cx.builder.declare(&stm.pattern[slot..=slot]);
+        }
+    });
     let mut merger = Merger { cx, budget: BASE_BUDGET + 2 * size, depth: 0, changed: false };
     merger.body(body);
     merger.changed

@@ -20,7 +20,7 @@ pub(crate) fn enter(body: &mut Body) {
 }
 
 pub(crate) fn leave(builder: &mut Builder, body: &mut Body) {
-    let outer = builder.open();
+    let mut stms = Vec::with_capacity(body.stms.len());
     for mut stm in std::mem::take(&mut body.stms) {
         if let Exp::Replicate(shape, value @ Operand::Const(..)) = &stm.exp
             && shape.is_empty()
@@ -34,15 +34,17 @@ pub(crate) fn leave(builder: &mut Builder, body: &mut Body) {
             if let Exp::Loop(loop_) = exp
                 && let LoopForm::While(condition @ Operand::Const(..)) = &mut loop_.form
             {
-                *condition = builder.scalar("condition", PrimType::Bool, Exp::Operand(*condition));
+                let variable = builder.binding("condition", Type::BOOL);
+                let value = std::mem::replace(condition, variable.name.into());
+                stms.push(Arc::new(builder.stm(vec![variable], Exp::Operand(value))));
             }
             if let Some(soac) = exp.as_soac_mut().filter(|_| builder.dialect.has(Form::PostLambda)) {
                 add_post(builder, pattern, soac);
             }
         }
-        builder.emit(stm);
+        stms.push(stm);
     }
-    body.stms = builder.close(outer);
+    body.stms = stms;
 }
 
 /// Without a last lambda the scans come first among the results, and with one the reductions do.

@@ -104,7 +104,9 @@ fn clean_up(cx: &mut Context<'_>, body: &mut Body, phase: usize) {
     let passes = [if cx.runs(Pass::Simplify) { Pass::Simplify } else { Pass::Cse }, Pass::Dead, Pass::Hoist];
     let mut idle = 0;
     for (index, pass) in (1..=MAX_ROUNDS * passes.len()).zip(passes.into_iter().cycle()) {
-        idle = if step(cx, body, pass, Moment { phase, step: index }) { 0 } else { idle + 1 };
+        let changed = step(cx, body, pass, Moment { phase, step: index });
+        // `dead` leaves nothing for its own next run.
+        idle = if changed { usize::from(pass == Pass::Dead) } else { idle + 1 };
         if idle == passes.len() {
             break;
         }
@@ -112,6 +114,7 @@ fn clean_up(cx: &mut Context<'_>, body: &mut Body, phase: usize) {
 }
 
 fn step(cx: &mut Context<'_>, body: &mut Body, pass: Pass, moment: Moment) -> bool {
+    (cx.cancel)();
     let changed = cx.runs(pass) && pass.run(cx, body);
     if changed && cx.optimiser.keeps_history {
         cx.history.push((moment, pass, body.clone()));

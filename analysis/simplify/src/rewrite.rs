@@ -6,6 +6,7 @@
 
 mod arrays;
 mod branches;
+mod certs;
 mod cse;
 mod indexing;
 mod integers;
@@ -13,6 +14,7 @@ mod loops;
 mod ranges;
 mod replace;
 mod scalars;
+mod scope;
 mod soacs;
 mod usage;
 
@@ -21,23 +23,26 @@ use std::sync::Arc;
 use ir::traverse::map_bodies;
 use ir::*;
 
-use self::cse::Available;
+pub(crate) use self::certs::MAX_CERTS;
 use self::ranges::Ranges;
-use self::replace::{Replacements, add_certs};
+use self::replace::Replacements;
+use self::scope::Scope;
 use self::usage::Usage;
 use crate::context::Context;
 use crate::{FateKind, Pass};
+
+/// How often a statement is rewritten in one walk. An index could go back through any number of views.
+const MAX_REWRITES: usize = 32;
 
 /// Returns whether anything changed.
 pub(crate) fn run(cx: &mut Context<'_>, body: &mut Body) -> bool {
     let mut rewriter = Rewriter {
         usage: Usage::new(cx, body),
         ranges: Ranges::new(cx.signature.map_or(&[], |signature| &signature.params)),
-        definitions: cx.constants.iter().map(|(&tag, stm)| (tag, (stm.clone(), 0))).collect(),
-        depth: 0,
+        scope: Scope::new(cx.constants, count_statements(body)),
         replacements: Replacements::default(),
-        available: Available::default(),
         certs: Vec::new(),
+        rule_start: 0,
         simplifies: cx.runs(Pass::Simplify),
         changed: false,
         cx,
@@ -48,15 +53,14 @@ pub(crate) fn run(cx: &mut Context<'_>, body: &mut Body) -> bool {
 
 struct Rewriter<'a, 'cx> {
     cx: &'a mut Context<'cx>,
-    usage: Usage,
+    usage: Usage<'cx>,
     ranges: Ranges,
-    /// The finished statement that binds each variable so far, and how many bodies are around it.
-    definitions: TagMap<(Arc<Stm>, u32)>,
-    depth: u32,
+    scope: Scope<'cx>,
     replacements: Replacements,
-    available: Available,
-    /// The certificates of the statement that a rule is at, and of all that it has looked through.
+    /// From `rule_start` on, the certificates of the statement that a rule is at, and of all that it has
+    /// looked through. A rule may emit a statement, whose rules then add theirs.
     certs: Vec<Name>,
+    rule_start: usize,
     simplifies: bool,
     changed: bool,
 }
@@ -77,59 +81,61 @@ fn value(rule: &'static str, value: impl Into<Operand>) -> Option<Rewrite> {
 
 impl Rewriter<'_, '_> {
     fn body(&mut self, body: &mut Body) {
-        let (outer, scope) = (self.cx.builder.open(), self.available.enter());
-        self.depth += 1;
+        let outer = self.scope.enter();
         self.splice(body, &[]);
-        self.depth -= 1;
-        self.available.leave(scope);
-        body.stms = self.cx.builder.close(outer);
+        body.stms = self.scope.leave(outer);
     }
 
     /// Emits the statements of `body` here, under `certs`, and brings its results up to date.
     fn splice(&mut self, body: &mut Body, certs: &[Name]) {
-        for stm in std::mem::take(&mut body.stms) {
-            let mut stm = Arc::unwrap_or_clone(stm);
-            add_certs(&mut stm.certs, certs);
+        for mut stm in std::mem::take(&mut body.stms) {
+            if !certs.is_empty() {
+                Arc::make_mut(&mut stm).certs.extend(certs);
+            }
             self.stm(stm);
         }
         for result in &mut body.results {
             let inherited = self.replacements.apply(result);
-            add_certs(&mut result.certs, &inherited);
-            add_certs(&mut result.certs, certs);
+            result.certs.extend(inherited.iter().chain(certs));
+            self.tidy_certs(&mut result.certs);
         }
     }
 
-    fn stm(&mut self, mut stm: Stm) {
+    /// Most statements stay as they are, and so go on being shared with the source.
+    fn stm(&mut self, mut stm: Arc<Stm>) {
         (self.cx.cancel)();
-        self.update(&mut stm);
-        if !stm.exp.has_bodies() {
-            return self.settle(stm);
+        if self.replacements.affect(&*stm) {
+            self.update(Arc::make_mut(&mut stm));
         }
-        // Where arrays have places, a statement that binds one keeps its form.
-        let is_free = self.simplifies
-            && (!self.cx.has_memory() || stm.pattern.iter().all(|binding| binding.ty.is_prim()));
-        if is_free && (self.known_branch(&mut stm) || self.short_loop(&mut stm) || self.short_soac(&mut stm))
-        {
-            return;
-        }
-        if is_free {
-            self.invariant_loop_params(&mut stm);
-            self.soac_inputs(&mut stm);
-        }
-        self.bodies(&mut stm);
-        if is_free {
-            self.branch_results(&mut stm);
-            self.soac_outputs(&mut stm);
-        }
-        if !(is_free && stm.pattern.is_empty()) {
+        self.tidy_certs_of(&mut stm);
+        if !stm.exp.has_bodies() || self.statement_with_bodies(Arc::make_mut(&mut stm)) {
             self.settle(stm);
         }
+    }
+
+    /// Returns whether anything is left of it.
+    fn statement_with_bodies(&mut self, stm: &mut Stm) -> bool {
+        // Where arrays have places, a statement that binds one keeps its form.
+        let is_placed = self.cx.has_memory() && !stm.pattern.iter().all(|binding| binding.ty.is_prim());
+        if !self.simplifies || is_placed {
+            self.bodies(stm);
+            return true;
+        }
+        if self.known_branch(stm) || self.short_loop(stm) || self.short_soac(stm) {
+            return false;
+        }
+        self.invariant_loop_params(stm);
+        self.soac_inputs(stm);
+        self.bodies(stm);
+        self.branch_results(stm);
+        self.soac_outputs(stm);
+        !stm.pattern.is_empty()
     }
 
     /// Replaces the variables in all of the statement but its bodies.
     fn update(&self, stm: &mut Stm) {
         let inherited = self.replacements.apply(stm);
-        add_certs(&mut stm.certs, &inherited);
+        stm.certs.extend(inherited);
     }
 
     fn bodies(&mut self, stm: &mut Stm) {
@@ -153,31 +159,41 @@ impl Rewriter<'_, '_> {
     }
 
     /// Applies the rules to a statement whose operands and bodies are finished, and emits what is left.
-    fn settle(&mut self, mut stm: Stm) {
-        if self.simplifies && stm.pattern.len() == 1 && (stm.pattern[0].ty.is_prim() || !self.cx.has_memory())
-        {
+    fn settle(&mut self, mut stm: Arc<Stm>) {
+        let has_rules = matches!(&stm.pattern[..], [only] if only.ty.is_prim() || !self.cx.has_memory());
+        if self.simplifies && has_rules {
             let mut last_rule = "copy propagation";
-            while let Some(Rewrite { exp, rule }) = self.apply_rule(&mut stm) {
-                (stm.exp, last_rule, self.changed) = (exp, rule, true);
+            for _ in 0..MAX_REWRITES {
+                let Some((Rewrite { exp, rule }, certs)) = self.apply_rule(&stm) else { break };
+                let stm = Arc::make_mut(&mut stm);
+                (stm.exp, stm.certs, last_rule, self.changed) = (exp, certs, rule, true);
                 self.cx.record.changed(stm.pattern[0].name, FateKind::Rewritten, rule);
             }
-            if let Exp::Operand(value) = stm.exp {
-                return self.replace(stm.pattern[0].name, value, stm.certs, last_rule);
+            self.tidy_certs_of(&mut stm);
+            match stm.exp {
+                Exp::Operand(value) if !certs::is_bundle(&stm) => {
+                    return self.replace(stm.pattern[0].name, value, stm.certs.clone(), last_rule);
+                }
+                // So that equal expressions look equal.
+                Exp::Bin(op, x @ Operand::Var(_), y @ Operand::Const(..)) if op.kind.is_commutative() => {
+                    Arc::make_mut(&mut stm).exp = Exp::Bin(op, y, x);
+                }
+                _ => {}
             }
-            put_constant_first(&mut stm.exp);
         }
-        self.mark_consumed_arguments(&mut stm.exp);
-        let stm = Arc::new(stm);
+        if matches!(stm.exp, Exp::Apply(_)) {
+            self.mark_consumed_arguments(&mut Arc::make_mut(&mut stm).exp);
+        }
         if !(self.cx.runs(Pass::Cse) && self.merge_with_equal(&stm)) {
             self.ranges.learn(&stm);
-            self.definitions
-                .extend(stm.pattern.iter().map(|binding| (binding.name.tag, (stm.clone(), self.depth))));
-            self.cx.builder.emit(stm);
+            self.scope.push(stm);
         }
     }
 
-    fn apply_rule(&mut self, stm: &mut Stm) -> Option<Rewrite> {
-        let outer = std::mem::replace(&mut self.certs, stm.certs.clone());
+    /// Also yields the certificates that the new expression needs.
+    fn apply_rule(&mut self, stm: &Stm) -> Option<(Rewrite, Vec<Name>)> {
+        let outer = std::mem::replace(&mut self.rule_start, self.certs.len());
+        self.certs.extend(&stm.certs);
         let rewrite = match &stm.exp {
             Exp::Un(..) | Exp::Bin(..) | Exp::Conv(..) | Exp::Apply(_) | Exp::Assert(_) => {
                 self.scalar_rule(stm)
@@ -186,22 +202,30 @@ impl Rewriter<'_, '_> {
             Exp::Index(array, slice) => self.index_rule(stm, *array, slice),
             _ => self.array_rule(stm),
         };
-        let certs = std::mem::replace(&mut self.certs, outer);
-        rewrite.inspect(|_| stm.certs = certs)
+        let certs = self.certs.drain(std::mem::replace(&mut self.rule_start, outer)..);
+        Some((rewrite?, certs.collect()))
     }
 
     /// The statement that binds the operand and nothing else. A rule that fires takes on its certificates.
-    fn definition(&mut self, operand: impl Into<Operand>) -> Option<Arc<Stm>> {
+    fn definition(&mut self, operand: impl Into<Operand>) -> Option<&Arc<Stm>> {
         let (stm, _) =
-            self.definitions.get(&operand.into().as_var()?.tag).filter(|(stm, _)| stm.pattern.len() == 1)?;
-        add_certs(&mut self.certs, &stm.certs);
-        Some(stm.clone())
+            self.scope.definition(operand.into().as_var()?).filter(|(stm, _)| stm.pattern.len() == 1)?;
+        self.certs.extend(&stm.certs);
+        Some(stm)
+    }
+
+    fn type_of(&self, operand: impl Into<Operand>) -> Type {
+        operand_type(&operand.into(), &|name| match self.scope.definition(name) {
+            Some((stm, slot)) => stm.pattern[slot].ty.clone(),
+            None => self.cx.builder.type_of(name),
+        })
     }
 
     /// Emits a statement that a rule for `source` needs, and yields its value.
     fn bind(&mut self, source: &Stm, ty: Type, exp: Exp) -> Operand {
         let binding = self.cx.builder.binding(source.pattern[0].name.base, ty);
-        let (name, certs) = (binding.name, if can_speculate(&exp) { Vec::new() } else { self.certs.clone() });
+        let name = binding.name;
+        let certs = if can_speculate(&exp) { Vec::new() } else { self.certs[self.rule_start..].to_vec() };
         self.emit_for(source, binding, certs, exp);
         self.replacements.resolve(name, &mut self.certs)
     }
@@ -210,15 +234,14 @@ impl Rewriter<'_, '_> {
     fn emit_for(&mut self, source: &Stm, binding: Binding, certs: Vec<Name>, exp: Exp) {
         self.cx.builder.attribute_to(source);
         self.changed = true;
-        self.stm(Stm { certs, ..self.cx.builder.stm(vec![binding], exp) });
+        self.stm(Arc::new(Stm { certs, ..self.cx.builder.stm(vec![binding], exp) }));
     }
 
     fn replace(&mut self, name: Name, value: Operand, mut certs: Vec<Name>, rule: &'static str) {
         if let Operand::Var(other) = value {
             self.usage.merge(name, other);
-            if let Some((definition, _)) = self.definitions.get(&other.tag) {
-                certs.retain(|cert| !definition.certs.contains(cert));
-            }
+            certs
+                .retain(|cert| self.scope.definition(other).is_none_or(|(stm, _)| !stm.certs.contains(cert)));
         }
         self.cx.record.replaced(name, value, rule);
         self.replacements.insert(name, value, certs);
@@ -236,17 +259,11 @@ impl Rewriter<'_, '_> {
         for (index, arg) in apply.args.iter_mut().enumerate() {
             arg.starred = callee.is_some_and(|callee| callee.params[index].ty.unique);
             if let Operand::Var(name) = &mut arg.value {
-                *name = self.cx.builder.spelling(*name);
+                *name = match self.scope.definition(*name) {
+                    Some((stm, slot)) => Name { base: stm.pattern[slot].name.base, ..*name },
+                    None => self.cx.builder.spelling(*name),
+                };
             }
         }
-    }
-}
-
-/// So that equal expressions look equal.
-fn put_constant_first(exp: &mut Exp) {
-    if let Exp::Bin(op, x @ Operand::Var(_), y @ Operand::Const(..)) = exp
-        && op.kind.is_commutative()
-    {
-        std::mem::swap(x, y);
     }
 }

@@ -18,6 +18,9 @@ use ir::*;
 
 use self::guards::{Guard, Guards};
 
+/// More guards than this wait as one, or each view in a chain would get those of all before it.
+const MAX_WAITING: usize = 16;
+
 /// Makes a well-typed program fail an assert where it would leave an array, make one that has no valid
 /// shape, or divide by zero. Each message starts with the `location` of its statement.
 pub fn add_guards(program: &mut Program, location: &dyn Fn(OwnerId) -> String) {
@@ -105,6 +108,9 @@ impl Guarder<'_> {
         stm.certs.extend(cert);
         if !later.is_empty() {
             later.iter_mut().for_each(|guard| guard.after.extend(cert));
+            if later.len() > MAX_WAITING {
+                later = vec![guards::joined(&mut self.builder, later, &(self.location)(stm.id))];
+            }
             self.waiting.insert(stm.pattern[0].name.tag, later);
         }
         self.builder.emit(stm);

@@ -16,9 +16,9 @@ pub struct Stage {
 impl Optimiser {
     /// Each stage is a well-typed program, and the last is [`Optimiser::program`].
     pub fn stages(mut self, cancel: &dyn Fn()) -> Vec<Stage> {
-        (self.keeps_history, self.constants) = (true, Default::default());
-        self.functions.iter_mut().for_each(|function| _ = function.take());
-        let constants = self.constants(cancel);
+        self = self.afresh();
+        self.keeps_history = true;
+        let constants = &self.optimised_constants(cancel).optimised;
         let mut program = Program { consts: constants.body.stms.clone(), ..self.program.clone() };
         program.functions = (0..program.functions.len())
             .map(|position| Arc::new(self.with_optimised_constants(position, cancel)))

@@ -16,8 +16,10 @@ pub(super) fn flat_variables(cx: &mut Context<'_>, body: &Body, candidates: Vec<
     if candidates.is_empty() {
         return candidates;
     }
+    let params = cx.signature.iter().flat_map(|signature| &signature.params);
     let mut classes = Classes {
         cx,
+        params: params.map(|param| param.name.tag).collect(),
         candidates: &candidates,
         positions: candidates.iter().enumerate().map(|(index, x)| (x.name.tag, index)).collect(),
         sets: UnionFind::new(candidates.len()),
@@ -47,6 +49,7 @@ pub(super) fn flat_variables(cx: &mut Context<'_>, body: &Body, candidates: Vec<
 
 struct Classes<'a, 'cx> {
     cx: &'a Context<'cx>,
+    params: TagSet,
     candidates: &'a [Binding],
     positions: TagMap<usize>,
     sets: UnionFind<usize>,
@@ -56,6 +59,7 @@ struct Classes<'a, 'cx> {
 
 impl Classes<'_, '_> {
     fn stm(&mut self, stm: &Stm) {
+        (self.cx.cancel)();
         self.statement = Some(stm.id);
         let result = stm.pattern.first().map_or(Operand::Missing, |binding| binding.name.into());
         match table::rule(stm) {
@@ -95,10 +99,9 @@ impl Classes<'_, '_> {
 
     /// Why a value cannot be split like the others of its group.
     fn misfit(&self, stm: &Stm, value: Operand) -> Blocker {
-        let params = self.cx.signature.map_or(&[][..], |signature| &signature.params);
         match (value.as_var(), stm.exp.as_op()) {
-            (Some(name), _) if params.iter().any(|param| param.name == name) => Blocker::Parameter,
-            (Some(name), _) if self.cx.constants.contains_key(&name.tag) => Blocker::Constant,
+            (Some(name), _) if self.params.contains(&name.tag) => Blocker::Parameter,
+            (Some(name), _) if self.cx.constant(name).is_some() => Blocker::Constant,
             (_, Some(op)) => Blocker::Operation(op.keyword()),
             _ if matches!(stm.exp, Exp::Index(..) | Exp::Update { .. }) => Blocker::Slice,
             _ => Blocker::OtherSize,

@@ -8,6 +8,7 @@ use ir::*;
 use super::component_type;
 use super::table::{self, Rule};
 use crate::context::Context;
+use crate::dead::renumber_existentials;
 
 /// `components` has the variables that stand for each flat one.
 pub(super) fn run(cx: &Context<'_>, body: &mut Body, components: &TagMap<Vec<Binding>>) {
@@ -21,8 +22,8 @@ struct Splitter<'a> {
 
 impl Splitter<'_> {
     fn body(&self, body: &mut Body) {
-        (self.cancel)();
         for stm in std::mem::take(&mut body.stms) {
+            (self.cancel)();
             self.stm(stm, &mut body.stms);
         }
         self.expand(
@@ -85,14 +86,7 @@ impl Splitter<'_> {
         match &mut stm.exp {
             Exp::Match(match_) => {
                 let width = |x: &Binding| self.components.get(&x.name.tag).map_or(1, Vec::len);
-                let renumber = |size: Operand| match size {
-                    Operand::Ext(index, part) => Operand::Ext(
-                        stm.pattern[..index as usize].iter().map(width).sum::<usize>() as u32,
-                        part,
-                    ),
-                    size => size,
-                };
-                match_.returns.iter_mut().for_each(|ty| *ty = ty.map_sizes(&renumber));
+                renumber_existentials(&mut match_.returns, stm.pattern.iter().map(width));
                 self.types(&mut match_.returns, &match_.default);
             }
             Exp::Loop(loop_) => {

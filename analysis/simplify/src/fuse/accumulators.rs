@@ -23,10 +23,9 @@ pub(super) fn core(stm: &Stm) -> Option<&Stm> {
     let Exp::WithAcc(with_acc) = &stm.exp else { return stm.exp.as_soac().map(|_| stm) };
     let body = &with_acc.lambda.body;
     let last = body.stms.last()?;
-    let mut unclaimed: Vec<Operand> = last.pattern.iter().map(|binding| binding.name.into()).collect();
+    let mut unclaimed: TagSet = last.pattern.iter().map(|binding| binding.name.tag).collect();
     let claims = |result: &BodyResult| {
-        let index = unclaimed.iter().position(|&value| value == result.value);
-        result.certs.is_empty() && index.map(|index| unclaimed.swap_remove(index)).is_some()
+        result.certs.is_empty() && result.value.as_var().is_some_and(|name| unclaimed.remove(&name.tag))
     };
     let is_screma = matches!(last.exp.as_soac()?.kind, SoacKind::Screma { .. });
     (is_screma && body.results.iter().skip(with_acc.inputs.len()).all(claims)).then_some(last)
@@ -43,9 +42,11 @@ impl Wrapper {
         let (results, others) = lambda.body.results.split_at(inputs.len());
         let (arrays, outer) = stm.pattern.split_at(stm.pattern.len() - others.len());
         let (mut core, mut hidden) = (core.clone(), TagSet::default());
+        let tags = others.iter().filter_map(|result| Some(result.value.as_var()?.tag));
+        let outer: TagMap<&Binding> = tags.zip(outer).collect();
         for binding in &mut core.pattern {
-            match others.iter().position(|result| result.value == binding.name.into()) {
-                Some(index) => *binding = outer[index].clone(),
+            match outer.get(&binding.name.tag) {
+                Some(&outer) => *binding = outer.clone(),
                 None => _ = hidden.insert(binding.name.tag),
             }
         }
@@ -65,8 +66,9 @@ impl Wrapper {
         self.inputs.is_empty() && self.before.is_empty()
     }
 
-    pub(super) fn updates(&self, array: Name) -> bool {
-        self.arrays.iter().any(|binding| binding.name == array)
+    pub(super) fn updates_any(&self, arrays: &[Name]) -> bool {
+        let updated: TagSet = self.arrays.iter().map(|binding| binding.name.tag).collect();
+        arrays.iter().any(|array| updated.contains(&array.tag))
     }
 
     pub(super) fn hides(&self, result: Name) -> bool {

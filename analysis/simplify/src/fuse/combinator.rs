@@ -152,8 +152,11 @@ impl Combinator {
         self.post.scanned = pairs(&post.params, scanned);
         self.post.carried = pairs(&post.params[scan_count..], kept);
         self.post.stms = post.body.stms.clone();
+        let carried: TagMap<&(Binding, Value)> =
+            self.post.carried.iter().map(|it| (it.0.name.tag, it)).collect();
         for (binding, value) in pairs(&pattern[reduction_count..], &values_of(post)) {
-            match self.post.carried.iter().find(|(param, _)| value.is(param)) {
+            let source = value.result.value.as_var().and_then(|name| carried.get(&name.tag));
+            match source.filter(|(param, _)| value.is(param)) {
                 Some((_, early)) => self.mapped.push((binding, early.clone())),
                 None => self.post.mapped.push((binding, value)),
             }

@@ -1,8 +1,10 @@
 //! Makes one statement of two SOACs that may stand next to each other.
 
+use std::hash::Hash;
 use std::sync::Arc;
 
 use ir::*;
+use itertools::Itertools;
 
 use super::accumulators::Wrapper;
 use super::combinator::{Combinator, Value, Writes};
@@ -26,7 +28,7 @@ pub(super) fn merge(
     let ((mut wrapper, first), (second_wrapper, second)) =
         (Wrapper::remove(producer), Wrapper::remove(consumer));
     let (first_soac, second_soac) = first.exp.as_soac().zip(second.exp.as_soac()).ok_or(Refusal::Kinds)?;
-    if second_soac.arrays.iter().any(|&array| wrapper.updates(array)) {
+    if wrapper.updates_any(&second_soac.arrays) {
         return Err(Refusal::Unfinished);
     }
     if !attributes_agree(&producer.attrs, &consumer.attrs) || !attributes_agree(&first.attrs, &second.attrs) {
@@ -171,15 +173,15 @@ fn append_writes(writes: &mut Writes, more: Writes) {
 
 /// A statement with the certificates and origins of both.
 fn stand_in(first: &Stm, second: &Stm, (pattern, exp): (Vec<Binding>, Exp)) -> Stm {
-    fn union<T: Clone + PartialEq>(these: &[T], those: &[T]) -> Vec<T> {
-        these.iter().chain(those.iter().filter(|item| !these.contains(item))).cloned().collect()
+    fn union<T: Clone + Eq + Hash>(lists: &[&[T]]) -> Vec<T> {
+        lists.iter().copied().flatten().unique().cloned().collect()
     }
     Stm {
         id: second.id,
-        origins: union(&union(&first.origins, &[first.id]), &second.origins),
+        origins: union(&[&first.origins, &[first.id], &second.origins]),
         provenance: second.provenance.clone().or_else(|| first.provenance.clone()),
-        attrs: union(&first.attrs, &second.attrs),
-        certs: union(&first.certs, &second.certs),
+        attrs: union(&[&first.attrs, &second.attrs]),
+        certs: union(&[&first.certs, &second.certs]),
         ..Stm::new(pattern, exp)
     }
 }

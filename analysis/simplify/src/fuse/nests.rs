@@ -112,9 +112,10 @@ impl Map {
         let (_, inner) = self.inner().filter(|(nested, _)| nested.certs.is_empty())?;
         let (mut inputs, mut lookups) = (Vec::new(), Vec::new());
         lookups.extend(self.inputs_used_in(&inner).into_iter().map(|input| (input, BinKind::SQuot)));
+        let arrays = self.arrays_by_row();
         for (row, param) in inner.inputs {
-            match self.array_of(row) {
-                Some(array) => inputs.push((reshaped(builder, array, &[width], &param.ty, false)?, param)),
+            match arrays.get(&row.tag) {
+                Some(&array) => inputs.push((reshaped(builder, array, &[width], &param.ty, false)?, param)),
                 None => lookups.push(((row, param), BinKind::SRem)),
             }
         }
@@ -139,8 +140,9 @@ impl Map {
     fn transposed(self, builder: &mut Builder) -> Option<Map> {
         let (nested, inner) = self.inner()?;
         let (mut outer_inputs, mut inputs) = (Vec::new(), self.inputs_used_in(&inner));
+        let arrays = self.arrays_by_row();
         for (row, param) in inner.inputs {
-            let Some(array) = self.array_of(row) else {
+            let Some(&array) = arrays.get(&row.tag) else {
                 outer_inputs.push((row, param));
                 continue;
             };
@@ -156,18 +158,16 @@ impl Map {
     fn inner(&self) -> Option<(&Stm, Map)> {
         let [nested] = &self.body.stms[..] else { return None };
         let mut inner = Map::of(nested)?;
-        let consumption = Consumption::of(&self.body);
+        let (arrays, consumption) = (self.arrays_by_row(), Consumption::of(&self.body));
         if !nested.attrs.is_empty()
-            || nested.certs.iter().any(|&cert| self.array_of(cert).is_some())
+            || nested.certs.iter().any(|cert| arrays.contains_key(&cert.tag))
             || inner.inputs.iter().any(|&(array, _)| consumption.contains(array))
         {
             return None;
         }
+        let slots: TagMap<usize> = nested.pattern.iter().map(|binding| binding.name.tag).zip(0..).collect();
         let origin = |result: &BodyResult| {
-            nested
-                .pattern
-                .iter()
-                .position(|binding| result.certs.is_empty() && result.value == binding.name.into())
+            slots.get(&result.value.as_var()?.tag).copied().filter(|_| result.certs.is_empty())
         };
         let order: Vec<usize> = self.body.results.iter().map(origin).collect::<Option<_>>()?;
         inner.returns = order.iter().map(|&index| inner.returns[index].clone()).collect();
@@ -182,13 +182,13 @@ impl Map {
         fails
     }
 
-    fn array_of(&self, row: Name) -> Option<Name> {
-        self.inputs.iter().find(|(_, param)| param.name == row).map(|&(array, _)| array)
+    fn arrays_by_row(&self) -> TagMap<Name> {
+        self.inputs.iter().map(|(array, row)| (row.name.tag, *array)).collect()
     }
 
     fn inputs_used_in(&self, inner: &Map) -> Vec<(Name, Binding)> {
-        let used = free_names(&inner.body);
-        self.inputs.iter().filter(|(_, param)| used.contains(&param.name)).cloned().collect()
+        let used: TagSet = free_names(&inner.body).iter().map(|name| name.tag).collect();
+        self.inputs.iter().filter(|(_, param)| used.contains(&param.name.tag)).cloned().collect()
     }
 
     /// A map whose lambda is this map, in a statement like `template`.

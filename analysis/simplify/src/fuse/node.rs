@@ -7,9 +7,14 @@ use rustc_hash::FxHashMap;
 
 use super::accumulators;
 use super::aliases::Aliases;
+use crate::context::Context;
 
 pub(super) struct Node {
     pub(super) stm: Arc<Stm>,
+    /// Its first position in the body. An id would not do, since inlining copies those.
+    pub(super) key: usize,
+    /// Of a SOAC: its width, and whether it is a screma. Neighbours that merge agree in both.
+    pub(super) shape: Option<(Operand, bool)>,
     pub(super) uses: Vec<Tag>,
     /// Of a SOAC: the variables that it uses other than row by row.
     pub(super) uses_whole: TagSet,
@@ -24,7 +29,12 @@ pub(super) struct Node {
 }
 
 impl Node {
-    pub(super) fn new(stm: Arc<Stm>, aliases: &Aliases, is_constant: bool) -> Node {
+    pub(super) fn all(cx: &Context<'_>, aliases: &Aliases, body: &Body, is_constants: bool) -> Vec<Node> {
+        let stms = body.stms.iter().inspect(|_| (cx.cancel)()).enumerate();
+        stms.map(|(key, stm)| Node::new(key, stm.clone(), aliases, is_constants)).collect()
+    }
+
+    fn new(key: usize, stm: Arc<Stm>, aliases: &Aliases, is_constant: bool) -> Node {
         let free = free_names(&*stm);
         let consumed = if stm.exp.has_bodies() {
             let consumption = Consumption::of(&Body::new(vec![stm.clone()], []));
@@ -33,6 +43,8 @@ impl Node {
             consumed_operands(&stm.exp)
         };
         Node {
+            key,
+            shape: shape(&stm),
             uses: free.iter().map(|name| name.tag).collect(),
             uses_whole: whole_uses(&stm),
             consumes: consumed.iter().map(|name| aliases.memory(name.tag)).collect(),
@@ -50,6 +62,11 @@ impl Node {
     pub(super) fn binds(&self) -> impl Iterator<Item = Tag> {
         self.stm.pattern.iter().map(|binding| binding.name.tag)
     }
+}
+
+pub(super) fn shape(stm: &Stm) -> Option<(Operand, bool)> {
+    let soac = accumulators::core(stm)?.exp.as_soac()?;
+    Some((soac.width, matches!(soac.kind, SoacKind::Screma { .. })))
 }
 
 fn whole_uses(stm: &Stm) -> TagSet {

@@ -3,13 +3,16 @@
 //! Of the statements between the two, those that must follow the first move below the merged one, and
 //! the others stay above it. If the second must follow one that moves, there is no such place.
 
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use ir::*;
+use itertools::Itertools;
 
 use super::aliases::Aliases;
 use super::merge::merge;
-use super::node::Node;
+use super::node::{Node, shape};
 use super::refusal::Refusal;
 use crate::context::Context;
 use crate::{FateKind, Pass};
@@ -19,6 +22,8 @@ use crate::{FateKind, Pass};
 const MAX_DISTANCE: usize = 2000;
 const MAX_NEIGHBOURS: usize = 8;
 const MAX_PARTS: usize = 128;
+/// Each merge goes through all inputs and results, so a SOAC with more than this takes in no other.
+const MAX_INPUTS_AND_RESULTS: usize = 1024;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Direction {
@@ -50,21 +55,21 @@ struct Schedule<'a, 'cx> {
     nodes: Vec<Node>,
     /// The position of the statement that binds each result of a SOAC.
     producers: TagMap<usize>,
-    /// The statements that use each result of a SOAC. The body's results count as one without an id.
-    users: TagMap<Vec<OwnerId>>,
+    /// The statements that use each result of a SOAC, by their keys. The body's results count as the last.
+    users: TagMap<BTreeMap<usize, OwnerId>>,
 }
 
 impl<'a, 'cx> Schedule<'a, 'cx> {
     fn new(cx: &'a mut Context<'cx>, aliases: &'a Aliases, body: &Body, is_constants: bool) -> Self {
-        let nodes: Vec<Node> =
-            body.stms.iter().map(|stm| Node::new(stm.clone(), aliases, is_constants)).collect();
-        let results = nodes.iter().filter(|node| node.soac().is_some()).flat_map(Node::binds);
-        let mut users: TagMap<Vec<OwnerId>> = results.map(|tag| (tag, Vec::new())).collect();
-        let mut add = |tag: Tag, user: OwnerId| _ = users.get_mut(&tag).map(|users| users.push(user));
+        let nodes = Node::all(cx, aliases, body, is_constants);
+        let results = nodes.iter().filter(|node| node.shape.is_some()).flat_map(Node::binds);
+        let mut users: TagMap<BTreeMap<usize, OwnerId>> = results.map(|tag| (tag, BTreeMap::new())).collect();
+        let mut add =
+            |tag: Tag, key: usize, user: OwnerId| _ = users.get_mut(&tag).map(|it| it.insert(key, user));
         for node in &nodes {
-            node.uses.iter().for_each(|&tag| add(tag, node.stm.id));
+            node.uses.iter().for_each(|&tag| add(tag, node.key, node.stm.id));
         }
-        for_each_name(&body.results[..], |name| add(name.tag, OwnerId::NONE));
+        for_each_name(&body.results[..], |name| add(name.tag, nodes.len(), OwnerId::NONE));
         Schedule { cx, aliases, nodes, producers: TagMap::default(), users }
     }
 
@@ -76,7 +81,7 @@ impl<'a, 'cx> Schedule<'a, 'cx> {
             while let Some(merged) = self
                 .partners(position, direction)
                 .into_iter()
-                .find_map(|first| self.try_pair(first, position))
+                .find_map(|(first, links)| self.try_pair(first, position, &links))
             {
                 position = merged;
             }
@@ -98,45 +103,39 @@ impl<'a, 'cx> Schedule<'a, 'cx> {
     }
 
     fn push(&mut self, node: Node) {
-        if node.soac().is_some() {
+        if node.shape.is_some() {
             self.producers.extend(node.binds().map(|tag| (tag, self.nodes.len())));
         }
         self.nodes.push(node);
     }
 
-    /// The earlier statements that are worth trying, the nearest first.
-    fn partners(&self, position: usize, direction: Direction) -> Vec<usize> {
-        let Some(soac) = self.nodes[position].soac() else { return Vec::new() };
-        let is_screma = |soac: &Soac| matches!(soac.kind, SoacKind::Screma { .. });
+    /// The earlier statements that are worth trying, the nearest first, each with the inputs that it gives.
+    fn partners(&self, position: usize, direction: Direction) -> Vec<(usize, Vec<Name>)> {
+        let node = &self.nodes[position];
+        let Some((soac, shape @ (_, is_screma))) = node.soac().zip(node.shape) else { return Vec::new() };
+        let producers =
+            soac.arrays.iter().filter_map(|&array| Some((*self.producers.get(&array.tag)?, array)));
+        let mut links = producers.into_group_map();
         match direction {
-            Direction::Vertical => {
-                let mut producers: Vec<usize> =
-                    soac.arrays.iter().filter_map(|array| self.producers.get(&array.tag).copied()).collect();
-                producers.sort_unstable_by(|a, b| b.cmp(a));
-                producers.dedup();
-                producers
-            }
-            Direction::HorizontalWrites if is_screma(soac) => Vec::new(),
+            Direction::Vertical => links.into_iter().sorted_by_key(|&(first, _)| Reverse(first)).collect(),
+            Direction::HorizontalWrites if is_screma => Vec::new(),
             Direction::Horizontal | Direction::HorizontalWrites => {
-                let fits = |other: &Soac| other.width == soac.width && is_screma(other) == is_screma(soac);
                 let earlier = (0..position).rev().take(MAX_DISTANCE);
-                earlier
-                    .filter(|&other| self.nodes[other].soac().is_some_and(fits))
+                let alike = earlier.filter(|&other| self.nodes[other].shape == Some(shape));
+                alike
                     .take(MAX_NEIGHBOURS)
+                    .map(|other| (other, links.remove(&other).unwrap_or_default()))
                     .collect()
             }
         }
     }
 
     /// Returns the position of the merged statement.
-    fn try_pair(&mut self, first: usize, second: usize) -> Option<usize> {
+    fn try_pair(&mut self, first: usize, second: usize, links: &[Name]) -> Option<usize> {
         (self.cx.cancel)();
         let consumer = self.nodes[second].stm.id;
-        let inputs = self.nodes[second].soac()?.arrays.iter().copied();
-        let links: Vec<Name> =
-            inputs.filter(|array| self.producers.get(&array.tag) == Some(&first)).collect();
-        let outcome = self.fuse(first, second, &links);
-        for link in links {
+        let outcome = self.fuse(first, second, links);
+        for &link in links {
             self.cx.record.remark(link, Pass::Fuse, outcome.err().map(|refusal| refusal.remark(consumer)));
         }
         outcome.ok()
@@ -145,19 +144,17 @@ impl<'a, 'cx> Schedule<'a, 'cx> {
     fn fuse(&mut self, first: usize, second: usize, links: &[Name]) -> Result<usize, Refusal> {
         let moves_down = self.followers(first, second)?;
         let (producer, consumer) = (&self.nodes[first], &self.nodes[second]);
+        let links: TagSet = links.iter().map(|link| link.tag).collect();
         let other_user = |name: Name| {
-            let mut users = self.users.get(&name.tag)?.clone();
-            if consumer.uses.contains(&name.tag) {
-                remove_one(&mut users, consumer.stm.id);
-            }
-            users.first().copied()
+            let is_the_link = |key: usize| key == consumer.key && links.contains(&name.tag);
+            self.users.get(&name.tag)?.iter().find(|&(&key, _)| !is_the_link(key)).map(|(_, &user)| user)
         };
         let stm = merge(&mut self.cx.builder, &producer.stm, &consumer.stm, &other_user)?;
 
         let after = self.nodes.split_off(second + 1);
         let mut between = self.nodes.split_off(first);
         let (producer, consumer) = (between.remove(0), between.remove(second - first - 1));
-        let merged = self.merged_node(producer, consumer, stm, links);
+        let merged = self.merged_node(producer, consumer, stm, &links);
         let (below, above): (Vec<_>, Vec<_>) =
             between.into_iter().zip(moves_down).partition(|&(_, moves)| moves);
         above.into_iter().for_each(|(node, _)| self.push(node));
@@ -173,7 +170,10 @@ impl<'a, 'cx> Schedule<'a, 'cx> {
         if second - first > MAX_DISTANCE {
             return Err(Refusal::TooFar);
         }
-        if producer.parts + consumer.parts > MAX_PARTS {
+        let is_full = |node: &Node| {
+            node.stm.pattern.len() + node.soac().map_or(0, |soac| soac.arrays.len()) > MAX_INPUTS_AND_RESULTS
+        };
+        if producer.parts + consumer.parts > MAX_PARTS || is_full(producer) || is_full(consumer) {
             return Err(Refusal::TooLarge);
         }
         if consumer.reads_everything || producer.binds().any(|tag| consumer.uses_whole.contains(&tag)) {
@@ -209,30 +209,23 @@ impl<'a, 'cx> Schedule<'a, 'cx> {
         obstacle(consumer, &bound, &read).map_or(Ok(moves_down), Err)
     }
 
-    fn merged_node(&mut self, mut first: Node, second: Node, stm: Stm, links: &[Name]) -> Node {
+    fn merged_node(&mut self, mut first: Node, second: Node, stm: Stm, links: &TagSet) -> Node {
         for node in [&first, &second] {
             for tag in &node.uses {
-                self.users.entry(*tag).and_modify(|users| remove_one(users, node.stm.id));
+                self.users.entry(*tag).and_modify(|users| _ = users.remove(&node.key));
             }
         }
         let mut known: TagSet = first.binds().chain(first.uses.iter().copied()).collect();
         first.uses.extend(second.uses.into_iter().filter(|&tag| known.insert(tag)));
         for tag in &first.uses {
-            self.users.entry(*tag).and_modify(|users| users.push(stm.id));
+            self.users.entry(*tag).and_modify(|users| _ = users.insert(first.key, stm.id));
         }
         first.uses_whole.extend(second.uses_whole);
         first.consumes.extend(second.consumes);
         for Binding { name, .. } in &first.stm.pattern {
-            *first.absorbed.entry(*name).or_default() |= links.contains(name);
+            *first.absorbed.entry(*name).or_default() |= links.contains(&name.tag);
         }
         first.absorbed.extend(second.absorbed);
-        Node { stm: Arc::new(stm), parts: first.parts + second.parts, ..first }
-    }
-}
-
-/// Several statements may have one id, as inlining copies them.
-fn remove_one(users: &mut Vec<OwnerId>, user: OwnerId) {
-    if let Some(index) = users.iter().rposition(|&other| other == user) {
-        users.remove(index);
+        Node { shape: shape(&stm), stm: Arc::new(stm), parts: first.parts + second.parts, ..first }
     }
 }

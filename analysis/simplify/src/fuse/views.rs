@@ -21,8 +21,7 @@ pub(super) fn move_above_maps(
     if wanted.is_empty() {
         return false;
     }
-    let nodes: Vec<Node> =
-        body.stms.iter().map(|stm| Node::new(stm.clone(), aliases, is_constants)).collect();
+    let nodes = Node::all(cx, aliases, body, is_constants);
     let consumed: TagSet = nodes.iter().flat_map(|node| node.consumes.iter().copied()).collect();
     let mut users: TagMap<Vec<Option<usize>>> = TagMap::default();
     for (position, node) in nodes.iter().enumerate() {

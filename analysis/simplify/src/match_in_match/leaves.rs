@@ -109,6 +109,7 @@ fn last_match(arm: &Body) -> Option<usize> {
     let position = arm.stms.iter().rposition(|stm| !is_cheap(stm))?;
     let stm = &arm.stms[position];
     let results: TagSet = arm.values().filter_map(|value| Some(value.as_var()?.tag)).collect();
-    let is_read = uses_any(&arm.stms[position + 1..], |name| stm.pattern.iter().any(|x| x.name == name));
+    let bound: TagSet = stm.pattern.iter().map(|binding| binding.name.tag).collect();
+    let is_read = uses_any(&arm.stms[position + 1..], |name| bound.contains(&name.tag));
     (binds_any(stm, &results) && !is_read).then_some(position)
 }

@@ -12,6 +12,9 @@ use crate::{FateKind, lifted};
 
 const RULE: &str = "match-in-match";
 
+/// In a chain, each match would otherwise get a list of all the later ones.
+const MAX_ORIGINS: usize = 64;
+
 /// What the paths through the first match get.
 struct Endings<'a> {
     continuation: &'a Continuation,
@@ -30,14 +33,15 @@ impl Merger<'_, '_> {
         let mut returns: Vec<Type> = pattern.iter().map(|binding| binding.ty.plain()).collect();
         returns.substitute(&existentials);
         pattern.iter().for_each(|binding| self.cx.record.changed(binding.name, FateKind::Rewritten, RULE));
-        for binding in first.pattern.iter().filter(|binding| !extra_results.contains(binding)) {
+        let kept: TagSet = extra_results.iter().map(|binding| binding.name.tag).collect();
+        for binding in first.pattern.iter().filter(|binding| !kept.contains(&binding.name.tag)) {
             self.cx.record.changed(binding.name, FateKind::Dead, RULE);
         }
         let arms = plan.arms.into_iter().map(|arm| self.prepare(arm, second)).collect();
         let mut endings = Endings { continuation: &continuation, arms, pattern: pattern.clone(), returns };
         let mut merged = Stm::clone(first);
         self.extend(&mut merged, &plan.exits, &continuation.unknown_outcome(), &mut endings);
-        merged.origins.extend(std::iter::once(&second.id).chain(&second.origins));
+        merged.origins.extend(std::iter::once(&second.id).chain(&second.origins).take(MAX_ORIGINS));
         Stm { pattern, ..merged }
     }
 

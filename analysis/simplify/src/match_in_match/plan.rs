@@ -7,7 +7,7 @@ use ir::*;
 use super::continuation::Continuation;
 use super::leaves::Exit;
 use super::{Merger, add_uses, binds_any, ordinary_match};
-use crate::inline::{MAX_DEPTH, nesting};
+use crate::extent::{Extent, MAX_DEPTH};
 use crate::lifted;
 
 /// An arm of at most so many statements is no dearer to copy than to call.
@@ -15,6 +15,8 @@ const MAX_COPIED: usize = 2;
 /// In a chain an arm moves once for each link, and grows as it goes. After so many moves it is lifted,
 /// which keeps the time linear and the nesting shallow.
 const MAX_MOVES: usize = 32;
+/// Each path through the first match is tried against each case of the second, and gets all its results.
+const MAX_CASES_AND_RESULTS: usize = 256;
 
 pub(super) struct Plan {
     pub(super) exits: Vec<Exit>,
@@ -54,14 +56,16 @@ impl Merger<'_, '_> {
         if self.cx.optimiser.rep == Rep::Gpu && !(gives_scalars(first) && gives_scalars(second)) {
             return None;
         }
-        let (exits, match_) = (continuation.exits()?, ordinary_match(second)?);
+        let match_ =
+            ordinary_match(second).filter(|it| it.cases.len() + it.returns.len() <= MAX_CASES_AND_RESULTS)?;
+        let exits = continuation.exits()?;
         let mut uses = vec![0; match_.cases.len() + 1];
         let depth = self.depth + Exit::count(&exits, &mut uses);
         let (mut arms, mut added) = (Vec::new(), 0);
         for (body, uses) in match_.bodies().zip(uses) {
             let prelude = needed_by(body, inside);
             let whole = Body { stms: [&prelude[..], &body.stms].concat(), ..body.clone() };
-            let (size, height) = (count_statements(&whole), nesting(body));
+            let Extent { statements: size, nesting: height } = Extent::of(&whole);
             let (transport, cost) = match uses {
                 0 => (Transport::Drop, 0),
                 2.. if fails(body) => return None,

@@ -4,8 +4,10 @@ use std::sync::Arc;
 
 use ir::*;
 
-use super::{Constants, Optimiser};
+use super::Optimiser;
 use crate::Optimised;
+use crate::constants::Constants;
+use crate::context::Context;
 
 /// What can stand in place of a function of the source.
 pub struct Replacement {
@@ -17,7 +19,7 @@ pub struct Replacement {
 impl Optimiser {
     /// The result mentions only constants of the source. `None` if the function has errors.
     pub fn replacement(&self, name: Symbol, tags: &mut TagSupply, cancel: &dyn Fn()) -> Option<Replacement> {
-        let apart = Optimiser::new(self.program.clone(), self.rep, &self.passes, self.unsound.clone());
+        let apart = self.afresh();
         apart.constants.get_or_init(|| self.source_constants(tags.clone(), cancel));
         let optimised = apart.function(name, cancel)?;
         *tags = TagSupply::starting_at(optimised.next_tag);
@@ -38,13 +40,6 @@ impl Optimiser {
             for_each_name(&function.signature.returns[..], &mut keep_name);
         }
         let body = Body::new(consts.clone(), []);
-        let definitions =
-            consts.iter().flat_map(|stm| stm.pattern.iter().map(|binding| (binding.name.tag, stm.clone())));
-        Constants {
-            values,
-            definitions: definitions.collect(),
-            consumed: Consumption::of(&body).with_aliases(&body),
-            optimised: Arc::new(Optimised::new(body.clone(), None, body, self.context(None, tags, cancel))),
-        }
+        Constants::new(Optimised::new(body.clone(), None, body, Context::new(self, tags, cancel)), values)
     }
 }

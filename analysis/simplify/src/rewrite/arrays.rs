@@ -8,6 +8,12 @@ use super::{Rewrite, Rewriter, rewrite, value};
 
 const NEEDLESS_COPY: &str = "a needless copy";
 
+/// Joining gives no more parts or elements than this, or each link of a chain would copy all before it.
+pub(super) const MAX_JOINED: usize = 256;
+
+/// The copy of each result of a call looks at all the others, up to so many.
+const MAX_CALL_RESULTS: usize = 256;
+
 impl Rewriter<'_, '_> {
     pub(super) fn array_rule(&mut self, stm: &Stm) -> Option<Rewrite> {
         let result = &stm.pattern[0];
@@ -34,7 +40,7 @@ impl Rewriter<'_, '_> {
         if (self.usage.may_share(result.name) && self.usage.survives(array)) || self.is_spare(array) {
             return value(NEEDLESS_COPY, array);
         }
-        match &self.definition(array)?.exp {
+        match &self.definition(array)?.clone().exp {
             exp @ (Exp::Iota { .. } | Exp::Scratch(..)) => rewrite(NEEDLESS_COPY, exp.clone()),
             exp @ Exp::Array { row, .. } if row.is_prim() && self.usage.is_mentioned_once(array) => {
                 rewrite(NEEDLESS_COPY, exp.clone())
@@ -48,24 +54,23 @@ impl Rewriter<'_, '_> {
 
     /// Whether this body made the array, or all that it is a view of, for this one use alone.
     fn is_spare(&self, array: Name) -> bool {
-        let Some((stm, _)) = self.definitions.get(&array.tag).filter(|(_, depth)| *depth == self.depth)
-        else {
+        let Some((stm, slot)) = self.scope.definition(array).filter(|_| self.scope.is_local(array)) else {
             return false;
         };
-        let position = || stm.pattern.iter().position(|binding| binding.name == array);
         self.usage.is_mentioned_once(array)
             && match &stm.exp {
                 Exp::Reshape(source, _) => self.is_spare(*source),
-                Exp::Loop(loop_) => position().is_some_and(|position| loop_.params[position].ty.unique),
+                Exp::Loop(loop_) => loop_.params[slot].ty.unique,
                 Exp::WithAcc(with_acc) => {
-                    position() < Some(with_acc.inputs.iter().map(|input| input.arrays.len()).sum())
+                    slot < stm.pattern.len() - (with_acc.lambda.returns.len() - with_acc.inputs.len())
                 }
-                Exp::Apply(apply) => position().is_some_and(|position| {
-                    let result = &apply.returns[position];
+                Exp::Apply(apply) => {
+                    let result = &apply.returns[slot];
                     result.ty.unique
                         && result.param_aliases.is_empty()
+                        && apply.returns.len() <= MAX_CALL_RESULTS
                         && apply.returns.iter().all(|other| other.result_aliases.is_empty())
-                }),
+                }
                 Exp::Match(_) => false,
                 exp => aliased_operands(exp).is_empty(),
             }
@@ -74,8 +79,8 @@ impl Rewriter<'_, '_> {
     /// If all elements of the array are one scalar, or all are uninitialised, so are those of the result.
     fn uniform(&mut self, result: &Binding, array: Operand) -> Option<Rewrite> {
         let shape = result.ty.shape().to_vec();
-        match self.definition(array)?.exp {
-            Exp::Replicate(_, element) if self.cx.builder.type_of(element).is_prim() => {
+        match self.definition(array)?.clone().exp {
+            Exp::Replicate(_, element) if self.type_of(element).is_prim() => {
                 rewrite("equal elements", Exp::Replicate(shape, element))
             }
             Exp::Scratch(element, _) if !shape.is_empty() => {
@@ -86,12 +91,13 @@ impl Rewriter<'_, '_> {
     }
 
     fn reshape(&mut self, result: &Binding, array: Name, reshape: &Reshape) -> Option<Rewrite> {
-        if self.cx.builder.type_of(array).shape() == reshape.shape {
+        if self.type_of(array).shape() == reshape.shape {
             return value("a reshape to the same shape", array);
         }
-        match (&self.definition(array)?.exp, &reshape.shape[..]) {
+        match (&self.definition(array)?.clone().exp, &reshape.shape[..]) {
             (Exp::Reshape(source, first), [_, ..]) => {
                 let is_coercion = first.is_coercion() && reshape.is_coercion();
+                self.cx.builder.declare(&[Binding::new(*source, self.type_of(*source))]);
                 self.mention(
                     *source,
                     "a reshape of a reshape",
@@ -109,9 +115,9 @@ impl Rewriter<'_, '_> {
         if order.is_sorted() {
             return value("a rearrange that moves nothing", array);
         }
-        if let Exp::Rearrange(source, first) = &self.definition(array)?.exp {
+        if let &Exp::Rearrange(source, ref first) = &self.definition(array)?.exp {
             let both = Permutation::new(order.iter().map(|&from| first.order[from]).collect());
-            return self.mention(*source, "a rearrange of a rearrange", Exp::Rearrange(*source, both));
+            return self.mention(source, "a rearrange of a rearrange", Exp::Rearrange(source, both));
         }
         self.uniform(result, array.into())
     }
@@ -125,31 +131,30 @@ impl Rewriter<'_, '_> {
     ) -> Option<Rewrite> {
         const RULE: &str = "the parts of a concat";
         if let [array] = *arrays
-            && self.cx.builder.type_of(array).shape()[dimension] == size
+            && self.type_of(array).shape()[dimension] == size
         {
             return rewrite(RULE, Exp::copy(array));
         }
-        let definitions: Vec<_> = arrays.iter().map(|&array| self.definition(array)).collect();
+        let definitions: Vec<_> = arrays.iter().map(|&array| self.definition(array).cloned()).collect();
         let exps = || definitions.iter().map(|definition| definition.as_ref().map(|stm| &stm.exp));
-        let scalars = |exp: Option<&Exp>| {
-            if let Exp::Array { elements, row } = exp? {
-                row.is_prim().then(|| elements.clone())
-            } else {
-                None
-            }
-        };
-        if let Some(elements) = exps().map(scalars).collect::<Option<Vec<_>>>().map(|parts| parts.concat())
-            && size == Operand::i64(elements.len() as i64)
+        let scalars = exps().map(|exp| match exp? {
+            Exp::Array { elements, row } if row.is_prim() => Some(&elements[..]),
+            _ => None,
+        });
+        if size.as_int().is_some_and(|size| size <= MAX_JOINED as i64)
             && arrays.iter().all(|&array| self.usage.is_mentioned_once(array))
+            && let Some(elements) = scalars.collect::<Option<Vec<_>>>().map(|parts| parts.concat())
+            && size == Operand::i64(elements.len() as i64)
         {
             return rewrite(RULE, Exp::Array { elements, row: result.ty.peel(1) });
         }
         let mut parts = Vec::new();
         for (&array, exp) in arrays.iter().zip(exps()) {
             match exp {
-                _ if self.cx.builder.type_of(array).shape()[dimension] == Operand::i64(0) => {}
+                _ if self.type_of(array).shape()[dimension] == Operand::i64(0) => {}
                 Some(Exp::Concat { dimension: inner, arrays: nested, .. })
                     if *inner == dimension
+                        && parts.len() + nested.len() <= MAX_JOINED
                         && self.usage.is_mentioned_once(array)
                         && nested.iter().all(|&part| self.usage.survives(part)) =>
                 {
@@ -185,7 +190,7 @@ impl Rewriter<'_, '_> {
             );
         }
         // A branch that no longer consumed an array from outside would return an alias of it.
-        let is_local = self.definitions.get(&array.tag).is_some_and(|(_, depth)| *depth == self.depth);
+        let is_local = self.scope.is_local(array);
         let is_same = !safe
             && self.definition(written).is_some_and(|read| read.exp == Exp::Index(array, slice.clone()));
         (is_local && (is_same || slice.shape().contains(&Operand::i64(0))))

@@ -1,11 +1,12 @@
 //! Rules for `if` and `match`.
 
+use std::collections::BTreeMap;
+
 use ir::prim::{BinKind, ConvKind, UnKind};
 use ir::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Rewriter;
-use super::replace::add_certs;
 use super::scalars::not;
 use crate::dead::keep_results;
 
@@ -39,12 +40,13 @@ impl Rewriter<'_, '_> {
             .condition()
             .filter(|_| match_.sort == MatchSort::Normal)
             .and_then(|condition| condition.as_var());
-        if let Some((definition, _)) = condition.and_then(|condition| self.definitions.get(&condition.tag))
+        if let Some((definition, _)) = condition.and_then(|condition| self.scope.definition(condition))
             && let Exp::Un(UnOp { kind: UnKind::Neg, .. }, positive) = definition.exp
         {
-            add_certs(certs, &definition.certs);
+            certs.extend(&definition.certs);
             (match_.scrutinees[0], self.changed) = (positive, true);
             std::mem::swap(&mut match_.cases[0].body, &mut match_.default);
+            self.tidy_certs(certs);
         }
     }
 
@@ -60,19 +62,14 @@ impl Rewriter<'_, '_> {
         let is_outer = |value: &Operand| value.as_var().is_none_or(|name| !inner.contains(&name.tag));
         let mut keep = vec![true; stm.pattern.len()];
         let mut first_with: FxHashMap<Vec<&BodyResult>, usize> = FxHashMap::default();
-        let mut twins = Vec::new();
+        let mut twins: BTreeMap<usize, usize> = BTreeMap::new();
+        let sizes: FxHashSet<&Operand> = match_.returns.iter().flat_map(Type::shape).collect();
         for (index, binding) in stm.pattern.iter().enumerate() {
             let results: Vec<&BodyResult> = match_.bodies().map(|body| &body.results[index]).collect();
             let values: Vec<Operand> = results.iter().map(|result| result.value).collect();
             let is_plain =
                 results.iter().all(|result| result.certs.is_empty()) && values.iter().all(is_outer);
-            let is_size = || {
-                match_
-                    .returns
-                    .iter()
-                    .flat_map(Type::shape)
-                    .any(|size| *size == Operand::Ext(index as u32, Part::WHOLE))
-            };
+            let is_size = || sizes.contains(&Operand::Ext(index as u32, Part::WHOLE));
             let is_existential =
                 match_.returns[index].shape().iter().any(|size| matches!(size, Operand::Ext(..)));
             // Match-in-match needs the tag of a sum type to be a constant in each branch.
@@ -95,13 +92,13 @@ impl Rewriter<'_, '_> {
                 self.emit_for(stm, binding.clone(), stm.certs.clone(), exp);
             } else if binding.ty.is_prim() && *first_with.entry(results.clone()).or_insert(index) != index {
                 keep[index] = false;
-                twins.push((index, first_with[&results]));
+                twins.insert(index, first_with[&results]);
             }
         }
         if !keep.contains(&false) {
             return;
         }
-        for &(twin, first) in &twins {
+        for (&twin, &first) in &twins {
             self.replace(
                 stm.pattern[twin].name,
                 stm.pattern[first].name.into(),
@@ -111,12 +108,10 @@ impl Rewriter<'_, '_> {
         }
         let Exp::Match(match_) = &mut stm.exp else { return };
         let revealed = |size: Operand| match size {
-            Operand::Ext(index, part) if !keep[index as usize] => {
-                match twins.iter().find(|&&(twin, _)| twin == index as usize) {
-                    Some(&(_, first)) => Operand::Ext(first as u32, part),
-                    None => match_.default.results[index as usize].value,
-                }
-            }
+            Operand::Ext(index, part) if !keep[index as usize] => match twins.get(&(index as usize)) {
+                Some(&first) => Operand::Ext(first as u32, part),
+                None => match_.default.results[index as usize].value,
+            },
             size => size,
         };
         match_.returns = match_.returns.iter().map(|ty| ty.map_sizes(&revealed)).collect();

@@ -3,15 +3,16 @@
 use ir::prim::{BinKind, ConvKind};
 use ir::*;
 
+use super::arrays::MAX_JOINED;
 use super::{Rewrite, Rewriter, rewrite, value};
 
 impl Rewriter<'_, '_> {
     pub(super) fn index_rule(&mut self, stm: &Stm, array: Name, slice: &Slice) -> Option<Rewrite> {
-        if *slice == Slice::at(&[], self.cx.builder.type_of(array).shape()) {
+        if *slice == Slice::at(&[], self.type_of(array).shape()) {
             return value("a slice of everything", array);
         }
         let is_scalar = stm.pattern[0].ty.is_prim();
-        let definition = self.definition(array)?;
+        let definition = self.definition(array)?.clone();
         match &definition.exp {
             Exp::Index(source, outer) => {
                 let slice = self.compose(stm, outer, slice);
@@ -44,7 +45,7 @@ impl Rewriter<'_, '_> {
             Exp::Reshape(source, reshape) if reshape.is_coercion() => {
                 self.mention(*source, "indexing a reshape", Exp::Index(*source, slice.clone()))
             }
-            Exp::Reshape(source, reshape) if self.cx.builder.type_of(*source).rank() == 1 => {
+            Exp::Reshape(source, reshape) if self.type_of(*source).rank() == 1 => {
                 let mut indices = slice.indices()?.into_iter().zip(&reshape.shape);
                 let first = indices.next()?.0;
                 let flat = indices
@@ -156,9 +157,9 @@ impl Rewriter<'_, '_> {
     fn index_concat(&mut self, dimension: usize, arrays: &[Name], slice: &Slice) -> Option<Rewrite> {
         let mut indices = slice.indices()?;
         let mut index = indices[dimension].as_int().filter(|&index| index >= 0)?;
-        for &array in arrays {
-            let size =
-                self.cx.builder.type_of(array).shape()[dimension].as_int().filter(|&size| size >= 0)?;
+        // A search to the end of a long list, for each of many reads, would take quadratic time.
+        for &array in arrays.iter().take(MAX_JOINED) {
+            let size = self.type_of(array).shape()[dimension].as_int().filter(|&size| size >= 0)?;
             if index < size {
                 indices[dimension] = Operand::i64(index);
                 return self.usage.survives(array).then(|| {

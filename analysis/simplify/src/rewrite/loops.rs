@@ -1,12 +1,14 @@
 //! Rules for loops.
 
+use ir::traverse::for_each_body;
 use ir::*;
 
 use super::Rewriter;
 use crate::dead::keep_results;
+use crate::extent::Extent;
 
 /// `#[unroll]` is ignored where it would give more statements than this.
-const MAX_UNROLLED: i64 = 10_000;
+const MAX_UNROLLED: usize = 10_000;
 
 impl Rewriter<'_, '_> {
     /// Unrolls a loop that runs at most once or asks for it. Returns whether it did.
@@ -20,9 +22,12 @@ impl Rewriter<'_, '_> {
                 (first.map_or(*condition, |(_, init)| *init) == Scalar::bool(false).into()).then_some(0)
             }
         };
-        let asks = |count: i64| {
-            Attr::is_among("unroll", &stm.attrs)
-                && count.saturating_mul(count_statements(&loop_.body) as i64 + 1) <= MAX_UNROLLED
+        // The bound of a nested loop may become known only in a copy, so the function's budget counts too.
+        let mut asks = |count: i64| {
+            Attr::is_among("unroll", &stm.attrs) && copies(stm) <= MAX_UNROLLED && {
+                let size = count as usize * (Extent::of(&loop_.body).statements + 1);
+                size <= MAX_UNROLLED && self.cx.affords_copy(size)
+            }
         };
         let Some(iterations) = iterations.filter(|&count| count <= 1 || asks(count)) else { return false };
         let mut values: Vec<BodyResult> = loop_.inits.iter().map(|&init| init.into()).collect();
@@ -93,4 +98,20 @@ impl Rewriter<'_, '_> {
             self.update(stm);
         }
     }
+}
+
+/// The most copies that unrolling would make of any body in the statement.
+fn copies(stm: &Stm) -> usize {
+    let own = match &stm.exp {
+        Exp::Loop(loop_) if Attr::is_among("unroll", &stm.attrs) => match loop_.form {
+            LoopForm::For { bound, .. } => bound.as_int().and_then(|bound| bound.try_into().ok()),
+            LoopForm::While(_) => None,
+        },
+        _ => None,
+    };
+    let mut inner = 1;
+    for_each_body(&stm.exp, |_, body| {
+        inner = body.stms.iter().map(|stm| copies(stm)).fold(inner, usize::max)
+    });
+    own.unwrap_or(1usize).saturating_mul(inner)
 }

@@ -156,7 +156,7 @@ impl Rewriter<'_, '_> {
         match (exp, exp.as_op()) {
             (Exp::Loop(loop_), _) => {
                 if let LoopForm::For { index, bound } = &loop_.form
-                    && self.cx.builder.type_of(*bound).agrees_with(&index.ty)
+                    && self.type_of(*bound).agrees_with(&index.ty)
                 {
                     self.ranges.learn_index(index, *bound);
                 }
@@ -179,7 +179,7 @@ impl Rewriter<'_, '_> {
 
     /// Whether element `i` of the array is `i`.
     pub(super) fn counts_from_zero(&self, array: Name) -> bool {
-        let exp = self.definitions.get(&array.tag).map(|(stm, _)| &stm.exp);
+        let exp = self.scope.definition(array).map(|(stm, _)| &stm.exp);
         matches!(exp, Some(Exp::Iota { start, step, .. }) if (*start, *step) == (Operand::i64(0), Operand::i64(1)))
     }
 }

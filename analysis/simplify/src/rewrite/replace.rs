@@ -3,7 +3,7 @@
 use std::convert::Infallible;
 use std::sync::Arc;
 
-use ir::traverse::{Mapper, Rebuild};
+use ir::traverse::{Mapper, Rebuild, Walk, Walker};
 use ir::*;
 
 #[derive(Default)]
@@ -21,10 +21,15 @@ impl Replacements {
     pub(super) fn resolve(&self, name: Name, certs: &mut Vec<Name>) -> Operand {
         let mut value = Operand::Var(name);
         while let Some((next, more)) = value.as_var().and_then(|name| self.0.get(&name.tag)) {
-            add_certs(certs, more);
+            certs.extend(more);
             value = *next;
         }
         value
+    }
+
+    /// Whether [`Replacements::apply`] would change anything.
+    pub(super) fn affect(&self, node: &impl Walk) -> bool {
+        !self.0.is_empty() && node.walk(&mut StopAtReplaced(self)).is_err()
     }
 
     /// Replaces the variables in all but the nested bodies. Returns the certificates that came with them.
@@ -37,11 +42,13 @@ impl Replacements {
     }
 }
 
-pub(super) fn add_certs(certs: &mut Vec<Name>, more: &[Name]) {
-    for cert in more {
-        if !certs.contains(cert) {
-            certs.push(*cert);
-        }
+struct StopAtReplaced<'a>(&'a Replacements);
+
+impl Walker for StopAtReplaced<'_> {
+    type Error = ();
+
+    fn variable(&mut self, name: &Name) -> Result<(), ()> {
+        if self.0.0.contains_key(&name.tag) { Err(()) } else { Ok(()) }
     }
 }
 
@@ -64,17 +71,16 @@ impl Mapper for Replacer<'_> {
     }
 
     fn certs(&mut self, certs: &mut Vec<Name>) -> Result<(), Infallible> {
-        for cert in std::mem::take(certs) {
-            add_certs(certs, self.replacements.resolve(cert, &mut self.certs).as_var().as_slice());
-        }
+        certs.retain_mut(|cert| {
+            let new = self.replacements.resolve(*cert, &mut self.certs).as_var();
+            new.map(|new| *cert = new).is_some()
+        });
         Ok(())
     }
 
     fn ty(&mut self, ty: &mut Type) -> Result<(), Infallible> {
         // Types are shared, and rebuilding one copies it.
-        let mut is_stale = false;
-        for_each_name(ty, |name| is_stale |= self.replacements.0.contains_key(&name.tag));
-        if is_stale {
+        if self.replacements.affect(ty) {
             ty.rebuild(self)?;
             if let TypeKind::Array(array) = &mut ty.kind
                 && let Some(memory) = &mut Arc::make_mut(array).memory

@@ -5,7 +5,6 @@ use std::sync::Arc;
 use ir::*;
 
 use super::Rewriter;
-use super::replace::add_certs;
 use crate::FateKind;
 use crate::dead::{keep_results, retain};
 
@@ -64,10 +63,7 @@ impl Rewriter<'_, '_> {
     ) -> Vec<(Exp, Vec<Name>)> {
         let copy = |BodyResult { value, certs, .. }| (Exp::Replicate(Vec::new(), value), certs);
         let first = |array: Name| {
-            (
-                Exp::Index(array, Slice::at(&[Operand::i64(0)], self.cx.builder.type_of(array).shape())),
-                Vec::new(),
-            )
+            (Exp::Index(array, Slice::at(&[Operand::i64(0)], self.type_of(array).shape())), Vec::new())
         };
         let mut values =
             self.call(stm, &soac.lambda, soac.arrays.iter().copied().map(first).collect()).into_iter();
@@ -112,14 +108,14 @@ impl Rewriter<'_, '_> {
             if param.ty.is_acc() || !(param.ty.is_prim() || self.usage.survives(*array)) {
                 continue;
             }
-            let definition = self.definitions.get(&array.tag).map(|(definition, _)| definition.clone());
+            let definition = self.scope.definition(*array).map(|(definition, _)| definition.clone());
             let row = match definition.as_deref() {
                 Some(Stm { exp: Exp::Replicate(shape, row), certs: checks, .. })
                     if shape.len() == 1
                         && (param.ty.is_prim()
                             || row.as_var().is_some_and(|row| self.usage.survives(row))) =>
                 {
-                    add_certs(certs, checks);
+                    certs.extend(checks);
                     *row
                 }
                 _ => (*first_param.entry(array.tag).or_insert(param.name)).into(),
@@ -131,6 +127,7 @@ impl Rewriter<'_, '_> {
         }
         retain(arrays, &keep);
         retain(&mut lambda.params, &keep);
+        self.tidy_certs(certs);
     }
 
     /// Takes out of a screma each array that it does not need to compute.
@@ -190,11 +187,13 @@ impl Rewriter<'_, '_> {
         }
         let inner = bound_at_top(lambda);
         for read in &mut lambda.body.stms {
-            let Exp::Index(array, slice) = &read.exp else { continue };
-            let (array, ty) = (*array, self.cx.builder.type_of(*array));
-            let is_row = counters.iter().any(|&counter| *slice == Slice::at(&[counter], ty.shape()))
-                && ty.shape().first() == Some(width);
-            if is_row && !inner.contains(&array.tag) && self.usage.survives(array) {
+            let &Exp::Index(array, ref slice) = &read.exp else { continue };
+            if inner.contains(&array.tag) || !self.usage.survives(array) {
+                continue;
+            }
+            let ty = self.type_of(array);
+            let is_row = counters.iter().any(|&counter| *slice == Slice::at(&[counter], ty.shape()));
+            if is_row && ty.shape().first() == Some(width) {
                 let param = self.cx.builder.binding(array.base, ty.peel(1));
                 Arc::make_mut(read).exp = Exp::Operand(param.name.into());
                 arrays.push(array);

@@ -1,32 +1,39 @@
 //! What happens to arrays later on, which decides whether they may be shared or read later than they were.
 
-use ir::{Body, Consumption, Name, Tag, TagMap};
+use std::convert::Infallible;
+use std::sync::Arc;
 
+use ir::traverse::{Scope, Walk, Walker};
+use ir::*;
+
+use crate::constants::Constants;
 use crate::context::{Context, needing_own_memory};
 
-pub(super) struct Usage {
+pub(super) struct Usage<'a> {
+    constants: Option<&'a Constants>,
     needs_own_memory: Consumption,
     /// Consumed, or an alias of something that is.
     dies: Consumption,
+    /// Only those of arrays are all counted.
     mentions: TagMap<u32>,
     /// Variables from here on were made during the walk, and nothing is known of them.
     first_new: Tag,
 }
 
-impl Usage {
-    pub(super) fn new(cx: &Context<'_>, body: &Body) -> Usage {
-        let first_new = cx.builder.tags.next_tag();
+impl<'a> Usage<'a> {
+    pub(super) fn new(cx: &Context<'a>, body: &Body) -> Usage<'a> {
         let mut usage = Usage {
+            constants: cx.constants,
             needs_own_memory: Consumption::default(),
             dies: Consumption::default(),
             mentions: TagMap::default(),
-            first_new,
+            first_new: cx.builder.tags.next_tag(),
         };
         if !cx.has_memory() {
             usage.needs_own_memory = needing_own_memory(body);
+            (cx.cancel)();
             usage.dies = Consumption::of(body).with_aliases(body);
-            cx.consumed_constants.iter().for_each(|&constant| usage.dies.insert(constant));
-            ir::for_each_name(body, |name| *usage.mentions.entry(name.tag).or_default() += 1);
+            let Ok(()) = body.walk(&mut Counter { mentions: &mut usage.mentions, cancel: cx.cancel });
         }
         usage
     }
@@ -38,7 +45,9 @@ impl Usage {
 
     /// Whether the array can be read anywhere in its scope.
     pub(super) fn survives(&self, array: Name) -> bool {
-        array.tag < self.first_new && !self.dies.contains(array)
+        array.tag < self.first_new
+            && !self.dies.contains(array)
+            && self.constants.is_none_or(|constants| !constants.is_consumed(array))
     }
 
     pub(super) fn is_mentioned_once(&self, name: Name) -> bool {
@@ -63,5 +72,37 @@ impl Usage {
 
     pub(super) fn mention_again(&mut self, name: Name) {
         self.mentions.remove(&name.tag);
+    }
+}
+
+/// Skips types and arithmetic, which is most of a program and mentions no array.
+struct Counter<'a> {
+    mentions: &'a mut TagMap<u32>,
+    cancel: &'a dyn Fn(),
+}
+
+impl Walker for Counter<'_> {
+    type Error = Infallible;
+
+    fn variable(&mut self, name: &Name) -> Result<(), Infallible> {
+        *self.mentions.entry(name.tag).or_default() += 1;
+        Ok(())
+    }
+
+    fn ty(&mut self, _: &Type) -> Result<(), Infallible> {
+        Ok(())
+    }
+
+    fn body(&mut self, _: Scope<'_>, body: &Body) -> Result<(), Infallible> {
+        body.walk(self)
+    }
+
+    fn stm(&mut self, stm: &Arc<Stm>) -> Result<(), Infallible> {
+        (self.cancel)();
+        match stm.exp {
+            Exp::Un(..) | Exp::Bin(..) | Exp::Conv(..) | Exp::Assert(_) => self.certs(&stm.certs),
+            Exp::Operand(_) if stm.pattern[0].ty.is_prim() => self.certs(&stm.certs),
+            _ => Stm::walk(stm, self),
+        }
     }
 }

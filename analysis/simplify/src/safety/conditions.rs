@@ -63,6 +63,10 @@ impl Conditions<'_> {
         (total, self.and_equal(is_exact, total, expected))
     }
 
+    pub(super) fn and(&mut self, x: Operand, y: Operand) -> Operand {
+        self.connect(LogAnd, true, x, y)
+    }
+
     /// Whether all that these counts and strides reach from `start` is in `0..size`, if no count is 0.
     fn stays_below(&mut self, start: Operand, dims: &[[Operand; 2]], size: Operand) -> Operand {
         let mut inside = self.op(ULt, start, size);
@@ -117,10 +121,6 @@ impl Conditions<'_> {
     fn and_equal(&mut self, condition: Operand, x: Operand, y: Operand) -> Operand {
         let equal = if x == y { truth(true) } else { self.op(Eq, x, y) };
         self.and(condition, equal)
-    }
-
-    fn and(&mut self, x: Operand, y: Operand) -> Operand {
-        self.connect(LogAnd, true, x, y)
     }
 
     fn connect(&mut self, kind: BinKind, neutral: bool, x: Operand, y: Operand) -> Operand {

@@ -2,6 +2,7 @@
 
 use ir::*;
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 
 use super::conditions::{Conditions, truth};
 
@@ -26,6 +27,18 @@ pub(super) fn of(builder: &mut Builder, stm: &Stm, location: &dyn Fn(OwnerId) ->
     let mut needs = Needs { conditions: Conditions(builder), stm, location, guards };
     needs.statement();
     needs.guards
+}
+
+/// One guard for all those of a view and of the views that it is made from.
+pub(super) fn joined(builder: &mut Builder, guards: Vec<Guard>, location: &str) -> Guard {
+    let certs = guards.iter().flat_map(|guard| &guard.after).copied().collect_vec();
+    let unit = Exp::Operand(Scalar::UNIT.into());
+    let cert = builder.certifying(&certs, |builder| builder.scalar("cert", PrimType::Unit, unit));
+    let condition =
+        guards.iter().fold(truth(true), |all, guard| Conditions(builder).and(all, guard.condition));
+    let message =
+        Message::new(format!("{location}: this view, or one that it is made from, does not fit its array"));
+    Guard { condition, message: message.0, after: cert.as_var().into_iter().collect() }
 }
 
 struct Needs<'a> {
@@ -79,7 +92,8 @@ impl Needs<'_> {
 
     /// `known` are the sizes of arrays that exist.
     fn sizes(&mut self, sizes: &[Operand], known: &[Operand]) {
-        for &size in sizes.iter().unique().filter(|size| !known.contains(size)) {
+        let mut known: FxHashSet<Operand> = known.iter().copied().collect();
+        for &size in sizes.iter().filter(|&&size| known.insert(size)) {
             let condition = self.conditions.is_size(size);
             let message = || Message::new("the size of an array is negative: ").int(size);
             self.guards.sizes.extend(self.guard(condition, message));

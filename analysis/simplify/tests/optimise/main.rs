@@ -4,6 +4,7 @@ mod basics;
 mod flattening;
 mod fusion;
 mod generated;
+mod limits;
 mod match_in_match;
 mod rules;
 mod running;
