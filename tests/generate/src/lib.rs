@@ -18,11 +18,11 @@ mod soacs;
 use std::ops::Range;
 
 use eval::Value;
-use ir::{Program, Tag};
+use ir::{Function, Interface, Operand, Program, Tag};
 
 use crate::generator::Generator;
 pub use crate::mutate::mutate;
-pub use crate::outcome::{Outcome, interpret, same_values, show_values};
+pub use crate::outcome::{Outcome, interpret, interpret_within, same_values, show_values};
 
 /// The message of an assert that certifies a result, so that no optimiser may drop it.
 pub const NEEDED: &str = "needed";
@@ -63,6 +63,18 @@ pub fn joined<'a>(programs: impl IntoIterator<Item = &'a Program>) -> Program {
         joined.functions.extend_from_slice(&program.functions);
     }
     joined
+}
+
+/// Small arguments for any entry point. `None` if its types ask for large ones, or for a negative size.
+pub fn arguments(function: &Function, interface: &Interface, seed: u64) -> Option<Vec<Value>> {
+    let params: Vec<_> =
+        interface.inputs.iter().map(|input| function.signature.params[input.index].clone()).collect();
+    let is_small = |size: &Operand| size.as_int().is_none_or(|size| (0..=16).contains(&size));
+    if !params.iter().all(|param| param.ty.rank() <= 4 && param.ty.shape().iter().all(is_small)) {
+        return None;
+    }
+    let values = Generator::new(seed, String::new(), Tag(0)).inputs(&params).into_iter();
+    Some(values.zip(&interface.inputs).map(|(value, input)| Value { ty: input.ty, ..value }).collect())
 }
 
 /// The seeds that `FUTHARK_IR_SEEDS=FIRST..END` asks for, or else the `quick` ones.

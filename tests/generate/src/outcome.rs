@@ -11,15 +11,20 @@ pub type Outcome = Result<Vec<Value>, Failure>;
 const MAX_STEPS: u64 = 200_000_000;
 
 pub fn interpret(program: &Program, entry: &str, inputs: &[Value]) -> Outcome {
-    struct Limit;
+    interpret_within(MAX_STEPS, program, entry, inputs)
+}
+
+/// The run is cancelled soon after so many steps.
+pub fn interpret_within(steps: u64, program: &Program, entry: &str, inputs: &[Value]) -> Outcome {
+    struct Limit(u64);
     impl Monitor for Limit {
         fn trace(&mut self, _: &str) {}
 
         fn poll(&mut self, steps: u64) -> ControlFlow<()> {
-            if steps > MAX_STEPS { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+            if steps > self.0 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         }
     }
-    eval::run(program, entry, inputs, &Default::default(), &mut Limit).result
+    eval::run(program, entry, inputs, &Default::default(), &mut Limit(steps)).result
 }
 
 /// Bit for bit, but with all NaNs alike.
