@@ -23,9 +23,9 @@ use self::site::{Fit, Site, Wanted};
 use self::snippet::Snippet;
 use self::templates::{Defaults, Template};
 use crate::db::{self, Db};
+use crate::fresh::FreshTags;
 use crate::hover::operations;
-use crate::refactor::fresh::FreshTags;
-use crate::refactor::layout::{self, Layout};
+use crate::layout::{self, Layout};
 use crate::{File, Snapshot, TextEdit, TextRange, TextSize};
 
 /// A longer list is cut, and asked for again as the word grows.

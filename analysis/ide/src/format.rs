@@ -9,7 +9,7 @@ use syntax::{Parse, SyntaxKind, TextRange, TextSize, Token};
 
 use crate::TextEdit;
 use crate::db::{self, Db, File};
-use crate::refactor::layout::{self, LINE_BREAKS};
+use crate::layout::{self, LINE_BREAKS};
 
 /// The text in the compiler's layout, with its own line ends and byte-order mark. `None` if it has a
 /// syntax error, as the IR would then lack some of it.

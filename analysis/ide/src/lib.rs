@@ -22,12 +22,14 @@ mod explain;
 #[cfg(test)]
 mod fixture;
 mod format;
+mod fresh;
 mod functions;
 mod hover;
 #[cfg(test)]
 mod incremental_tests;
 mod inlay_hints;
 mod last_run;
+mod layout;
 mod listing;
 mod markdown;
 mod names;

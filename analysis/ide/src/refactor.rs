@@ -5,11 +5,9 @@
 
 mod dead_code;
 mod extract;
-pub(crate) mod fresh;
 mod guard;
 mod inline_call;
 mod inline_variable;
-pub(crate) mod layout;
 mod optimise;
 mod pasted;
 mod patch;
@@ -23,7 +21,7 @@ use ir::{Name, Symbol};
 use syntax::TextRange;
 
 use self::site::Site;
-use crate::{File, Snapshot, TextEdit};
+use crate::{File, Snapshot, TextEdit, fresh};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Refactoring {

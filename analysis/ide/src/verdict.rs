@@ -8,7 +8,7 @@ use syntax::{TextRange, TextSize};
 
 use crate::db::{self, File};
 use crate::diagnostics::Diagnostic;
-use crate::refactor::fresh;
+use crate::fresh;
 use crate::reports::{self, PartlyLocated};
 
 /// All that is wrong with a file.

@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 
 use super::forms;
 use super::snippet::Snippet;
-use crate::refactor::fresh::FreshTags;
+use crate::fresh::FreshTags;
 
 pub(super) struct Template {
     pub(super) word: &'static str,

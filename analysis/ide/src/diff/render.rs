@@ -8,7 +8,7 @@ use super::matching::{ItemPair, Matching};
 use super::rows::{Name, Row};
 use super::{Change, Comparison, Line};
 use crate::TextSize;
-use crate::refactor::layout::LINE_BREAKS;
+use crate::layout::LINE_BREAKS;
 
 pub(super) fn render(matching: &Matching<'_>) -> Comparison {
     let mut comparison = Comparison::default();

@@ -11,8 +11,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use syntax::ast::FunctionDef;
 use syntax::{Element, Node, SyntaxKind as K, Token};
 
+use crate::layout::LINE_BREAKS;
 use crate::names::tag_of;
-use crate::refactor::layout::LINE_BREAKS;
 
 /// The types, all the constants, or one function.
 pub(super) struct Item<'a> {

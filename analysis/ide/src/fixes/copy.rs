@@ -4,8 +4,8 @@ use ir::{Binding, Exp, Form, Stm, Type};
 use syntax::{Node, SyntaxKind as K, TextRange, TextSize};
 
 use super::{Fault, Fix};
-use crate::refactor::fresh::FreshTags;
-use crate::refactor::layout::{self, Layout};
+use crate::fresh::FreshTags;
+use crate::layout::{self, Layout};
 use crate::{TextEdit, db, names};
 
 impl Fault<'_> {

@@ -1,7 +1,7 @@
 //! Puts `name_source` above every tag.
 
 use super::{Fault, Fix};
-use crate::refactor::fresh::{self, FreshTags};
+use crate::fresh::{self, FreshTags};
 
 impl Fault<'_> {
     pub(super) fn set_name_source(&self) -> Option<Fix> {

@@ -9,7 +9,7 @@ use super::{Fault, Fix};
 use crate::completion::forms::{self, ScalarOp};
 use crate::completion::site::{Fit, Site, Wanted};
 use crate::completion::spelling;
-use crate::refactor::layout::{self, Layout};
+use crate::layout::{self, Layout};
 use crate::{TextEdit, db};
 
 const MAX_SUGGESTIONS: usize = 3;

@@ -4,8 +4,8 @@ use syntax::ast::Binder;
 use syntax::{Node, SyntaxKind as K, TextRange, TextSize, Token};
 
 use super::{Fault, Fix};
+use crate::fresh::{FreshTags, set_tag};
 use crate::names;
-use crate::refactor::fresh::{FreshTags, set_tag};
 
 impl Fault<'_> {
     pub(super) fn retag(&self) -> Option<Fix> {

@@ -6,7 +6,7 @@ use lower::Located;
 use syntax::{SyntaxKind as K, TextRange, TextSize, Token};
 
 use super::with_comments;
-use crate::refactor::layout;
+use crate::layout;
 use crate::{File, Snapshot, TextEdit, db};
 
 impl Snapshot {

@@ -15,10 +15,10 @@ use syntax::{Node, SyntaxKind as K, TextRange, TextSize, Token};
 
 use self::aliases::Aliases;
 use self::signature::Boundary;
-use super::fresh::FreshTags;
-use super::layout::{self, Layout};
 use super::site::overlaps;
 use super::{Refusal, Site};
+use crate::fresh::FreshTags;
+use crate::layout::{self, Layout};
 use crate::{TextEdit, names};
 
 const BODY_INDENTATION: &str = "  ";

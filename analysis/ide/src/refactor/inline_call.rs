@@ -8,10 +8,10 @@ use ir::*;
 use itertools::Itertools;
 use lower::Located;
 
-use super::fresh::FreshTags;
 use super::inline_variable::needless_in;
 use super::{Refusal, Site};
 use crate::TextEdit;
+use crate::fresh::FreshTags;
 use crate::verdict::verdict;
 
 pub(super) struct Call<'a> {

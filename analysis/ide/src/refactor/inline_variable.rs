@@ -8,8 +8,9 @@ use lower::Located;
 use syntax::ast::{Binder, Statement};
 use syntax::{Element, Node, SyntaxKind as K, TextRange, TextSize, Token};
 
-use super::{Refusal, Site, layout};
+use super::{Refusal, Site};
 use crate::TextEdit;
+use crate::layout;
 use crate::names::{self, Target};
 
 /// `let {name} = value`

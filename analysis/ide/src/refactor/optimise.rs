@@ -7,10 +7,10 @@ use lower::Located;
 use simplify::Optimiser;
 use syntax::TextSize;
 
-use super::fresh::FreshTags;
-use super::layout::Layout;
 use super::patch::patch;
 use super::{Refusal, Site};
+use crate::fresh::FreshTags;
+use crate::layout::Layout;
 use crate::verdict::verdict;
 use crate::{TextEdit, optimiser};
 

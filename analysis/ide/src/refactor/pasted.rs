@@ -7,9 +7,9 @@ use ir::{Tag, TagMap};
 use syntax::ast::{Binder, Statement};
 use syntax::{Element, Node, SyntaxKind as K, TextRange, Token};
 
-use super::fresh::{FreshTags, set_tag};
 use super::site::overlaps;
 use super::{Refusal, Site};
+use crate::fresh::{FreshTags, set_tag};
 use crate::{TextEdit, names};
 
 pub(super) fn has_binder(site: &Site<'_>) -> bool {

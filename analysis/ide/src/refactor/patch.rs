@@ -7,8 +7,8 @@ use itertools::Itertools;
 use similar::{Algorithm, DiffTag};
 use syntax::{Node, Parse, SyntaxKind as K, TextRange, TextSize};
 
-use super::layout::{self, Layout};
 use crate::TextEdit;
+use crate::layout::{self, Layout};
 
 struct Clause<'a> {
     /// From the first token to the last.

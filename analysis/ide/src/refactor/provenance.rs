@@ -4,8 +4,9 @@ use ir::Form;
 use itertools::Itertools;
 use syntax::SyntaxKind as K;
 
-use super::{Refusal, Site, layout};
+use super::{Refusal, Site};
 use crate::TextEdit;
+use crate::layout;
 
 pub(super) fn is_present(site: &Site<'_>) -> bool {
     site.dialect().shows(Form::Provenance)

@@ -6,7 +6,8 @@ use ir::{Tag, TagMap};
 use rustc_hash::FxHashSet;
 use syntax::Token;
 
-use super::{Refusal, Site, fresh};
+use super::{Refusal, Site};
+use crate::fresh;
 use crate::{TextEdit, names};
 
 pub(super) fn has_variables(site: &Site<'_>) -> bool {

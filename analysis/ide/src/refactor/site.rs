@@ -7,9 +7,9 @@ use lower::{Located, Lowered};
 use syntax::{Node, SyntaxKind as K, TextRange, Token};
 
 use super::Refusal;
-use super::layout::{self, Layout};
 use crate::TextEdit;
 use crate::db::{self, Db, File};
+use crate::layout::{self, Layout};
 use crate::verdict::verdict;
 
 pub(super) struct Site<'a> {

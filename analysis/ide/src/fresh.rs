@@ -4,8 +4,8 @@ use check::{Code, Severity};
 use ir::{Form, MAX_TAG, Name, Program, Symbol, Tag, TagSupply};
 use syntax::{Node, Parse, SyntaxKind as K, TextRange, TextSize, Token};
 
-use super::layout;
 use crate::db::{self, Db, File, FunctionItem};
+use crate::layout;
 use crate::{Diagnostic, TextEdit, names};
 
 /// This goes by tokens, so a fresh tag differs from those in broken code and of unbound names too.
@@ -63,7 +63,7 @@ pub(crate) fn add_name_source(parse: &Parse, next: Tag) -> Option<TextEdit> {
 
 /// Edits that take the last aliases out of the form with aliases let the compiler read the file, which then
 /// needs a `name_source`. `result` is the program after them.
-pub(super) fn name_source_for(db: &Db, file: File, result: &Program) -> Option<TextEdit> {
+pub(crate) fn name_source_for(db: &Db, file: File, result: &Program) -> Option<TextEdit> {
     let is_needed = lacks_name_source(result) && !lacks_name_source(&db::lowered(db, file).program);
     is_needed.then(|| {
         add_name_source(file.parse(db), result.tag_supply().next_tag().max(first_free_tag(db, file)))
@@ -100,6 +100,9 @@ fn above_function<'db>(db: &'db dyn salsa::Database, function: FunctionItem<'db>
 }
 
 fn above(node: Node<'_>) -> u64 {
-    let tags = node.tokens().filter_map(names::tag_of).filter(|tag| tag.0 <= MAX_TAG);
-    tags.map(|tag| tag.0 + 1).max().unwrap_or(0)
+    let mut next = 0;
+    node.for_each_token(K::Var, &mut |token, _| {
+        next = next.max(names::tag_of(token).filter(|tag| tag.0 <= MAX_TAG).map_or(0, |tag| tag.0 + 1));
+    });
+    next
 }
