@@ -33,23 +33,33 @@ pub(crate) fn test_blocks(text: &str) -> Vec<TestBlock> {
 /// Each block with blanks in place of its comment marks, so that its offsets are those of the file.
 fn uncommented_blocks(text: &str) -> Vec<(TextRange, String)> {
     let mut blocks: Vec<(TextRange, String)> = Vec::new();
-    let (mut start, mut is_in_block) = (TextSize::new(0), false);
-    for line in text.split_inclusive('\n') {
-        let comment = line.trim_start_matches([' ', '\t', '\u{feff}']).strip_prefix("--");
-        if comment.is_some_and(|comment| comment.trim() == "==") {
+    let mut end_of_block = None;
+    for (start, line) in lines_with_dashes(text) {
+        let Some(comment) = line.trim_start_matches([' ', '\t', '\u{feff}']).strip_prefix("--") else {
+            continue;
+        };
+        if comment.trim() == "==" {
             blocks.push((TextRange::empty(start), String::new()));
-            is_in_block = true;
+            end_of_block = Some(start);
         }
-        match (comment, blocks.last_mut()) {
-            (Some(comment), Some((range, content))) if is_in_block => {
-                content.extend(std::iter::repeat_n(' ', line.len() - comment.len()).chain(comment.chars()));
-                *range = range.cover_offset(start + TextSize::of(line.trim_end()));
-            }
-            _ => is_in_block = false,
+        if let Some((range, content)) = blocks.last_mut().filter(|_| end_of_block == Some(start)) {
+            content.extend(std::iter::repeat_n(' ', line.len() - comment.len()).chain(comment.chars()));
+            *range = range.cover_offset(start + TextSize::of(line.trim_end()));
+            end_of_block = Some(start + TextSize::of(line));
         }
-        start += TextSize::of(line);
     }
     blocks
+}
+
+/// Each with its offset and its line end. An editor asks after every key, so the others are not looked at.
+fn lines_with_dashes(text: &str) -> impl Iterator<Item = (TextSize, &str)> {
+    let (bytes, mut end) = (text.as_bytes(), 0);
+    std::iter::from_fn(move || {
+        let dashes = end + memchr::memmem::find(&bytes[end..], b"--")?;
+        let start = memchr::memrchr(b'\n', &bytes[..dashes]).map_or(0, |at| at + 1);
+        end = memchr::memchr(b'\n', &bytes[dashes..]).map_or(text.len(), |at| dashes + at + 1);
+        Some((TextSize::of(&text[..start]), &text[start..end]))
+    })
 }
 
 struct Parser<'a> {
