@@ -1,6 +1,6 @@
 //! The report on a function, with what it took from the rest of the file.
 
-use ir::{Function, Symbol, TagSet};
+use ir::{Function, Symbol, Tag, TagSet};
 
 use crate::checker::Checker;
 use crate::globals::Changes;
@@ -10,7 +10,8 @@ use crate::{FunctionReport, Globals};
 pub struct Lookups {
     /// A tag that no constant has counts too, as a new constant may take it.
     tags: TagSet,
-    callees: Vec<Symbol>,
+    pub(crate) constants: Vec<Tag>,
+    pub(crate) callees: Vec<Symbol>,
 }
 
 pub fn check_function(function: &Function, globals: &Globals) -> FunctionReport {
@@ -24,7 +25,8 @@ pub fn check_with_lookups(
     cancel: &dyn Fn(),
 ) -> (FunctionReport, Lookups) {
     let mut checker = Checker::after_function(function, globals, cancel);
-    let lookups = Lookups { tags: checker.scope.tags_looked_up(), callees: checker.callees.split_off(0) };
+    let (tags, constants) = (checker.scope.tags_looked_up(), checker.scope.constants_read());
+    let lookups = Lookups { tags, constants, callees: checker.callees.split_off(0) };
     (checker.into_report(), lookups)
 }
 

@@ -71,6 +71,11 @@ impl Globals {
         Some((&self.consts[index].pattern[slot], self.consts[index].id))
     }
 
+    /// Of the statement that binds this constant.
+    pub(crate) fn position(&self, tag: Tag) -> Option<usize> {
+        self.const_index.get(&tag).map(|&(index, _)| index)
+    }
+
     pub(crate) fn function(&self, name: Symbol) -> Option<Option<&Signature>> {
         self.functions.get(&name).map(Option::as_deref)
     }

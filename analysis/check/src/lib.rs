@@ -8,6 +8,7 @@
 //!   `branches`, `loops`, `accumulators`, `soacs`, `kernels`, `statements`);
 //! - that nothing is used after it, or an alias of it, was consumed, and that only what a body owns
 //!   is consumed (`aliases`, `consumption`);
+//! - that no constant needs a later one through a call (`constant_order`);
 //! - functions against their signatures, opaque types, and the headers of entry points (`items`).
 //!
 //! An *error* is what the file's compiler would reject. What it lets through, though it is surely a
@@ -21,6 +22,7 @@ mod branches;
 mod calls;
 mod checked;
 mod checker;
+mod constant_order;
 mod consumption;
 mod diagnostic;
 mod globals;
@@ -35,6 +37,7 @@ mod statements;
 mod types;
 
 pub use crate::checked::{Lookups, check_function, check_with_lookups};
+pub use crate::constant_order::check_constant_order;
 pub use crate::diagnostic::{Code, Diagnostic, Severity};
 pub use crate::globals::{Changes, Globals};
 pub use crate::graph::{AliasGraph, Sharing};
@@ -44,12 +47,14 @@ pub use crate::items::{FunctionReport, check_name_source, check_top_level};
 pub fn check_program(program: &ir::Program, rep: ir::Rep) -> Vec<Diagnostic> {
     let globals = Globals::new(program, rep);
     let mut diagnostics = check_top_level(program, &globals);
-    let mut highest_tag = None;
+    let (mut highest_tag, mut all_lookups) = (None, Vec::new());
     for function in &program.functions {
-        let report = check_function(function, &globals);
+        let (report, lookups) = check_with_lookups(function, &globals, &|| {});
         diagnostics.extend(report.diagnostics);
         highest_tag = highest_tag.max(report.highest_tag);
+        all_lookups.push(lookups);
     }
+    diagnostics.extend(check_constant_order(program, &globals, all_lookups.iter()));
     diagnostics.extend(check_name_source(program, highest_tag));
     diagnostics
 }

@@ -3,6 +3,7 @@
 use std::ops::{Index, IndexMut};
 
 use ir::{Binding, Name, OwnerId, Place, Tag, TagMap, TagSet, Type};
+use rustc_hash::FxHashSet;
 
 use crate::checker::Checker;
 use crate::{Code, Diagnostic, Severity};
@@ -98,6 +99,14 @@ impl<'a> Scope<'a> {
 
     pub(crate) fn tags_looked_up(&self) -> TagSet {
         self.names().map(|name| name.tag).chain(self.missed.iter().copied()).collect()
+    }
+
+    /// Without those whose tag the function wrongly binds again.
+    pub(crate) fn constants_read(&self) -> Vec<Tag> {
+        let rebound: FxHashSet<VarId> = self.vars.iter().filter_map(|var| var.shadows).collect();
+        let is_read =
+            |(var, id): &(&Var<'_>, u32)| var.role == Role::Constant && !rebound.contains(&VarId(*id));
+        self.vars.iter().zip(0..).filter(is_read).map(|(var, _)| var.binding.name.tag).collect()
     }
 
     pub(crate) fn highest_tag(&self) -> Option<Tag> {

@@ -28,7 +28,7 @@ pub(crate) struct FunctionReport {
     /// Their ranges are relative to the function, so they stay true when it moves.
     pub(crate) diagnostics: Vec<PartlyLocated>,
     pub(crate) highest_tag: Option<Tag>,
-    lookups: Lookups,
+    pub(crate) lookups: Lookups,
 }
 
 pub(crate) struct PartlyLocated {
