@@ -12,6 +12,7 @@ from typing import Any
 
 Json = Any
 
+REQUEST_FAILED = -32803
 CAPABILITIES = {
     "workspace": {"applyEdit": True},
     "textDocument": {
@@ -52,12 +53,12 @@ class Client:
         return self.notify(method, params, id=self.last_id)
 
     def ask(self, method: str, params: Json) -> tuple[float, Json]:
-        """The seconds until the answer, and its result."""
+        """The seconds until the answer, and its result. A refusal has none."""
         start = self.send(method, params)
         end, response = self.wait_for(lambda body: body.endswith(b'"id":%d}' % self.last_id))
-        if "error" in response:
+        if "error" in response and response["error"]["code"] != REQUEST_FAILED:
             raise RuntimeError(f"{method}: {response['error']['message']}")
-        return end - start, response["result"]
+        return end - start, response.get("result")
 
     def wait_for(self, is_wanted: Callable[[bytes], bool]) -> tuple[float, Json]:
         """Other messages are dropped unparsed, since parsing a large one would hold up the reader."""

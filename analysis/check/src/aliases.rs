@@ -146,6 +146,10 @@ impl Aliases {
         self.trail.len()
     }
 
+    pub(crate) fn changed_since(&self, checkpoint: usize) -> impl Iterator<Item = VarId> {
+        self.trail[checkpoint..].iter().map(|&(var, _)| var)
+    }
+
     /// Undoes all since the checkpoint, and returns it for [`Aliases::replay`].
     pub(crate) fn rewind(&mut self, checkpoint: usize) -> Effects {
         let changes = self.trail.split_off(checkpoint);

@@ -4,18 +4,22 @@ use ir::{Function, Symbol, Tag, TagSet};
 
 use crate::checker::Checker;
 use crate::globals::Changes;
+use crate::summary::{Skipping, Summaries};
 use crate::{FunctionReport, Globals};
 
-/// Tells whether a report is still true after the constants or the other functions have changed.
+/// Tells whether a report is still true after the constants or the other functions have changed, and saves work
+/// after the function itself has.
 pub struct Lookups {
     /// A tag that no constant has counts too, as a new constant may take it.
     tags: TagSet,
     pub(crate) constants: Vec<Tag>,
     pub(crate) callees: Vec<Symbol>,
+    summaries: Summaries,
+    statements_checked: usize,
 }
 
 pub fn check_function(function: &Function, globals: &Globals) -> FunctionReport {
-    Checker::after_function(function, globals, &|| {}).into_report()
+    check_with_lookups(function, globals, &|| {}).0
 }
 
 /// `cancel` is called at each statement, and may unwind.
@@ -24,10 +28,22 @@ pub fn check_with_lookups(
     globals: &Globals,
     cancel: &dyn Fn(),
 ) -> (FunctionReport, Lookups) {
-    let mut checker = Checker::after_function(function, globals, cancel);
-    let (tags, constants) = (checker.scope.tags_looked_up(), checker.scope.constants_read());
-    let lookups = Lookups { tags, constants, callees: checker.callees.split_off(0) };
-    (checker.into_report(), lookups)
+    let checker = Checker::after_function(function, globals, None, cancel);
+    checker.conclude().expect("nothing was skipped")
+}
+
+/// The same for a new version of a function, but for the order of the diagnostics. `earlier` must not be
+/// [affected](Lookups::are_affected_by) by what has changed outside the function.
+pub fn check_again(
+    function: &Function,
+    globals: &Globals,
+    earlier: &Lookups,
+    cancel: &dyn Fn(),
+) -> (FunctionReport, Lookups) {
+    let with = |summaries: &Summaries| {
+        Checker::after_function(function, globals, Some(Skipping::new(summaries)), cancel).conclude()
+    };
+    with(&earlier.summaries).or_else(|| with(&Summaries::default())).expect("nothing was skipped")
 }
 
 impl Lookups {
@@ -36,10 +52,36 @@ impl Lookups {
             || !self.tags.is_disjoint(&changes.constants)
             || self.callees.iter().any(|callee| changes.functions.contains(callee))
     }
+
+    /// How many statements were checked rather than skipped.
+    pub fn statements_checked(&self) -> usize {
+        self.statements_checked
+    }
 }
 
 impl Checker<'_> {
-    fn into_report(self) -> FunctionReport {
-        FunctionReport { highest_tag: self.scope.highest_tag(), diagnostics: self.finish() }
+    /// `None` if a tag that is bound in what was skipped is also bound or missed elsewhere. The diagnostics would
+    /// have to point at it.
+    fn conclude(mut self) -> Option<(FunctionReport, Lookups)> {
+        let (bound, unused, made) =
+            self.skipping.take().map(|it| (it.bound, it.unused, it.made)).unwrap_or_default();
+        let mut tags =
+            TagSet::with_capacity_and_hasher(self.scope.names().len() + bound.len(), Default::default());
+        tags.extend(self.scope.names().chain(self.scope.unbound_names()).map(|name| name.tag));
+        if !bound.iter().all(|&tag| tags.insert(tag)) {
+            return None;
+        }
+        tags.extend(self.scope.missed());
+        let lookups = Lookups {
+            tags,
+            constants: self.scope.constants_read(),
+            callees: std::mem::take(&mut self.callees),
+            summaries: made.into_iter().collect(),
+            statements_checked: self.statements_checked,
+        };
+        let highest_tag = self.scope.names().map(|name| name.tag).chain(bound).max();
+        let mut diagnostics = self.finish();
+        diagnostics.extend(unused);
+        Some((FunctionReport { diagnostics, highest_tag }, lookups))
     }
 }

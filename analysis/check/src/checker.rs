@@ -5,6 +5,7 @@ use ir::{LevelKind, Name, Operand, OwnerId, Part, Place, PrimType, Symbol, Type}
 use crate::aliases::{Aliases, Death};
 use crate::diagnostic::counted;
 use crate::scope::{Scope, VarId};
+use crate::summary::Skipping;
 use crate::{Code, Diagnostic, Globals, Severity};
 
 pub(crate) struct Checker<'a> {
@@ -19,7 +20,11 @@ pub(crate) struct Checker<'a> {
     /// Variables at a lesser depth than this belong to someone else, whom the text describes.
     pub(crate) barrier: (u32, &'static str),
     pub(crate) diagnostics: Vec<Diagnostic>,
+    /// Those that were muted too.
+    pub(crate) reported: usize,
     pub(crate) callees: Vec<Symbol>,
+    pub(crate) skipping: Option<Skipping<'a>>,
+    pub(crate) statements_checked: usize,
     pub(crate) cancel: &'a dyn Fn(),
 }
 
@@ -49,7 +54,10 @@ impl<'a> Checker<'a> {
             level: None,
             barrier: (0, ""),
             diagnostics: Vec::new(),
+            reported: 0,
             callees: Vec::new(),
+            skipping: None,
+            statements_checked: 0,
             cancel: &|| {},
         }
     }
@@ -60,6 +68,7 @@ impl<'a> Checker<'a> {
 
     pub(crate) fn report(&mut self, diagnostic: Diagnostic) {
         self.owner.errors += usize::from(diagnostic.severity == Severity::Error);
+        self.reported += 1;
         if !self.owner.muted {
             self.diagnostics.push(diagnostic);
         }

@@ -66,6 +66,10 @@ impl Globals {
         }
     }
 
+    pub fn defines(&self, function: Symbol) -> bool {
+        self.functions.contains_key(&function)
+    }
+
     pub(crate) fn constant(&self, tag: Tag) -> Option<(&Binding, OwnerId)> {
         let &(index, slot) = self.const_index.get(&tag)?;
         Some((&self.consts[index].pattern[slot], self.consts[index].id))

@@ -28,7 +28,7 @@ pub struct Sharing {
 
 impl AliasGraph {
     pub fn of_function(function: &Function, globals: &Globals) -> AliasGraph {
-        AliasGraph::new(Checker::after_function(function, globals, &|| {}))
+        AliasGraph::new(Checker::after_function(function, globals, None, &|| {}))
     }
 
     pub fn of_constants(program: &Program, globals: &Globals) -> AliasGraph {

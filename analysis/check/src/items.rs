@@ -5,6 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::checker::{Checker, Owner};
 use crate::scope::{Role, Scope, VarId};
+use crate::summary::Skipping;
 use crate::types::Position;
 use crate::{Code, Diagnostic, Globals, Severity};
 
@@ -66,10 +67,12 @@ impl<'a> Checker<'a> {
     pub(crate) fn after_function(
         function: &'a Function,
         globals: &'a Globals,
+        skipping: Option<Skipping<'a>>,
         cancel: &'a dyn Fn(),
     ) -> Checker<'a> {
-        let owner = Owner::new(function.id, function.broken);
-        let mut checker = Checker { cancel, ..Checker::new(globals, owner, Scope::of_function(function)) };
+        let (owner, mut scope) = (Owner::new(function.id, function.broken), Scope::of_function(function));
+        let skipping = skipping.filter(|_| scope.start_recording());
+        let mut checker = Checker { skipping, cancel, ..Checker::new(globals, owner, scope) };
         checker.behind_barrier("function", |checker| checker.function(function));
         checker
     }

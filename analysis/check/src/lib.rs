@@ -34,9 +34,10 @@ mod memory;
 mod scope;
 mod soacs;
 mod statements;
+mod summary;
 mod types;
 
-pub use crate::checked::{Lookups, check_function, check_with_lookups};
+pub use crate::checked::{Lookups, check_again, check_function, check_with_lookups};
 pub use crate::constant_order::check_constant_order;
 pub use crate::diagnostic::{Code, Diagnostic, Severity};
 pub use crate::globals::{Changes, Globals};

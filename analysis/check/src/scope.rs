@@ -1,5 +1,6 @@
 //! The variables of a function: where each is bound, whether it is in scope, and whether it is used.
 
+use std::cell::RefCell;
 use std::ops::{Index, IndexMut};
 
 use ir::{Binding, Name, OwnerId, Place, Tag, TagMap, TagSet, Type};
@@ -57,11 +58,27 @@ pub(crate) struct Scope<'a> {
     free: TagSet,
     /// Tags that were mentioned where neither a variable nor a constant had them.
     missed: Vec<Tag>,
+    /// They are recorded only for [summaries](crate::summary).
+    lookups: Option<RefCell<Vec<Lookup>>>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Lookup {
+    pub(crate) name: Name,
+    pub(crate) is_use: bool,
 }
 
 impl Var<'_> {
     pub(crate) fn place(&self) -> Place {
         self.owner.at(self.binding.name.part)
+    }
+
+    /// Any function may use a constant, and the top level of a fragment goes on elsewhere.
+    pub(crate) fn hint(&self) -> Option<Diagnostic> {
+        (!self.used && self.depth > 0).then(|| {
+            let message = format!("`{}` is never used", self.binding.name);
+            Diagnostic::new(Code::Unused, Severity::Hint, self.place(), message)
+        })
     }
 
     /// It may be consumed unless a barrier lies deeper than this. `None` is never.
@@ -85,7 +102,17 @@ impl<'a> Scope<'a> {
     }
 
     pub(crate) fn find(&self, name: Name) -> Option<VarId> {
-        self.by_tag.get(&name.tag).copied().filter(|&var| self[var].in_scope)
+        self.look_up(Lookup { name, is_use: false })
+    }
+
+    fn look_up(&self, lookup: Lookup) -> Option<VarId> {
+        self.lookups.iter().for_each(|lookups| lookups.borrow_mut().push(lookup));
+        self.last_bound(lookup.name.tag).filter(|&var| self[var].in_scope)
+    }
+
+    /// In scope or not.
+    pub(crate) fn last_bound(&self, tag: Tag) -> Option<VarId> {
+        self.by_tag.get(&tag).copied()
     }
 
     pub(crate) fn type_of(&self, name: Name) -> Type {
@@ -93,12 +120,16 @@ impl<'a> Scope<'a> {
     }
 
     /// In the order of their [`VarId`]s.
-    pub(crate) fn names(&self) -> impl Iterator<Item = Name> {
+    pub(crate) fn names(&self) -> impl ExactSizeIterator<Item = Name> {
         self.vars.iter().map(|var| var.binding.name)
     }
 
-    pub(crate) fn tags_looked_up(&self) -> TagSet {
-        self.names().map(|name| name.tag).chain(self.missed.iter().copied()).collect()
+    pub(crate) fn unbound_names(&self) -> impl Iterator<Item = Name> {
+        self.unbound.iter().map(|&(name, _)| name)
+    }
+
+    pub(crate) fn missed(&self) -> &[Tag] {
+        &self.missed
     }
 
     /// Without those whose tag the function wrongly binds again.
@@ -109,8 +140,32 @@ impl<'a> Scope<'a> {
         self.vars.iter().zip(0..).filter(is_read).map(|(var, _)| var.binding.name.tag).collect()
     }
 
-    pub(crate) fn highest_tag(&self) -> Option<Tag> {
-        self.names().map(|name| name.tag).max()
+    pub(crate) fn next_var(&self) -> VarId {
+        VarId(self.vars.len() as u32)
+    }
+
+    pub(crate) fn vars_from(&self, first: VarId) -> &[Var<'a>] {
+        &self.vars[first.0 as usize..]
+    }
+
+    /// Refuses where a name that is missed is no fault, as a summary would outlast that.
+    pub(crate) fn start_recording(&mut self) -> bool {
+        self.lookups = (!self.lost_params).then(RefCell::default);
+        self.lookups.is_some()
+    }
+
+    pub(crate) fn lookups_so_far(&self) -> usize {
+        self.lookups.as_ref().map_or(0, |lookups| lookups.borrow().len())
+    }
+
+    pub(crate) fn lookups_from(&self, first: usize) -> Vec<Lookup> {
+        self.lookups.as_ref().map_or(Vec::new(), |lookups| lookups.borrow()[first..].to_vec())
+    }
+
+    pub(crate) fn replace_lookups(&mut self, first: usize, new: Vec<Lookup>) {
+        if let Some(lookups) = &mut self.lookups {
+            lookups.get_mut().splice(first.., new);
+        }
     }
 }
 
@@ -176,7 +231,7 @@ impl<'a> Checker<'a> {
     }
 
     fn add(&mut self, binding: &'a Binding, role: Role, owner: OwnerId, depth: u32) -> VarId {
-        let var = VarId(self.scope.vars.len() as u32);
+        let var = self.scope.next_var();
         let shadows = self.scope.by_tag.insert(binding.name.tag, var);
         let used = role != Role::Local || self.owner.muted;
         self.scope.vars.push(Var {
@@ -203,7 +258,9 @@ impl<'a> Checker<'a> {
 
     /// Counts as a use, but says nothing if there is no such variable.
     pub(crate) fn mention(&mut self, name: Name) -> Option<VarId> {
-        let Some(var) = self.scope.find(name).or_else(|| self.import_constant(name)) else {
+        let Some(var) =
+            self.scope.look_up(Lookup { name, is_use: true }).or_else(|| self.import_constant(name))
+        else {
             self.scope.missed.push(name.tag);
             return None;
         };
@@ -263,11 +320,7 @@ impl<'a> Checker<'a> {
                     .push((var.place(), format!("`{}` is bound here", var.binding.name)));
             }
         }
-        // Any function may use a constant, and the top level of a fragment goes on elsewhere.
-        for var in self.scope.vars.iter().filter(|var| !var.used && var.depth > 0) {
-            let message = format!("`{}` is never used", var.binding.name);
-            self.diagnostics.push(Diagnostic::new(Code::Unused, Severity::Hint, var.place(), message));
-        }
+        self.diagnostics.extend(self.scope.vars.iter().filter_map(Var::hint));
         self.diagnostics
     }
 }

@@ -27,6 +27,7 @@ impl<'a> Checker<'a> {
         let outer = self.owner;
         for stm in stms {
             (self.cancel)();
+            self.statements_checked += 1;
             self.owner = Owner::new(stm.id, stm.broken);
             self.stm(stm);
         }
@@ -36,7 +37,7 @@ impl<'a> Checker<'a> {
     fn stm(&mut self, stm: &'a Stm) {
         self.certs(&stm.certs);
         let mut aliases = Vec::new();
-        let is_sound = self.passes(|this| aliases = this.exp(stm));
+        let is_sound = self.passes(|this| aliases = this.exp_unless_summarised(stm));
         // What a faulty expression yields is anyone's guess, so the pattern is then believed.
         let types =
             if is_sound && !stm.broken { type_of(&stm.exp, &|name| self.scope.type_of(name)) } else { None };
@@ -78,7 +79,7 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn exp(&mut self, stm: &'a Stm) -> Vec<ResultAliases> {
+    pub(crate) fn exp(&mut self, stm: &'a Stm) -> Vec<ResultAliases> {
         match &stm.exp {
             Exp::Apply(apply) => self.apply(apply),
             Exp::Match(match_) => self.match_(match_),

@@ -53,6 +53,7 @@ struct Redone {
     tokens_lexed: usize,
     statements_lowered: usize,
     functions_checked: usize,
+    statements_checked: usize,
 }
 
 impl Session {
@@ -79,7 +80,7 @@ impl Session {
 
     /// Each change is a start, a length to delete, and what to insert.
     fn edit(&mut self, changes: &[(usize, usize, &str)]) -> Redone {
-        let (file, checked_before) = (self.file, self.functions_checked());
+        let (file, checked_before) = (self.file, self.checks().len());
         self.host.edit(file, |draft| {
             for &(start, deleted, inserted) in changes {
                 let [start, end] = [start, start + deleted].map(|at| draft.text().floor_char_boundary(at));
@@ -92,12 +93,13 @@ impl Session {
         Redone {
             tokens_lexed: file.parse(&snapshot.db).tokens_lexed(),
             statements_lowered: db::lowered(&snapshot.db, file).statements_lowered(),
-            functions_checked: self.functions_checked() - checked_before,
+            functions_checked: self.checks().len() - checked_before,
+            statements_checked: self.checks()[checked_before..].iter().sum(),
         }
     }
 
-    fn functions_checked(&self) -> usize {
-        self.file.reports(&self.host.db).lock().unwrap().functions_checked
+    fn checks(&self) -> Vec<usize> {
+        self.file.reports(&self.host.db).lock().unwrap().checks.clone()
     }
 }
 
@@ -158,6 +160,24 @@ fn a_fresh_file_is_far_more_work_than_those_edits() {
     let Session { host, file } = Session::new();
     assert!(file.parse(&host.db).tokens_lexed() > 2500);
     assert!(db::lowered(&host.db, file).statements_lowered() > 150);
+}
+
+#[test]
+fn a_body_is_skipped_until_something_that_it_depends_on_changes() {
+    let mut session = Session::new();
+    let all = session.replace_first("v_101 : i32} = add32", "v_101 : i32} = mul32").statements_checked;
+    let mut skipped = |old: &str, new: &str| all - session.replace_first(old, new).statements_checked;
+    assert_eq!(skipped("v_101 : i32} = mul32", "v_101 : i32} = mul64"), STATEMENTS_PER_BODY);
+    for (old, new) in [
+        ("f0 (x_1 : i32", "f0 (x_1 : i64"),
+        ("f0 (x_1", "f0 (y_1"),
+        ("{v_102", "{v_301"),
+        ("in {d_7", "in {v_301"),
+    ] {
+        assert_eq!(skipped(old, new), 0, "{new}");
+        skipped(new, old);
+        assert_eq!(skipped("v_103", "v_103"), all, "nothing has changed");
+    }
 }
 
 #[test]

@@ -6,7 +6,7 @@
 use std::sync::{Arc, PoisonError};
 
 use check::{Globals, Lookups};
-use ir::{OwnerId, Place, Tag};
+use ir::{OwnerId, Place, Symbol, Tag};
 use itertools::{Either, Itertools};
 use lower::Located;
 use rustc_hash::FxHashMap;
@@ -20,11 +20,15 @@ pub struct Reports {
     /// What they are all true of.
     globals: Option<Globals>,
     by_function: FxHashMap<OwnerId, Arc<FunctionReport>>,
+    /// Those on functions that have been edited since, which save work in the next check.
+    outdated: FxHashMap<Symbol, Arc<FunctionReport>>,
+    /// The number of statements in each check so far.
     #[cfg(test)]
-    pub(crate) functions_checked: usize,
+    pub(crate) checks: Vec<usize>,
 }
 
 pub(crate) struct FunctionReport {
+    name: Symbol,
     /// Their ranges are relative to the function, so they stay true when it moves.
     pub(crate) diagnostics: Vec<PartlyLocated>,
     pub(crate) highest_tag: Option<Tag>,
@@ -68,21 +72,28 @@ impl Reports {
     fn keep_those_true_of(&mut self, root: Located<'_>, globals: &Globals) {
         let Some(old) = self.globals.replace(globals.clone()) else { return };
         let changes = globals.changes_since(&old);
-        let present = root.children().filter_map(|item| self.by_function.remove_entry(&item.id()));
-        self.by_function = present.filter(|(_, report)| !report.lookups.are_affected_by(&changes)).collect();
+        let is_true = |report: &FunctionReport| !report.lookups.are_affected_by(&changes);
+        self.by_function.retain(|_, report| is_true(report));
+        let present = root.children().filter_map(|item| self.by_function.remove_entry(&item.id())).collect();
+        let edited = std::mem::replace(&mut self.by_function, present).into_values();
+        self.outdated.extend(edited.map(|report| (report.name, report)));
+        self.outdated.retain(|&name, report| globals.defines(name) && is_true(report));
     }
 
     fn get_or_check(&mut self, db: &Db, item: Located<'_>, globals: &Globals) -> Arc<FunctionReport> {
         let check = || {
-            #[cfg(test)]
-            {
-                self.functions_checked += 1;
-            }
             let function = item.function().expect("the item is a function");
             let cancel = || db.unwind_if_revision_cancelled();
-            let (report, lookups) = check::check_with_lookups(function, globals, &cancel);
+            let name = function.name();
+            let (report, lookups) = match self.outdated.get(&name) {
+                Some(earlier) => check::check_again(function, globals, &earlier.lookups, &cancel),
+                None => check::check_with_lookups(function, globals, &cancel),
+            };
+            self.outdated.remove(&name);
+            #[cfg(test)]
+            self.checks.push(lookups.statements_checked());
             let diagnostics = locate(item.owner().at(0.into()), report.diagnostics);
-            Arc::new(FunctionReport { diagnostics, highest_tag: report.highest_tag, lookups })
+            Arc::new(FunctionReport { name, diagnostics, highest_tag: report.highest_tag, lookups })
         };
         self.by_function.entry(item.id()).or_insert_with(check).clone()
     }

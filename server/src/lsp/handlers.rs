@@ -161,7 +161,7 @@ impl LanguageServer for Server {
     }
 
     async fn code_lens(&self, params: CodeLensParams) -> Result<Option<Vec<CodeLens>>> {
-        let answer = self.workspace.ask_latest(&params.text_document.uri, |view| {
+        let answer = self.workspace.ask_in_turn(&params.text_document.uri, |view| {
             view.analysis
                 .code_lenses(view.file)
                 .into_iter()

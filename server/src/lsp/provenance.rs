@@ -28,7 +28,7 @@ pub(super) async fn document_link(
     workspace: &Workspace,
     params: DocumentLinkParams,
 ) -> Result<Option<Vec<DocumentLink>>> {
-    Ok(workspace.ask_latest(&params.text_document.uri, links).await)
+    Ok(workspace.ask_in_turn(&params.text_document.uri, links).await)
 }
 
 fn links(view: &View<'_>) -> Vec<DocumentLink> {

@@ -47,7 +47,7 @@ pub(super) async fn folding_range(
     let capabilities = text_capabilities(workspace).and_then(|it| it.folding_range.as_ref());
     let lines_only = capabilities.and_then(|it| it.line_folding_only) == Some(true);
     let limit = capabilities.and_then(|it| it.range_limit).map_or(usize::MAX, |limit| limit as usize);
-    let answer = workspace.ask_latest(&params.text_document.uri, move |view| {
+    let answer = workspace.ask_in_turn(&params.text_document.uri, move |view| {
         let mut folds = view.analysis.folds(view.file);
         folds.sort_by_key(|fold| (fold.depth, Reverse(fold.range.len())));
         let mut ranges: Vec<FoldingRange> =

@@ -9,6 +9,7 @@ use futures::future::Shared;
 use ide::{CancellationToken, File, Host};
 use rustc_hash::FxHashMap;
 use serde_json::Value;
+use tokio::sync::Semaphore;
 use tokio::task::AbortHandle;
 use tower_lsp::Client;
 use tower_lsp::jsonrpc::{self, Error};
@@ -28,6 +29,7 @@ pub(super) struct Workspace {
     documents: Arc<Mutex<Documents>>,
     settings: Arc<Mutex<Settings>>,
     publishers: Arc<Mutex<FxHashMap<Url, Publisher>>>,
+    turns: Arc<Semaphore>,
 }
 
 /// The task that is to publish the diagnostics of a buffer.
@@ -45,12 +47,14 @@ pub(super) struct CancelOnDrop(pub(super) CancellationToken);
 
 impl Workspace {
     pub(super) fn new(client: Client) -> Workspace {
+        let spare_cores = std::thread::available_parallelism().map_or(0, |cores| cores.get() - 1);
         Workspace {
             client,
             client_capabilities: Arc::default(),
             documents: Arc::default(),
             settings: Arc::default(),
             publishers: Arc::default(),
+            turns: Arc::new(Semaphore::new(spare_cores.max(1))),
         }
     }
 
@@ -147,8 +151,18 @@ impl Workspace {
         }
     }
 
-    /// For questions about the whole buffer, or a screenful, which clients ask after every edit. It lets the
-    /// diagnostics go first, starts again after an edit, and answers for the text as it is then.
+    /// As [`Workspace::ask_latest`], for questions whose work grows with the buffer. Clients ask many after every
+    /// edit, so they take turns, and leave a core for the next edit.
+    pub(super) async fn ask_in_turn<T: Send + 'static>(
+        &self,
+        uri: &Url,
+        work: impl Fn(&View<'_>) -> T + Clone + Send + 'static,
+    ) -> Option<T> {
+        let _turn = self.turns.acquire().await;
+        self.ask_latest(uri, work).await
+    }
+
+    /// Lets the diagnostics go first, starts again after an edit, and answers for the text as it is then.
     pub(super) async fn ask_latest<T: Send + 'static>(
         &self,
         uri: &Url,

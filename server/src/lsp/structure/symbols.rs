@@ -18,7 +18,7 @@ pub(in crate::lsp) async fn document_symbol(
 ) -> Result<Option<DocumentSymbolResponse>> {
     let capabilities = super::text_capabilities(workspace).and_then(|it| it.document_symbol.as_ref());
     let can_nest = capabilities.and_then(|it| it.hierarchical_document_symbol_support) == Some(true);
-    let answer = workspace.ask_latest(&params.text_document.uri, move |view| {
+    let answer = workspace.ask_in_turn(&params.text_document.uri, move |view| {
         if can_nest {
             return DocumentSymbolResponse::Nested(nested(view, view.analysis.outline(view.file)));
         }
@@ -37,7 +37,7 @@ pub(in crate::lsp) async fn symbol(
     let mut ranked = Vec::new();
     for uri in uris {
         let query = params.query.clone();
-        let answer = workspace.ask_latest(&uri, move |view| {
+        let answer = workspace.ask_in_turn(&uri, move |view| {
             let mut found = view.analysis.search_symbols(view.file, &query);
             found.sort_by_key(|it| it.rank);
             found.into_iter().take(MAX_FOUND_SYMBOLS).map(|it| (it.rank, flat(view, it))).collect::<Vec<_>>()
@@ -83,7 +83,7 @@ async fn calls<T: Send + 'static>(
     call: fn(CallHierarchyItem, Vec<Range>) -> T,
 ) -> Option<Vec<T>> {
     let CallHierarchyItem { uri, name, selection_range, .. } = item;
-    let answer = workspace.ask_latest(&uri, move |view| {
+    let answer = workspace.ask_in_turn(&uri, move |view| {
         let symbol = view.analysis.call_item_named(view.file, &name, view.offset(selection_range.start))?;
         let convert = |Calls { other, sites }| {
             call(call_item(view, other), sites.into_iter().map(|site| view.range(site)).collect())

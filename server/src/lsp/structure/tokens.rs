@@ -47,7 +47,7 @@ impl SentTokens {
     async fn renew(&self, workspace: &Workspace, uri: &Url) -> Option<Arc<SemanticTokens>> {
         let style = Style::of(workspace);
         let whole = |view: &View<'_>| TextRange::up_to(TextSize::of(view.analysis.text(view.file)));
-        let data = workspace.ask_latest(uri, move |view| encode(view, whole(view), style)).await?;
+        let data = workspace.ask_in_turn(uri, move |view| encode(view, whole(view), style)).await?;
         let result_id = Some(self.next_id.fetch_add(1, Ordering::Relaxed).to_string());
         let tokens = Arc::new(SemanticTokens { result_id, data });
         lock(&self.last).insert(uri.clone(), tokens.clone());

@@ -14,9 +14,12 @@ fuzz_target!(|bytes: &[u8]| test(&String::from_utf8_lossy(bytes)));
 
 fn test(text: &str) {
     let mut host = Host::default();
-    let (fresh, edited) = (host.open(text.to_owned(), None), host.open(with_a_cut(text), None));
-    host.snapshot().diagnostics(edited);
-    host.set_text(edited, text.to_owned());
+    let (fresh, edited) = (host.open(text.to_owned(), None), host.open(text.to_owned(), None));
+    // The checker skips statements from the second edit on.
+    for version in [with_a_cut(text), text.to_owned()] {
+        host.snapshot().diagnostics(edited);
+        host.set_text(edited, version);
+    }
 
     let snapshot = host.snapshot();
     let diagnostics = snapshot.diagnostics(fresh);

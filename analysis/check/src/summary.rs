@@ -1,0 +1,180 @@
+//! Lets the check of an edited function skip the statements with bodies that are as they were.
+//!
+//! One function may be most of a file. A statement whose expression has no fault, and consumes nothing from outside,
+//! depends only on the variables that it looks up, and leaves little behind. A [`Summary`] holds both.
+
+use std::sync::Arc;
+
+use ir::{Exp, LevelKind, Name, OwnerId, Stm, Symbol, Tag, TagMap, Type};
+use rustc_hash::FxHashMap;
+
+use crate::Diagnostic;
+use crate::checker::Checker;
+use crate::consumption::ResultAliases;
+use crate::scope::{Lookup, Role, VarId};
+
+/// How many variables a summarised expression binds. A smaller one is checked as fast as it is skipped. A larger one
+/// would hide the summaries inside it, which the next edit there needs.
+const SIZES: std::ops::RangeInclusive<usize> = 8..=1000;
+
+pub(crate) type Summaries = FxHashMap<OwnerId, Arc<Summary>>;
+
+pub(crate) struct Summary {
+    level: Option<LevelKind>,
+    /// Each name from outside, with what it stood for.
+    outer: Vec<(Lookup, Option<Meaning>)>,
+    bound: Vec<Tag>,
+    unused: Vec<Diagnostic>,
+    callees: Vec<Symbol>,
+    /// The outer variables of each are by name, as their numbers differ from check to check.
+    results: Vec<(Vec<Name>, ResultAliases)>,
+}
+
+/// All that matters of a variable that is alive and is not consumed.
+#[derive(PartialEq)]
+struct Meaning {
+    base: Symbol,
+    ty: Type,
+    trusted: bool,
+}
+
+/// The state of a check that uses summaries, and makes new ones.
+pub(crate) struct Skipping<'a> {
+    earlier: &'a Summaries,
+    pub(crate) made: Vec<(OwnerId, Arc<Summary>)>,
+    /// The tags that are bound in what was skipped, and the hints about them.
+    pub(crate) bound: Vec<Tag>,
+    pub(crate) unused: Vec<Diagnostic>,
+}
+
+/// The lengths of the checker's lists at the start of an expression.
+struct Start {
+    var: VarId,
+    lookups: usize,
+    trail: usize,
+    reported: usize,
+    callees: usize,
+    made: usize,
+    bound: usize,
+    unused: usize,
+}
+
+impl<'a> Skipping<'a> {
+    pub(crate) fn new(earlier: &'a Summaries) -> Skipping<'a> {
+        Skipping { earlier, made: Vec::new(), bound: Vec::new(), unused: Vec::new() }
+    }
+}
+
+impl<'a> Checker<'a> {
+    /// The same as [`Checker::exp`].
+    pub(crate) fn exp_unless_summarised(&mut self, stm: &'a Stm) -> Vec<ResultAliases> {
+        let may_have_bodies = matches!(stm.exp, Exp::Match(_) | Exp::Loop(_) | Exp::WithAcc(_) | Exp::Op(_));
+        let Some(skipping) = self.skipping.as_ref().filter(|_| may_have_bodies) else { return self.exp(stm) };
+        if let Some(summary) = skipping.earlier.get(&stm.id).filter(|summary| self.still_holds(summary)) {
+            return self.skip(stm.id, summary);
+        }
+        let start = Start {
+            var: self.scope.next_var(),
+            lookups: self.scope.lookups_so_far(),
+            trail: self.aliases.checkpoint(),
+            reported: self.reported,
+            callees: self.callees.len(),
+            made: skipping.made.len(),
+            bound: skipping.bound.len(),
+            unused: skipping.unused.len(),
+        };
+        let results = self.exp(stm);
+        if let Some(summary) = self.summarise(&start, &results)
+            && let Some(skipping) = &mut self.skipping
+        {
+            skipping.made.splice(start.made.., [(stm.id, Arc::new(summary))]);
+        }
+        results
+    }
+
+    fn still_holds(&self, summary: &Summary) -> bool {
+        let is_same = |(lookup, meaning): &(Lookup, Option<Meaning>)| match self.scope.find(lookup.name) {
+            Some(var) => self.aliases.death(var).is_none() && Some(self.meaning(var)) == *meaning,
+            None => meaning.is_none(),
+        };
+        self.level == summary.level && summary.outer.iter().all(is_same)
+    }
+
+    fn skip(&mut self, id: OwnerId, summary: &Arc<Summary>) -> Vec<ResultAliases> {
+        for (lookup, _) in summary.outer.iter().filter(|(lookup, _)| lookup.is_use) {
+            self.mention(lookup.name);
+        }
+        self.callees.extend(&summary.callees);
+        if let Some(skipping) = &mut self.skipping {
+            skipping.made.push((id, summary.clone()));
+            skipping.bound.extend(&summary.bound);
+            skipping.unused.extend_from_slice(&summary.unused);
+        }
+        let result = |(outer, rest): &(Vec<Name>, ResultAliases)| ResultAliases {
+            outer: outer.iter().filter_map(|&name| self.scope.find(name)).collect(),
+            ..rest.clone()
+        };
+        summary.results.iter().map(result).collect()
+    }
+
+    fn summarise(&mut self, start: &Start, results: &[ResultAliases]) -> Option<Summary> {
+        let skipping = self.skipping.as_ref()?;
+        let size = self.scope.vars_from(start.var).len() + skipping.bound.len() - start.bound;
+        if !SIZES.contains(&size) || self.reported > start.reported {
+            return None;
+        }
+        let is_inner = |var: VarId| var >= start.var && self.scope[var].role != Role::Constant;
+        let outer = self.outer_lookups(start, is_inner);
+        let found = || outer.iter().filter_map(|lookup| self.scope.find(lookup.name));
+        if !self.aliases.changed_since(start.trail).all(is_inner)
+            || found().any(|var| self.aliases.death(var).is_some())
+        {
+            return None;
+        }
+        // A constant that joined the scope on the way was not there at the start.
+        let meaning =
+            |name: Name| self.scope.find(name).filter(|&var| var < start.var).map(|var| self.meaning(var));
+        let vars = || self.scope.vars_from(start.var).iter().filter(|var| var.role != Role::Constant);
+        let result = |result: &ResultAliases| {
+            let names = result.outer.iter().map(|&var| self.scope[var].binding.name).collect();
+            (names, ResultAliases { outer: Vec::new(), ..result.clone() })
+        };
+        let summary = Summary {
+            level: self.level,
+            outer: outer.iter().map(|&lookup| (lookup, meaning(lookup.name))).collect(),
+            bound: vars()
+                .map(|var| var.binding.name.tag)
+                .chain(skipping.bound[start.bound..].iter().copied())
+                .collect(),
+            unused: vars()
+                .filter_map(|var| var.hint())
+                .chain(skipping.unused[start.unused..].iter().cloned())
+                .collect(),
+            callees: self.callees[start.callees..].to_vec(),
+            results: results.iter().map(result).collect(),
+        };
+        // An enclosing statement then need not go through them all again.
+        self.scope.replace_lookups(start.lookups, outer);
+        Some(summary)
+    }
+
+    /// Each tag once, in the order of the first.
+    fn outer_lookups(&self, start: &Start, is_inner: impl Fn(VarId) -> bool) -> Vec<Lookup> {
+        let (mut outer, mut positions) = (Vec::new(), TagMap::default());
+        for lookup in self.scope.lookups_from(start.lookups) {
+            if !self.scope.last_bound(lookup.name.tag).is_some_and(&is_inner) {
+                let position = *positions.entry(lookup.name.tag).or_insert_with(|| {
+                    outer.push(lookup);
+                    outer.len() - 1
+                });
+                outer[position].is_use |= lookup.is_use;
+            }
+        }
+        outer
+    }
+
+    fn meaning(&self, var: VarId) -> Meaning {
+        let var = &self.scope[var];
+        Meaning { base: var.binding.name.base, ty: var.binding.ty.clone(), trusted: var.trusted }
+    }
+}
