@@ -20,6 +20,8 @@ from pathlib import Path
 from client import Buffer, Client
 
 SCREENFUL = 60
+# What VS Code asks for.
+AFTER_AN_EDIT = "inlayHint semanticTokens/full foldingRange documentSymbol codeLens documentLink codeAction"
 STATEMENT = "let {typed_999999999 : i32} = add32(1i32, 2i32)"
 
 Row = dict[str, float]
@@ -95,7 +97,8 @@ def edits(dump: Dump, binary: str) -> Row:
         "Type": lambda *place: type_a_line(*place, STATEMENT),
         "Open brace": lambda *place: type_a_line(*place, "let {typed_999999999 : i32} = if true then { let {a_9"),
         "Open quote": lambda *place: type_a_line(*place, 'let {typed_999999999 : i32} = trace("not closed, 1i32)'),
-        "While busy": change_while_busy,
+        "During hover": lambda *place: change_during(*place, "hover"),
+        "During all": lambda *place: change_during(*place, f"hover {AFTER_AN_EDIT}"),
     }
     with Client(binary) as client:
         buffer = dump.open(client)
@@ -121,10 +124,9 @@ def type_a_line(dump: Dump, buffer: Buffer, line: int, keys: str) -> Iterator[fl
     yield buffer.replace((line, 0), (line + 1, 0), "")
 
 
-def change_while_busy(dump: Dump, buffer: Buffer, line: int) -> Iterator[float]:
-    """Before each edit comes all that VS Code asks for after one, and a hover that starts the optimiser."""
+def change_during(dump: Dump, buffer: Buffer, line: int, methods: str) -> Iterator[float]:
+    """Each edit comes up to 100 ms after these requests, which it makes start afresh. None is cancelled."""
     pauses, (line, column) = random.Random(line), dump.binder(line)
-    methods = "hover inlayHint semanticTokens/full foldingRange documentSymbol codeLens documentLink codeAction"
     for step in range(40):
         for method in methods.split():
             buffer.client.send(f"textDocument/{method}", buffer.params(line, column, SCREENFUL * (method == "inlayHint")))

@@ -28,7 +28,12 @@ pub struct Sharing {
 
 impl AliasGraph {
     pub fn of_function(function: &Function, globals: &Globals) -> AliasGraph {
-        AliasGraph::new(Checker::after_function(function, globals, None, &|| {}))
+        AliasGraph::unless_cancelled(function, globals, &|| {})
+    }
+
+    /// As [`AliasGraph::of_function`]. `cancel` is called at each statement, and may unwind.
+    pub fn unless_cancelled(function: &Function, globals: &Globals, cancel: &dyn Fn()) -> AliasGraph {
+        AliasGraph::new(Checker::after_function(function, globals, None, cancel))
     }
 
     pub fn of_constants(program: &Program, globals: &Globals) -> AliasGraph {

@@ -15,7 +15,7 @@ use crate::scope::{Lookup, Role, VarId};
 
 /// How many variables a summarised expression binds. A smaller one is checked as fast as it is skipped. A larger one
 /// would hide the summaries inside it, which the next edit there needs.
-const SIZES: std::ops::RangeInclusive<usize> = 8..=1000;
+const SIZES: std::ops::RangeInclusive<usize> = 2..=1000;
 
 pub(crate) type Summaries = FxHashMap<OwnerId, Arc<Summary>>;
 

@@ -15,7 +15,8 @@ pub(crate) fn alias_graph<'db>(db: &'db Db, file: File, item: Located<'_>) -> &'
 
 #[salsa::tracked(no_eq)]
 fn of_function<'db>(db: &'db dyn salsa::Database, item: FunctionItem<'db>) -> AliasGraph {
-    AliasGraph::of_function(item.function(db), db::globals(db, item.file(db)))
+    let cancel = || db.unwind_if_revision_cancelled();
+    AliasGraph::unless_cancelled(item.function(db), db::globals(db, item.file(db)), &cancel)
 }
 
 #[salsa::tracked(no_eq)]

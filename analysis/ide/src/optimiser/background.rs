@@ -23,13 +23,16 @@ pub(crate) struct Background(Option<Arc<State>>);
 
 struct State {
     optimiser: LazyLock<Optimiser, Box<dyn FnOnce() -> Optimiser + Send>>,
+    /// Requests may pile up. Those that were given up while they waited then do not start.
+    turn: Mutex<()>,
     /// What can be had without starting a thread.
     parts: Mutex<FxHashMap<Option<Symbol>, Option<Arc<Optimised>>>>,
 }
 
 impl Background {
     pub(super) fn new(create: impl FnOnce() -> Optimiser + Send + 'static) -> Background {
-        let state = State { optimiser: LazyLock::new(Box::new(create)), parts: Mutex::default() };
+        let (turn, parts) = Default::default();
+        let state = State { optimiser: LazyLock::new(Box::new(create)), turn, parts };
         Background(Some(Arc::new(state)))
     }
 
@@ -58,6 +61,8 @@ impl Background {
                     resume_unwind(Box::new(()))
                 }
             };
+            let _turn = state.turn.lock().unwrap_or_else(PoisonError::into_inner);
+            cancel();
             let _ = sender.send(work(&state.optimiser, &cancel));
         });
         loop {
