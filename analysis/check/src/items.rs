@@ -7,7 +7,7 @@ use crate::checker::{Checker, Owner};
 use crate::scope::{Role, Scope, VarId};
 use crate::summary::Skipping;
 use crate::types::Position;
-use crate::{Code, Diagnostic, Globals, Severity};
+use crate::{Code, Diagnostic, Globals, Lookups, Severity};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct FunctionReport {
@@ -17,10 +17,16 @@ pub struct FunctionReport {
 
 /// Checks all that is outside functions, and what concerns more than one of them.
 pub fn check_top_level(program: &Program, globals: &Globals) -> Vec<Diagnostic> {
+    check_top_level_with(program, globals, &[])
+}
+
+/// Also checks how the functions use the constants, given their `lookups` in their order.
+pub fn check_top_level_with(program: &Program, globals: &Globals, lookups: &[&Lookups]) -> Vec<Diagnostic> {
     let mut checker = Checker::new(globals, Owner::new(OwnerId::NONE, false), Scope::default());
     let types = program.types.as_deref().unwrap_or_default();
     checker.opaque_types(types);
     checker.stms(&program.consts);
+    checker.uses_of_constants(program, lookups);
     if let Some((id, body)) = &program.pasted_results {
         checker.owner = Owner::new(*id, false);
         if !program.is_fragment() {

@@ -108,6 +108,7 @@ impl<'a> Checker<'a> {
                 "for the types before the body",
             );
             for (index, result) in results.iter().enumerate() {
+                this.expect_outer_destination(result);
                 this.kernel_result(
                     result,
                     if counts_agree && !in_doubt { &returns[index] } else { const { &Type::MISSING } },
@@ -116,6 +117,16 @@ impl<'a> Checker<'a> {
         });
         if let KernelKind::Scan(_, Some(post)) = &kernel.kind {
             self.post_lambda(post, [&combined, kept].concat());
+        }
+    }
+
+    /// The compiler lets each thread write to an array of its own, though the kernel has only one to return.
+    fn expect_outer_destination(&mut self, BodyResult { value, kind, .. }: &BodyResult) {
+        let is_local = self.array_var(value).is_some_and(|var| self.scope[var].depth == self.scope.depth());
+        if is_local && matches!(kind, ResultKind::Write(_)) {
+            let message =
+                format!("`{value}` is bound inside the kernel, so the kernel cannot write its result there");
+            self.warn(Code::UnknownVariable, value.part(), message);
         }
     }
 

@@ -8,7 +8,7 @@
 //!   `branches`, `loops`, `accumulators`, `soacs`, `kernels`, `statements`);
 //! - that nothing is used after it, or an alias of it, was consumed, and that only what a body owns
 //!   is consumed (`aliases`, `consumption`);
-//! - that no constant needs a later one through a call (`constant_order`);
+//! - that a constant has its value whenever a function reads it (`constants`);
 //! - functions against their signatures, opaque types, and the headers of entry points (`items`).
 //!
 //! An *error* is what the file's compiler would reject. What it lets through, though it is surely a
@@ -22,7 +22,7 @@ mod branches;
 mod calls;
 mod checked;
 mod checker;
-mod constant_order;
+mod constants;
 mod consumption;
 mod diagnostic;
 mod globals;
@@ -38,24 +38,19 @@ mod summary;
 mod types;
 
 pub use crate::checked::{Lookups, check_again, check_function, check_with_lookups};
-pub use crate::constant_order::check_constant_order;
 pub use crate::diagnostic::{Code, Diagnostic, Severity};
 pub use crate::globals::{Changes, Globals};
 pub use crate::graph::{AliasGraph, Sharing};
-pub use crate::items::{FunctionReport, check_name_source, check_top_level};
+pub use crate::items::{FunctionReport, check_name_source, check_top_level, check_top_level_with};
 
 /// Every diagnostic of a program, for callers that cache nothing.
 pub fn check_program(program: &ir::Program, rep: ir::Rep) -> Vec<Diagnostic> {
     let globals = Globals::new(program, rep);
-    let mut diagnostics = check_top_level(program, &globals);
-    let (mut highest_tag, mut all_lookups) = (None, Vec::new());
-    for function in &program.functions {
-        let (report, lookups) = check_with_lookups(function, &globals, &|| {});
-        diagnostics.extend(report.diagnostics);
-        highest_tag = highest_tag.max(report.highest_tag);
-        all_lookups.push(lookups);
-    }
-    diagnostics.extend(check_constant_order(program, &globals, all_lookups.iter()));
+    let (reports, lookups): (Vec<FunctionReport>, Vec<Lookups>) =
+        program.functions.iter().map(|function| check_with_lookups(function, &globals, &|| {})).unzip();
+    let highest_tag = reports.iter().filter_map(|report| report.highest_tag).max();
+    let mut diagnostics = check_top_level_with(program, &globals, &Vec::from_iter(&lookups));
+    diagnostics.extend(reports.into_iter().flat_map(|report| report.diagnostics));
     diagnostics.extend(check_name_source(program, highest_tag));
     diagnostics
 }

@@ -70,8 +70,23 @@ impl<'a> Checker<'a> {
                 *ty = Type::MISSING;
             }
             this.body(body, &returns, "for the loop's parameters");
-            loop_aliases(params, &vars, &init_vars, &this.body_aliases(body, depth))
+            let aliases = this.body_aliases(body, depth);
+            for ((&param, value), aliases) in vars.iter().zip(body.values()).zip(&aliases) {
+                this.expect_consumable_result(param, &value, aliases);
+            }
+            loop_aliases(params, &vars, &init_vars, &aliases)
         })
+    }
+
+    /// The compiler overlooks that the next iteration would consume an array from outside the loop.
+    fn expect_consumable_result(&mut self, param: VarId, value: &Operand, aliases: &ResultAliases) {
+        if let Some(&outer) = aliases.outer.first().filter(|_| self.aliases.consumed(param).is_some()) {
+            let [param, outer] = [param, outer].map(|var| self.scope[var].binding.name);
+            let message = format!(
+                "the next iteration consumes `{param}`, which would then alias `{outer}` from outside the loop"
+            );
+            self.warn(Code::CannotConsume, value.part(), message);
+        }
     }
 
     fn while_condition(&mut self, condition: &Operand, params: &[Binding]) {

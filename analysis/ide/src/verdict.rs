@@ -27,9 +27,8 @@ pub(crate) fn verdict(db: &dyn salsa::Database, file: File) -> Verdict {
     let functions = reports::of_functions(db, file);
 
     let highest_tag = functions.iter().filter_map(|(_, report)| report.highest_tag).max();
-    let (globals, lookups) = (db::globals(db, file), functions.iter().map(|(_, report)| &report.lookups));
-    let mut top_level = check::check_top_level(&lowered.program, globals);
-    top_level.extend(check::check_constant_order(&lowered.program, globals, lookups));
+    let lookups: Vec<_> = functions.iter().map(|(_, report)| &report.lookups).collect();
+    let mut top_level = check::check_top_level_with(&lowered.program, db::globals(db, file), &lookups);
     top_level.extend(check::check_name_source(&lowered.program, highest_tag));
     let mut diagnostics: Vec<Diagnostic> =
         reports::locate(root, top_level).into_iter().map(|it| it.diagnostic).collect();

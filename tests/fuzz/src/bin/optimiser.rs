@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use check::Severity;
+use check::{Code, Severity};
 use eval::FailureKind;
 use fastrand::Rng;
 use futhark_ir_fuzz::{mutate_dump, with_full_stack};
@@ -90,7 +90,10 @@ fn accepted(text: &str, rep: Option<Rep>) -> Result<(Program, Rep), String> {
     }
     let rep = rep.unwrap_or(lowered.program.dialect.rep());
     let mut diagnostics = check::check_program(&lowered.program, rep).into_iter();
-    match diagnostics.find(|found| found.severity == Severity::Error || found.code.is_meaningless()) {
+    // What a consumed array holds is not defined, so the results of such a program may change.
+    let is_undefined =
+        |code: Code| code.is_meaningless() || matches!(code, Code::UseAfterConsume | Code::CannotConsume);
+    match diagnostics.find(|found| found.severity == Severity::Error || is_undefined(found.code)) {
         Some(found) => Err(found.message),
         None => Ok((lowered.program, rep)),
     }
