@@ -133,6 +133,24 @@ mod tests {
     const TEXT: &str = "fun h () : {i32} = { {unbound_4} }";
 
     #[test]
+    fn diagnostics_do_not_make_the_optimiser() {
+        let executed = Arc::new(Mutex::new(String::new()));
+        let log = executed.clone();
+        let storage = salsa::Storage::new(Some(Box::new(move |event: salsa::Event| {
+            if let salsa::EventKind::WillExecute { database_key } = event.kind {
+                *log.lock().unwrap() += &format!("{database_key:?}\n");
+            }
+        })));
+        let mut host = Host { db: Database { storage }, closed: Vec::new() };
+        let file = host.open(TEXT.to_owned(), None);
+        host.snapshot().diagnostics(file);
+        host.set_text(file, TEXT.replace("unbound_4", "1i32"));
+        host.snapshot().diagnostics(file);
+        let executed = executed.lock().unwrap();
+        assert!(executed.contains("verdict") && !executed.contains("for_editor"), "{executed}");
+    }
+
+    #[test]
     fn a_closed_file_is_used_again_and_keeps_nothing() {
         let mut host = Host::default();
         let first = host.open(TEXT.to_owned(), None);

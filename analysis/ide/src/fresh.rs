@@ -96,7 +96,7 @@ fn first_free_tag(db: &dyn salsa::Database, file: File) -> Tag {
 
 #[salsa::tracked(returns(copy))]
 fn above_function<'db>(db: &'db dyn salsa::Database, function: FunctionItem<'db>) -> u64 {
-    above(function.source(db).0.at(0.into()).syntax())
+    above(function.located(db).syntax())
 }
 
 fn above(node: Node<'_>) -> u64 {
