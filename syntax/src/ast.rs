@@ -86,41 +86,52 @@ impl<'a> Binder<'a> {
 #[derive(Clone)]
 pub struct Fields<'a> {
     rest: Children<'a>,
-    next: Option<Element<'a>>,
+    next: Option<(SyntaxKind, Element<'a>)>,
 }
 
 impl<'a> Fields<'a> {
+    #[inline]
     pub fn of(node: Node<'a>) -> Fields<'a> {
         let mut fields = Fields { rest: node.raw_children(), next: None };
-        fields.next();
+        fields.advance();
         fields
     }
 
+    #[inline]
     pub fn peek(&self) -> Option<SyntaxKind> {
-        self.next.map(Element::kind)
+        self.next.map(|(kind, _)| kind)
     }
 
+    #[inline]
     pub fn at(&self, kind: SyntaxKind) -> bool {
         self.peek() == Some(kind)
     }
 
     /// Takes the next field if it is a node of this kind.
+    #[inline]
     pub fn node(&mut self, kind: SyntaxKind) -> Option<Node<'a>> {
         if self.at(kind) { self.next()?.node() } else { None }
     }
 
     /// Takes the next field if it is a token of this kind.
+    #[inline]
     pub fn token(&mut self, kind: SyntaxKind) -> Option<Token<'a>> {
         if self.at(kind) { self.next()?.token() } else { None }
     }
 
     /// Takes the next field if it is this keyword.
+    #[inline]
     pub fn keyword(&mut self, text: &str) -> bool {
-        let found = matches!(self.next, Some(Element::Token(token)) if token.text() == text);
+        let found = matches!(self.next, Some((_, Element::Token(token))) if token.text() == text);
         if found {
-            self.next();
+            self.advance();
         }
         found
+    }
+
+    fn advance(&mut self) {
+        let mut kinded = self.rest.by_ref().map(|child| (child.kind(), child));
+        self.next = kinded.find(|&(kind, _)| kind > Comment && kind != Error);
     }
 }
 
@@ -129,7 +140,8 @@ impl<'a> Iterator for Fields<'a> {
 
     #[inline]
     fn next(&mut self) -> Option<Element<'a>> {
-        let following = self.rest.find(|child| child.kind() > Comment && child.kind() != Error);
-        std::mem::replace(&mut self.next, following)
+        let (_, field) = self.next?;
+        self.advance();
+        Some(field)
     }
 }

@@ -17,7 +17,7 @@ pub struct Draft {
 
 impl Draft {
     pub fn new(parse: Parse) -> Draft {
-        let unchanged = Unchanged { prefix: parse.text.len(), suffix: parse.text.len() };
+        let unchanged = Unchanged::all_of(&parse.text);
         Draft { text: Arc::unwrap_or_clone(parse.text), old_tree: parse.tree, unchanged }
     }
 

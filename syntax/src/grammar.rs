@@ -10,7 +10,7 @@ mod soacs;
 mod statements;
 mod types;
 
-pub(crate) use items::file;
+pub(crate) use items::{excerpt, file};
 
 use crate::SyntaxKind::{self, *};
 use crate::parser::Parser;

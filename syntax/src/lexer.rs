@@ -9,7 +9,7 @@ const BYTE_ORDER_MARK: char = '\u{feff}';
 
 /// The kind of `text` if it is exactly one token.
 pub fn token_kind(text: &str) -> Option<SyntaxKind> {
-    let (kind, len) = first_token(text);
+    let (kind, len) = token_at(text, 0);
     (len == text.len() && len > 0).then_some(kind)
 }
 
@@ -27,9 +27,11 @@ pub fn is_function_name(text: &str) -> bool {
         && !text.contains('{')
 }
 
-/// The kind and length of the token at the start of `text`.
-pub(crate) fn first_token(text: &str) -> (SyntaxKind, usize) {
-    let bytes = text.as_bytes();
+/// The kind and length of the token that starts at `offset`. All but punctuation stays out of line, so that this is
+/// small enough to inline.
+#[inline]
+pub(crate) fn token_at(text: &str, offset: usize) -> (SyntaxKind, usize) {
+    let bytes = &text.as_bytes()[offset..];
     let Some(&first) = bytes.first() else { return (Eof, 0) };
     let kind = match (first, bytes.get(1)) {
         (b'{', _) => LBrace,
@@ -48,15 +50,33 @@ pub(crate) fn first_token(text: &str) -> (SyntaxKind, usize) {
         (b'?', _) => Question,
         (b'\\', _) => Backslash,
         (b'~', _) => Tilde,
-        (b'"', _) => return string(text),
-        (b'-', Some(b'-')) => return (Comment, line_len(bytes)),
-        _ => return space_or_word(text),
+        _ => return longer_token(&text[offset..]),
     };
     (kind, 1)
 }
 
-/// The length of the white space and comments at the start of `text`.
-pub(crate) fn trivia_len(text: &str) -> usize {
+#[inline(never)]
+fn longer_token(text: &str) -> (SyntaxKind, usize) {
+    match text.as_bytes() {
+        [b'"', ..] => string(text),
+        [b'-', b'-', ..] => (Comment, line_len(text.as_bytes())),
+        _ => space_or_word(text),
+    }
+}
+
+/// The offset after the white space and comments that start at `offset`.
+#[inline]
+pub(crate) fn skip_trivia(text: &str, offset: usize) -> usize {
+    let starts_token = |byte: u8| byte.is_ascii_graphic() && byte != b'-';
+    match text.as_bytes()[offset..] {
+        [first, ..] if starts_token(first) => offset,
+        [b' ', second, ..] if starts_token(second) => offset + 1,
+        _ => offset + trivia_len(&text[offset..]),
+    }
+}
+
+#[inline(never)]
+fn trivia_len(text: &str) -> usize {
     let mut len = 0;
     loop {
         len += space_len(&text[len..]);
@@ -76,23 +96,31 @@ fn is_space(c: char) -> bool {
 }
 
 fn space_len(text: &str) -> usize {
-    let bytes = text.as_bytes();
     let mut len = 0;
-    loop {
-        // Deeply nested dumps are mostly indentation.
-        while bytes[len..].starts_with(&[b' '; 16]) {
-            len += 16;
-        }
-        len += bytes[len..].iter().take_while(|&&byte| byte == b' ').count();
-        match text[len..].chars().next() {
-            Some(c) if is_space(c) => len += c.len_utf8(),
-            _ => return len,
+    while let Some(c) = text[len..].chars().next().filter(|&c| is_space(c)) {
+        len += c.len_utf8();
+        len += indentation_len(&text.as_bytes()[len..]);
+    }
+    len
+}
+
+/// Deeply nested dumps are mostly indentation, so this takes 16 bytes at a time. It may stop short at the
+/// end of the text.
+fn indentation_len(bytes: &[u8]) -> usize {
+    let mut len = 0;
+    for &block in bytes.as_chunks().0 {
+        let others = u128::from_le_bytes(block) ^ u128::from_le_bytes([b' '; 16]);
+        len += others.trailing_zeros() as usize / 8;
+        if others != 0 {
+            break;
         }
     }
+    len
 }
 
 /// A string ends on its line. A quote that is not closed there is a token by itself, so that it
 /// swallows nothing.
+#[inline(never)]
 fn string(text: &str) -> (SyntaxKind, usize) {
     let bytes = text.as_bytes();
     let mut len = 1;
@@ -119,26 +147,53 @@ fn space_or_word(text: &str) -> (SyntaxKind, usize) {
     }
 }
 
+/// The ASCII characters of names, but for `<`, which may open a box.
+const IS_PLAIN: [bool; 256] = {
+    let mut table = [false; 256];
+    let mut byte: u8 = 0;
+    while byte.is_ascii() {
+        table[byte as usize] = byte.is_ascii_alphanumeric()
+            || matches!(
+                byte,
+                b'_' | b'/'
+                    | b'\''
+                    | b'+'
+                    | b'-'
+                    | b'='
+                    | b'!'
+                    | b'&'
+                    | b'^'
+                    | b'.'
+                    | b'>'
+                    | b'*'
+                    | b'|'
+                    | b'%'
+            );
+        byte += 1;
+    }
+    table
+};
+
+#[inline]
 fn word_len(text: &str) -> usize {
     let bytes = text.as_bytes();
     let mut len = 0;
-    while let Some(&byte) = bytes.get(len) {
-        len += match byte {
-            b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' => 1,
-            b'<' => box_len(&text[len..]).unwrap_or(1),
-            b'/' | b'\'' | b'+' | b'-' | b'=' | b'!' | b'&' | b'^' | b'.' | b'>' | b'*' | b'|' | b'%' => 1,
-            0x80.. => match text[len..].chars().next() {
+    loop {
+        len += bytes[len..].iter().take_while(|&&byte| IS_PLAIN[usize::from(byte)]).count();
+        len += match bytes.get(len) {
+            Some(b'<') => box_len(&text[len..]).unwrap_or(1),
+            Some(0x80..) => match text[len..].chars().next() {
                 Some(c) if !is_space(c) => c.len_utf8(),
-                _ => break,
+                _ => return len,
             },
-            _ => break,
+            _ => return len,
         };
     }
-    len
 }
 
 /// The length of source text boxed into a name, as in `d<{n + 1}>_5`. A box may span lines, but
 /// never another box or the start of a statement, which keeps an unclosed one local.
+#[cold]
 fn box_len(text: &str) -> Option<usize> {
     let bytes = text.strip_prefix("<{")?.as_bytes();
     for at in memchr::memchr2_iter(b'{', b'}', bytes) {

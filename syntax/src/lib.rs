@@ -10,8 +10,10 @@ mod draft;
 mod grammar;
 mod kind;
 mod lexer;
+pub mod parallel;
 mod parser;
 mod reuse;
+mod rough;
 #[cfg(test)]
 mod tests;
 mod tree;
@@ -39,6 +41,7 @@ pub const MAX_TEXT_LEN: usize = 256 << 20;
 pub struct Parse {
     text: Arc<String>,
     tree: Arc<parser::Output>,
+    tokens_lexed: usize,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -49,7 +52,8 @@ pub struct SyntaxError {
 
 impl Parse {
     pub fn new(text: String) -> Parse {
-        Parse::reusing(text, None)
+        let pieces = parallel::pieces(text.len());
+        Parse::in_pieces(text, pieces)
     }
 
     /// Parses a new version of the text. The result equals that of [`Parse::new`], but shares with
@@ -73,7 +77,18 @@ impl Parse {
 
     /// How many tokens were lexed rather than taken from an earlier tree.
     pub fn tokens_lexed(&self) -> usize {
-        self.tree.tokens_lexed
+        self.tokens_lexed
+    }
+
+    /// For tests, as the result is the same for any number of pieces.
+    #[doc(hidden)]
+    pub fn in_pieces(text: String, pieces: usize) -> Parse {
+        if pieces == 1 {
+            return Parse::reusing(text, None);
+        }
+        let (rough, all) = (rough::tree(&text, pieces), Unchanged::all_of(&text));
+        let parse = Parse::reusing(text, Some((&rough, all)));
+        Parse { tokens_lexed: parse.tokens_lexed + rough.tokens_lexed, ..parse }
     }
 
     fn reusing(text: String, previous: Option<(&parser::Output, Unchanged)>) -> Parse {
@@ -89,6 +104,6 @@ impl Parse {
         if tree.has_open_brackets {
             tree = parse(Layout::Trust);
         }
-        Parse { text: Arc::new(text), tree: Arc::new(tree) }
+        Parse { text: Arc::new(text), tokens_lexed: tree.tokens_lexed, tree: Arc::new(tree) }
     }
 }

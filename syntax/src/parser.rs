@@ -4,7 +4,7 @@ use rowan::{GreenNode, GreenToken, NodeOrToken, TextRange, TextSize};
 
 use crate::SyntaxKind::{self, *};
 use crate::cache::Cache;
-use crate::lexer::{first_token, trivia_len};
+use crate::lexer::{skip_trivia, token_at};
 use crate::reuse::Reuse;
 use crate::{MAX_NESTING, SyntaxError};
 
@@ -75,7 +75,7 @@ impl<'a> Parser<'a> {
             previous: TextRange::default(),
             emitted: 0,
             children: Vec::new(),
-            cache: Cache::default(),
+            cache: Cache::new(),
             owner: Owner::default(),
             errors: Vec::new(),
             remarks: Vec::new(),
@@ -278,25 +278,40 @@ impl<'a> Parser<'a> {
         self.tokens_lexed += 1;
     }
 
+    #[inline]
     fn emit_trivia(&mut self) {
+        match &self.text.as_bytes()[self.emitted..self.current.start] {
+            [] => {}
+            [b' '] => {
+                self.children.push(self.cache.space().into());
+                self.emitted += 1;
+            }
+            _ => self.emit_longer_trivia(),
+        }
+    }
+
+    #[inline(never)]
+    fn emit_longer_trivia(&mut self) {
         while self.emitted < self.current.start {
             let trivia = &self.text[self.emitted..self.current.start];
-            let has_comment = trivia.len() > 1 && memchr::memchr(b'-', trivia.as_bytes()).is_some();
-            let (kind, len) = if has_comment { first_token(trivia) } else { (Whitespace, trivia.len()) };
+            let has_comment = memchr::memchr(b'-', trivia.as_bytes()).is_some();
+            let (kind, len) = if has_comment { token_at(trivia, 0) } else { (Whitespace, trivia.len()) };
             self.emit(kind, len);
         }
     }
 
+    #[inline]
     fn emit(&mut self, kind: SyntaxKind, len: usize) {
-        let token = self.cache.token(kind, &self.text[self.emitted..self.emitted + len]);
+        let token = self.cache.token(kind, || &self.text[self.emitted..self.emitted + len]);
         self.children.push(token.into());
         self.emitted += len;
     }
 }
 
+#[inline]
 fn lex(text: &str, offset: usize) -> Lookahead {
-    let start = offset + trivia_len(&text[offset..]);
-    let (kind, len) = first_token(&text[start..]);
+    let start = skip_trivia(text, offset);
+    let (kind, len) = token_at(text, start);
     Lookahead { kind, start, end: start + len }
 }
 

@@ -67,7 +67,9 @@ impl<'a> Reuse<'a> {
         let (node, old_depth) = self.node_at(kind, TextSize::try_from(old_offset).ok()?)?;
         let untouched = after_change || usize::from(node.range().end()) < self.prefix;
         let depth_bound = (self.old.depth_bound + depth).saturating_sub(old_depth);
-        (untouched && depth_bound <= MAX_NESTING && self.is_clean(node.range()))
+        // Without indentation, only a constant is fenced, and so only there are remarks on layout made.
+        let gains_fence = indent == 0 && depth == 0 && old_depth > 0;
+        (untouched && !gains_fence && depth_bound <= MAX_NESTING && self.is_clean(node.range()))
             .then_some(Reusable { node, depth_bound })
     }
 
@@ -98,6 +100,10 @@ impl<'a> Reuse<'a> {
 }
 
 impl Unchanged {
+    pub(crate) fn all_of(text: &str) -> Unchanged {
+        Unchanged { prefix: text.len(), suffix: text.len() }
+    }
+
     pub(crate) fn between(old: &str, new: &str) -> Unchanged {
         let (old, new) = (old.as_bytes(), new.as_bytes());
         let prefix = common_prefix(old, new);

@@ -107,6 +107,20 @@ proptest! {
             prop_assert_eq!(parse.errors(), fresh.errors());
         }
     }
+
+    #[test]
+    fn a_parse_in_pieces_equals_one_in_one_go(edits in edits(), pieces in 2..12usize, is_indented in any::<bool>()) {
+        let text = edits.iter().fold(PROGRAM.to_owned(), |text, edit| edited(&text, edit));
+        let text = if is_indented { text } else { unindented(&text) };
+        let (whole, pieced) = (Parse::in_pieces(text.clone(), 1), Parse::in_pieces(text, pieces));
+        prop_assert!(pieced.root().green() == whole.root().green(), "{:?}\n{:?}", pieced.root(), whole.root());
+        prop_assert_eq!(pieced.errors(), whole.errors());
+        prop_assert_eq!(&pieced.tree.remarks, &whole.tree.remarks);
+    }
+}
+
+fn unindented(text: &str) -> String {
+    text.lines().map(|line| line.trim_start().to_owned() + "\n").collect()
 }
 
 fn statements(node: Node<'_>) -> usize {
@@ -132,7 +146,6 @@ fn check_recovery(from: &str, to: &str, expected: Expect) {
 
 #[test]
 fn layout_means_nothing_in_a_valid_file() {
-    let unindented: String = PROGRAM.lines().map(|line| line.trim_start().to_owned() + "\n").collect();
     let backwards: String = PROGRAM
         .lines()
         .enumerate()
@@ -140,7 +153,7 @@ fn layout_means_nothing_in_a_valid_file() {
         .collect();
     let as_windows_saves_it = format!("\u{feff}{}", PROGRAM.replace('\n', "\r\n").replace("  ", "\t"));
     let tree = format!("{:?}", Parse::new(PROGRAM.to_owned()).root());
-    for text in [unindented, backwards, as_windows_saves_it] {
+    for text in [unindented(PROGRAM), backwards, as_windows_saves_it] {
         let parse = Parse::new(text);
         assert_eq!(parse.errors(), []);
         assert_eq!(format!("{:?}", parse.root()), tree);
@@ -316,6 +329,8 @@ fn a_reparse_lexes_only_the_statements_around_the_edit() {
     );
     let parse = Parse::new(text.clone());
     assert!(parse.tokens_lexed() > 13_000);
+    let lexed_twice = Parse::in_pieces(text.clone(), 4).tokens_lexed() - parse.tokens_lexed();
+    assert!(lexed_twice < 80, "{lexed_twice}");
     for (from, to) in [
         ("500i32", "501i32"),
         ("go_1", "go_2"),
@@ -325,6 +340,13 @@ fn a_reparse_lexes_only_the_statements_around_the_edit() {
         let lexed = parse.reparse(text.replace(from, to)).tokens_lexed();
         assert!(lexed < 80, "{to}: {lexed}");
     }
+}
+
+#[test]
+fn a_statement_that_becomes_a_constant_is_parsed_as_one() {
+    let rest = "\nlet {} = gpu : {} {\nlet {} = 1i32\nin {}\n}\nlet {} = (";
+    let parse = Parse::new(format!("fun f () : {{}} = {{{rest}")).reparse(format!("-- no function\n{rest}"));
+    assert_eq!(parse.errors(), Parse::new(parse.text().to_owned()).errors());
 }
 
 #[test]

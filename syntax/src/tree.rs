@@ -27,7 +27,8 @@ pub enum Element<'a> {
     Token(Token<'a>),
 }
 
-/// The identity of a green node or token. It means nothing once that has been dropped.
+/// The identity of a green node or token. It means nothing once that has been dropped. Each statement and
+/// item has its own, but smaller nodes may share one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct NodeId(usize);
 
@@ -150,13 +151,14 @@ impl<'a> Token<'a> {
         self.green.text()
     }
 
-    /// Equal tokens from one run of the parser have the same identity.
+    /// Equal tokens often have the same identity, and different ones never.
     pub fn id(self) -> NodeId {
         NodeId(std::ptr::from_ref(self.green).addr())
     }
 }
 
 impl<'a> Element<'a> {
+    #[inline]
     pub fn kind(self) -> SyntaxKind {
         match self {
             Element::Node(node) => node.kind(),
@@ -199,6 +201,10 @@ impl<'a> Iterator for Children<'a> {
         };
         self.offset = element.range().end();
         Some(element)
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        self.greens.size_hint()
     }
 }
 

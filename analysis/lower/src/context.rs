@@ -11,7 +11,7 @@ use syntax::SyntaxKind as K;
 use syntax::ast::Fields;
 use syntax::{Element, Node, NodeId, TextRange, TextSize, Token};
 
-use crate::reuse::Reusable;
+use crate::reuse::{self, Reusable};
 use crate::source_map::{Item, Owner};
 
 pub(crate) struct Lowering {
@@ -19,8 +19,8 @@ pub(crate) struct Lowering {
     frame: Frame,
     /// Those of all the frames that are open, so that each owner's are allocated once.
     parts: Vec<TextRange>,
-    /// Equal tokens share an identity, so each distinct one is read once.
-    names: FxHashMap<NodeId, Name>,
+    /// Saves taking the lock of the global table.
+    bases: FxHashMap<&'static str, Symbol>,
     pub(crate) provenances: FxHashMap<NodeId, Arc<str>>,
     pub(crate) statements_lowered: usize,
 }
@@ -39,8 +39,8 @@ struct Frame {
 
 impl Lowering {
     pub(crate) fn new(reusable: Reusable) -> Lowering {
-        let (frame, parts, names, provenances) = Default::default();
-        Lowering { reusable, frame, parts, names, provenances, statements_lowered: 0 }
+        let (frame, parts, bases, provenances) = Default::default();
+        Lowering { reusable, frame, parts, bases, provenances, statements_lowered: 0 }
     }
 
     /// What `node` was lowered to before, if it is unchanged.
@@ -48,6 +48,11 @@ impl Lowering {
         let owner = self.reusable.remove(&node.id())?;
         self.adopt(node, owner.clone());
         Some(owner)
+    }
+
+    /// All that has been lowered outside any owner.
+    pub(crate) fn into_reusable(self) -> impl Iterator<Item = (NodeId, Arc<Owner>)> {
+        self.frame.children.into_iter().map(|(_, owner)| (reuse::id(&owner), owner))
     }
 
     /// Lowers a statement or item. [`Part::WHOLE`] stands for `headline`, as the whole may be huge.
@@ -138,7 +143,7 @@ impl Lowering {
     ) -> (Vec<T>, Part) {
         let Some(list) = fields.node(K::List) else { return (Vec::new(), Part::WHOLE) };
         let part = self.part(list.range());
-        (self.all(&mut Fields::of(list), item), part)
+        (self.items_of(list, item), part)
     }
 
     pub(crate) fn list<'a, T>(
@@ -146,16 +151,34 @@ impl Lowering {
         fields: &mut Fields<'a>,
         item: impl FnMut(&mut Self, &mut Fields<'a>) -> Option<T>,
     ) -> Vec<T> {
-        fields.node(K::List).map_or_else(Vec::new, |list| self.all(&mut Fields::of(list), item))
+        fields.node(K::List).map_or_else(Vec::new, |list| self.items_of(list, item))
+    }
+
+    fn items_of<'a, T>(
+        &mut self,
+        list: Node<'a>,
+        item: impl FnMut(&mut Self, &mut Fields<'a>) -> Option<T>,
+    ) -> Vec<T> {
+        // As a compiler prints it, each item comes with a comma and a space, or with the brackets.
+        let likely_len = list.children().size_hint().0 / 3;
+        self.push_all(Vec::with_capacity(likely_len), &mut Fields::of(list), item)
     }
 
     /// Reads items for as long as there is one.
     pub(crate) fn all<'a, T>(
         &mut self,
         fields: &mut Fields<'a>,
+        item: impl FnMut(&mut Self, &mut Fields<'a>) -> Option<T>,
+    ) -> Vec<T> {
+        self.push_all(Vec::new(), fields, item)
+    }
+
+    fn push_all<'a, T>(
+        &mut self,
+        mut items: Vec<T>,
+        fields: &mut Fields<'a>,
         mut item: impl FnMut(&mut Self, &mut Fields<'a>) -> Option<T>,
     ) -> Vec<T> {
-        let mut items = Vec::new();
         while let Some(next) = item(self, fields) {
             // Most lists have one item, and there are very many of them.
             items.reserve_exact(usize::from(items.is_empty()));
@@ -167,26 +190,25 @@ impl Lowering {
 
     pub(crate) fn variable(&mut self, fields: &mut Fields<'_>) -> Option<Name> {
         let token = fields.token(K::Var)?;
-        let name = match self.names.get(&token.id()) {
-            Some(name) => *name,
-            None => self.read_name(token)?,
-        };
-        Some(Name { part: self.part(token.range()), ..name })
+        let (base, digits) = syntax::split_variable(token.text())?;
+        let tag = digits.parse().ok().filter(|&tag| tag <= MAX_TAG).unwrap_or_else(|| {
+            self.problem(token.range(), format!("a tag must be at most {MAX_TAG}"));
+            MAX_TAG
+        });
+        Some(Name { tag: Tag(tag), base: self.base(base), part: self.part(token.range()) })
     }
 
-    fn read_name(&mut self, token: Token<'_>) -> Option<Name> {
-        let (base, digits) = syntax::split_variable(token.text())?;
+    fn base(&mut self, text: &str) -> Symbol {
+        if let Some(&base) = self.bases.get(text) {
+            return base;
+        }
         // The printer indents the lines of boxed source text, so that is no part of the name.
-        let base = if base.contains('\n') {
-            Symbol::new(base.lines().map(str::trim_start).collect::<Vec<_>>().join("\n"))
-        } else {
-            Symbol::new(base)
-        };
-        let Some(tag) = digits.parse().ok().filter(|&tag| tag <= MAX_TAG) else {
-            self.problem(token.range(), format!("a tag must be at most {MAX_TAG}"));
-            return Some(Name::new(base, Tag(MAX_TAG)));
-        };
-        Some(*self.names.entry(token.id()).or_insert(Name::new(base, Tag(tag))))
+        if text.contains('\n') {
+            return Symbol::new(text.lines().map(str::trim_start).collect::<Vec<_>>().join("\n"));
+        }
+        let base = Symbol::new(text);
+        self.bases.insert(base.as_str(), base);
+        base
     }
 
     pub(crate) fn opt_operand(&mut self, fields: &mut Fields<'_>) -> Option<Operand> {

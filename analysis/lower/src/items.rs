@@ -135,7 +135,7 @@ impl Lowering {
         Some(EntryPoint { name, part, params, results, results_in_braces, doc: self.string(fields) })
     }
 
-    fn function(&mut self, def: FunctionDef<'_>) -> Arc<Function> {
+    pub(crate) fn function(&mut self, def: FunctionDef<'_>) -> Arc<Function> {
         let node = def.syntax();
         if let Some(function) = self.reuse(node).as_ref().and_then(|owner| owner.at(0.into()).function()) {
             return function.clone();

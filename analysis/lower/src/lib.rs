@@ -4,6 +4,7 @@
 //! node alone. Statements and functions that a reparse kept are therefore not lowered again, at any
 //! depth, and keep their places.
 
+mod ahead;
 mod context;
 mod exp;
 mod items;
@@ -30,11 +31,13 @@ pub struct Lowered {
 impl Lowered {
     /// `previous` only saves work: the result is the same without it, but for the identities of places.
     pub fn new(parse: &Parse, previous: Option<&Lowered>) -> Lowered {
-        let reusable =
-            previous.map(|previous| reuse::unchanged(&previous.root, parse.root())).unwrap_or_default();
+        let (reusable, lowered_ahead) = match previous {
+            Some(previous) => (reuse::unchanged(&previous.root, parse.root()), 0),
+            None => ahead::lower(parse.root(), syntax::parallel::pieces(parse.text().len())),
+        };
         let mut lowering = context::Lowering::new(reusable);
         let (program, root) = lowering.file(parse.root());
-        Lowered { program, root, statements_lowered: lowering.statements_lowered }
+        Lowered { program, root, statements_lowered: lowered_ahead + lowering.statements_lowered }
     }
 
     /// The whole file. Its children are the top-level items.

@@ -30,11 +30,12 @@ pub(crate) fn unchanged(old_root: &Arc<Owner>, new_root: Node<'_>) -> Reusable {
     reusable
 }
 
-fn id(owner: &Arc<Owner>) -> NodeId {
+pub(crate) fn id(owner: &Arc<Owner>) -> NodeId {
     owner.at(0.into()).syntax().id()
 }
 
-fn collect_nested<'a>(node: Node<'a>, nested: &mut Vec<Node<'a>>) {
+/// The statements and functions directly inside.
+pub(crate) fn collect_nested<'a>(node: Node<'a>, nested: &mut Vec<Node<'a>>) {
     for child in node.child_nodes() {
         match child.kind() {
             SyntaxKind::Stm | SyntaxKind::Function => nested.push(child),

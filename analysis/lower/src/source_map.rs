@@ -11,7 +11,7 @@ use syntax::{GreenNode, Node, TextRange, TextSize};
 /// What is known of one statement or item, wherever in the file it stands.
 pub struct Owner {
     pub(crate) id: OwnerId,
-    /// No identity at or below this lies outside these. Identities ascend with the text until it is edited,
+    /// No identity at or below this lies outside these. Those that one thread hands out ascend with the text,
     /// so a search can skip nearly everything.
     pub(crate) id_bounds: (OwnerId, OwnerId),
     pub(crate) green: GreenNode,

@@ -98,3 +98,20 @@ fn the_constructs_give_the_representation() {
     assert_eq!(rep(&format!("let {{}} = alloc(8i64) {multicore}")), Rep::McMem);
     assert_eq!(rep("let {m_1 : mem@device} = m_2"), Rep::GpuMem);
 }
+
+#[test]
+fn a_file_that_is_shared_among_threads_lowers_as_on_one() {
+    let depth = syntax::MAX_NESTING as usize - 1;
+    let deep = format!("{}{{}}\n{}", "let {} = gpu : {} {\n".repeat(depth), "} in {}\n".repeat(depth));
+    let functions: String = (0..40).map(|index| format!("fun f{index} () : {{}} = {{\n{deep}}}\n")).collect();
+    let text = functions + &nested(&"      let {v_2 : i32} = add33(1i32, 1i32)\n".repeat(15_000));
+    let test = move || {
+        let (parse, empty) = (Parse::new(text), lower(""));
+        let (shared, alone) = (Lowered::new(&parse, None), Lowered::new(&parse, Some(&empty)));
+        assert_eq!(parse.errors(), []);
+        assert_eq!(shared.statements_lowered(), alone.statements_lowered());
+        assert!(shared.root().problems() == alone.root().problems());
+        assert!(ir::print::program(&shared.program).text == ir::print::program(&alone.program).text);
+    };
+    std::thread::Builder::new().stack_size(ir::STACK_SIZE).spawn(test).unwrap().join().unwrap();
+}

@@ -40,6 +40,18 @@ pub(crate) fn file(p: &mut Parser) {
     }
 }
 
+/// The statements and functions in a piece of a file, which may start and end anywhere.
+pub(crate) fn excerpt(p: &mut Parser) {
+    loop {
+        match p.kind() {
+            Eof => return,
+            LetKw | Provenance => statements::statement(p),
+            _ if at_function(p) => function(p),
+            _ => p.bump(),
+        }
+    }
+}
+
 pub(super) fn at_function(p: &Parser) -> bool {
     matches!(p.kind(), FunKw | EntryKw) || (p.at(Hash) && p.nth(1) == LBracket)
 }

@@ -1,4 +1,4 @@
-//! The tree spells the text, errors lie in the text, and a reparse equals a fresh parse.
+//! The tree spells the text, errors lie in the text, and a reparse or a parse in pieces equals a plain one.
 
 #![no_main]
 
@@ -18,6 +18,9 @@ fn test(text: &str) {
     for error in whole.errors() {
         assert!(text.get(std::ops::Range::<usize>::from(error.range)).is_some(), "{error:?}");
     }
+    let pieced = Parse::in_pieces(text.to_owned(), 4);
+    assert!(pieced.root().green() == whole.root().green(), "the pieces give another tree");
+    assert_eq!(pieced.errors(), whole.errors());
     for (old, new) in [(&whole, &cut), (&cut, &whole)] {
         let reparsed = old.reparse(new.text().to_owned());
         assert!(reparsed.root().green() == new.root().green(), "the trees differ after\n{}", old.text());
