@@ -6,7 +6,7 @@ use anyhow::anyhow;
 
 use super::input::{self, Input};
 use super::report::{self, Format};
-use super::{Failure, Reading, Status, print, print_to_stderr};
+use super::{Failure, Reading, Status, interrupt, print, print_to_stderr};
 use crate::output;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -35,7 +35,8 @@ fn format(path: &Path, mode: Mode) -> Result<Status, Failure> {
         }
         Mode::Rewrite if input::is_stdin(path) => print(std::io::stdout(), with_mark())?,
         Mode::Rewrite if !is_unchanged => {
-            output::rewrite(path, with_mark().as_bytes()).map_err(Failure::of_work)?;
+            let content = with_mark();
+            interrupt::deferring(|_| output::rewrite(path, content.as_bytes())).map_err(Failure::of_work)?;
         }
         Mode::Check | Mode::Rewrite => {}
     }

@@ -1,24 +1,42 @@
 //! Lets work clean up before a signal ends the process.
 
 use std::ffi::c_int;
-use std::sync::Arc;
+use std::io;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Arc, LazyLock};
 
 use anyhow::{Context, Result};
 use signal_hook::consts::TERM_SIGNALS;
 
 use crate::native::process::IsCancelled;
 
+/// A handler cannot be taken back, so there is one for the whole process.
+static WATCH: LazyLock<io::Result<Watch>> = LazyLock::new(Watch::start);
+
+#[derive(Default)]
+struct Watch {
+    received: Arc<AtomicUsize>,
+    /// Whether a signal ends the process at once.
+    is_idle: Arc<AtomicBool>,
+}
+
+impl Watch {
+    fn start() -> io::Result<Watch> {
+        let watch = Watch::default();
+        for signal in TERM_SIGNALS.iter().copied().chain(hang_up()) {
+            signal_hook::flag::register_usize(signal, watch.received.clone(), signal as usize)?;
+            signal_hook::flag::register_conditional_default(signal, watch.is_idle.clone())?;
+        }
+        Ok(watch)
+    }
+}
+
 /// A signal cancels `work`, and then ends the process as it would have, so that a shell or `make` stops too.
 pub(super) fn deferring<T>(work: impl FnOnce(IsCancelled<'_>) -> Result<T>) -> Result<T> {
-    let (received, is_over) = (Arc::new(AtomicUsize::new(0)), Arc::new(AtomicBool::new(false)));
-    for signal in TERM_SIGNALS.iter().copied().chain(hang_up()) {
-        signal_hook::flag::register_usize(signal, received.clone(), signal as usize)
-            .and_then(|_| signal_hook::flag::register_conditional_default(signal, is_over.clone()))
-            .context("cannot watch for signals")?;
-    }
+    let Watch { received, is_idle } = WATCH.as_ref().context("cannot watch for signals")?;
+    is_idle.store(false, Ordering::SeqCst);
     let result = work(&|| received.load(Ordering::Relaxed) != 0);
-    is_over.store(true, Ordering::SeqCst);
+    is_idle.store(true, Ordering::SeqCst);
     if let signal @ 1.. = received.load(Ordering::Relaxed) {
         signal_hook::low_level::emulate_default_handler(signal as c_int)?;
     }
