@@ -18,12 +18,8 @@ pub struct Lookups {
     statements_checked: usize,
 }
 
-pub fn check_function(function: &Function, globals: &Globals) -> FunctionReport {
-    check_with_lookups(function, globals, &|| {}).0
-}
-
 /// `cancel` is called at each statement, and may unwind.
-pub fn check_with_lookups(
+pub fn check_function(
     function: &Function,
     globals: &Globals,
     cancel: &dyn Fn(),

@@ -27,12 +27,8 @@ pub struct Sharing {
 }
 
 impl AliasGraph {
-    pub fn of_function(function: &Function, globals: &Globals) -> AliasGraph {
-        AliasGraph::unless_cancelled(function, globals, &|| {})
-    }
-
-    /// As [`AliasGraph::of_function`]. `cancel` is called at each statement, and may unwind.
-    pub fn unless_cancelled(function: &Function, globals: &Globals, cancel: &dyn Fn()) -> AliasGraph {
+    /// `cancel` is called at each statement, and may unwind.
+    pub fn of_function(function: &Function, globals: &Globals, cancel: &dyn Fn()) -> AliasGraph {
         AliasGraph::new(Checker::after_function(function, globals, None, cancel))
     }
 

@@ -15,13 +15,9 @@ pub struct FunctionReport {
     pub highest_tag: Option<Tag>,
 }
 
-/// Checks all that is outside functions, and what concerns more than one of them.
-pub fn check_top_level(program: &Program, globals: &Globals) -> Vec<Diagnostic> {
-    check_top_level_with(program, globals, &[])
-}
-
-/// Also checks how the functions use the constants, given their `lookups` in their order.
-pub fn check_top_level_with(program: &Program, globals: &Globals, lookups: &[&Lookups]) -> Vec<Diagnostic> {
+/// Checks all that is outside functions, and what concerns more than one of them. `lookups` are those of the
+/// functions, in their order.
+pub fn check_top_level(program: &Program, globals: &Globals, lookups: &[&Lookups]) -> Vec<Diagnostic> {
     let mut checker = Checker::new(globals, Owner::new(OwnerId::NONE, false), Scope::default());
     let types = program.types.as_deref().unwrap_or_default();
     checker.opaque_types(types);

@@ -37,19 +37,19 @@ mod statements;
 mod summary;
 mod types;
 
-pub use crate::checked::{Lookups, check_again, check_function, check_with_lookups};
+pub use crate::checked::{Lookups, check_again, check_function};
 pub use crate::diagnostic::{Code, Diagnostic, Severity};
 pub use crate::globals::{Changes, Globals};
 pub use crate::graph::{AliasGraph, Sharing};
-pub use crate::items::{FunctionReport, check_name_source, check_top_level, check_top_level_with};
+pub use crate::items::{FunctionReport, check_name_source, check_top_level};
 
 /// Every diagnostic of a program, for callers that cache nothing.
 pub fn check_program(program: &ir::Program, rep: ir::Rep) -> Vec<Diagnostic> {
     let globals = Globals::new(program, rep);
     let (reports, lookups): (Vec<FunctionReport>, Vec<Lookups>) =
-        program.functions.iter().map(|function| check_with_lookups(function, &globals, &|| {})).unzip();
+        program.functions.iter().map(|function| check_function(function, &globals, &|| {})).unzip();
     let highest_tag = reports.iter().filter_map(|report| report.highest_tag).max();
-    let mut diagnostics = check_top_level_with(program, &globals, &Vec::from_iter(&lookups));
+    let mut diagnostics = check_top_level(program, &globals, &Vec::from_iter(&lookups));
     diagnostics.extend(reports.into_iter().flat_map(|report| report.diagnostics));
     diagnostics.extend(check_name_source(program, highest_tag));
     diagnostics

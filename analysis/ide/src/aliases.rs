@@ -16,7 +16,7 @@ pub(crate) fn alias_graph<'db>(db: &'db Db, file: File, item: Located<'_>) -> &'
 #[salsa::tracked(no_eq)]
 fn of_function<'db>(db: &'db dyn salsa::Database, item: FunctionItem<'db>) -> AliasGraph {
     let cancel = || db.unwind_if_revision_cancelled();
-    AliasGraph::unless_cancelled(item.function(db), db::globals(db, item.file(db)), &cancel)
+    AliasGraph::of_function(item.function(db), db::globals(db, item.file(db)), &cancel)
 }
 
 #[salsa::tracked(no_eq)]

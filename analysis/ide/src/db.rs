@@ -141,7 +141,7 @@ mod tests {
                 *log.lock().unwrap() += &format!("{database_key:?}\n");
             }
         })));
-        let mut host = Host { db: Database { storage }, closed: Vec::new() };
+        let mut host = Host { db: Database { storage } };
         let file = host.open(TEXT.to_owned(), None);
         host.snapshot().diagnostics(file);
         host.set_text(file, TEXT.replace("unbound_4", "1i32"));
@@ -151,14 +151,16 @@ mod tests {
     }
 
     #[test]
-    fn a_closed_file_is_used_again_and_keeps_nothing() {
+    fn a_closed_host_stops_its_snapshots_and_keeps_nothing() {
         let mut host = Host::default();
-        let first = host.open(TEXT.to_owned(), None);
-        assert!(!host.snapshot().diagnostics(first).is_empty());
-        let old = Arc::downgrade(lowered(&host.db, first).root().owner());
-        host.close(first);
-        let second = host.open(String::new(), Some(Rep::Seq));
-        assert!(first == second && host.snapshot().diagnostics(second).is_empty());
+        let file = host.open(TEXT.to_owned(), None);
+        let (old, snapshot) = (Arc::downgrade(lowered(&host.db, file).root().owner()), host.snapshot());
+        let endless = |snapshot: &crate::Snapshot| loop {
+            snapshot.unwind_if_cancelled();
+        };
+        let worker = std::thread::spawn(move || snapshot.run::<()>(endless));
+        host.close();
+        assert!(worker.join().unwrap().is_err());
         assert!(old.upgrade().is_none());
     }
 

@@ -73,13 +73,11 @@ pub use crate::test_blocks::{Expected, TestBlock, TestCase, TestFailure};
 
 use crate::db::Database;
 
-/// Owns the files. A change cancels every snapshot and waits until all are dropped, so the thread that
-/// makes it must hold none.
+/// Owns the files, which are freed only with it. A change cancels every snapshot and waits until all are
+/// dropped, so the thread that makes it must hold none.
 #[derive(Default)]
 pub struct Host {
     db: Database,
-    /// Salsa never frees an input, so closed ones are used again.
-    closed: Vec<File>,
 }
 
 /// The files as they were at one moment. Its methods unwind when it is cancelled, so whoever may cancel
@@ -91,13 +89,7 @@ pub struct Snapshot {
 impl Host {
     /// `text` is at most [`MAX_TEXT_LEN`] long. Without `rep`, its constructs give the representation.
     pub fn open(&mut self, text: String, rep: Option<Rep>) -> File {
-        let parse = Parse::new(text);
-        let Some(file) = self.closed.pop() else {
-            return File::new(&self.db, parse, rep, Default::default(), Default::default(), None, Vec::new());
-        };
-        file.set_parse(&mut self.db).to(parse);
-        file.set_declared_rep(&mut self.db).to(rep);
-        file
+        File::new(&self.db, Parse::new(text), rep, Default::default(), Default::default(), None, Vec::new())
     }
 
     /// Only what differs from the earlier text is analysed again. What runs have left is dropped.
@@ -130,15 +122,9 @@ impl Host {
         file.set_test_failures(&mut self.db).to(failures);
     }
 
-    pub fn close(&mut self, file: File) {
-        file.set_parse(&mut self.db).to(Parse::new(String::new()));
-        self.set_text(file, String::new());
-        // A query lets go of its result only when it runs again.
-        diagnostics::diagnostics(&self.db, file);
-        db::functions(&self.db, file);
-        optimiser::for_editor(&self.db, file);
-        stages::for_editor(&self.db, file);
-        self.closed.push(file);
+    /// Cancels the snapshots, as a change does. They would go on working if the host were just dropped.
+    pub fn close(mut self) {
+        self.db.trigger_cancellation();
     }
 
     pub fn text(&self, file: File) -> &str {

@@ -87,7 +87,7 @@ impl Reports {
             let name = function.name();
             let (report, lookups) = match self.outdated.get(&name) {
                 Some(earlier) => check::check_again(function, globals, &earlier.lookups, &cancel),
-                None => check::check_with_lookups(function, globals, &cancel),
+                None => check::check_function(function, globals, &cancel),
             };
             self.outdated.remove(&name);
             #[cfg(test)]

@@ -28,7 +28,7 @@ pub(crate) fn verdict(db: &dyn salsa::Database, file: File) -> Verdict {
 
     let highest_tag = functions.iter().filter_map(|(_, report)| report.highest_tag).max();
     let lookups: Vec<_> = functions.iter().map(|(_, report)| &report.lookups).collect();
-    let mut top_level = check::check_top_level_with(&lowered.program, db::globals(db, file), &lookups);
+    let mut top_level = check::check_top_level(&lowered.program, db::globals(db, file), &lookups);
     top_level.extend(check::check_name_source(&lowered.program, highest_tag));
     let mut diagnostics: Vec<Diagnostic> =
         reports::locate(root, top_level).into_iter().map(|it| it.diagnostic).collect();

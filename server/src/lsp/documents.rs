@@ -108,8 +108,8 @@ impl Documents {
     }
 
     pub(super) fn close(&mut self, uri: &Url) {
-        if let Some(mut document) = self.open.remove(uri) {
-            document.host.close(document.file);
+        if let Some(document) = self.open.remove(uri) {
+            document.host.close();
         }
     }
 
