@@ -4,6 +4,7 @@
 //! a look-up in it misses the processor's cache.
 
 use std::hash::{BuildHasher, Hasher};
+use std::sync::{Mutex, PoisonError};
 use std::vec::Drain;
 
 use rowan::{GreenNode, GreenNodeData, GreenToken, GreenTokenData, NodeOrToken};
@@ -17,21 +18,23 @@ pub(crate) struct Cache<'a> {
     /// Most tokens are these two, which need no hashing.
     punctuation: [Option<GreenToken>; Symbol as usize],
     space: GreenToken,
-    /// These are long, and repeat from afar.
-    provenances: FxHashMap<&'a str, GreenToken>,
+    provenances: &'a Provenances,
     tokens: Recent<GreenToken>,
     nodes: Recent<GreenNode>,
 }
+
+/// By their hash. They are long and repeat from afar, so all the parsers of one text share them.
+pub(crate) type Provenances = Mutex<FxHashMap<u64, GreenToken>>;
 
 /// Each value takes the slot of its hash from the one before it. Most names are used soon after they are bound.
 struct Recent<T>(Box<[Option<(u64, T)>]>);
 
 impl<'a> Cache<'a> {
-    pub(crate) fn new() -> Cache<'a> {
+    pub(crate) fn new(provenances: &'a Provenances) -> Cache<'a> {
         Cache {
             punctuation: Default::default(),
             space: GreenToken::new(Whitespace.raw(), " "),
-            provenances: FxHashMap::default(),
+            provenances,
             tokens: Recent::new(),
             nodes: Recent::new(),
         }
@@ -50,16 +53,19 @@ impl<'a> Cache<'a> {
     }
 
     #[inline(never)]
-    fn token_by_text(&mut self, kind: SyntaxKind, text: &'a str) -> GreenToken {
+    fn token_by_text(&mut self, kind: SyntaxKind, text: &str) -> GreenToken {
         let new = || GreenToken::new(kind.raw(), text);
         if let Some(slot) = self.punctuation.get_mut(kind as usize) {
             return slot.insert(new()).clone();
         }
-        if kind == Provenance {
-            return self.provenances.entry(text).or_insert_with(new).clone();
-        }
         let hash = FxBuildHasher.hash_one((kind, text));
-        let known = self.tokens.get(hash).filter(|known| known.kind() == kind.raw() && known.text() == text);
+        let is_same = |known: &GreenToken| known.kind() == kind.raw() && known.text() == text;
+        if kind == Provenance {
+            let all = self.provenances.lock();
+            let known = all.unwrap_or_else(PoisonError::into_inner).entry(hash).or_insert_with(new).clone();
+            return if is_same(&known) { known } else { new() };
+        }
+        let known = self.tokens.get(hash).filter(|known| is_same(known));
         known.cloned().unwrap_or_else(|| self.tokens.insert(hash, new()))
     }
 

@@ -27,6 +27,7 @@ pub use crate::kind::SyntaxKind;
 pub use crate::lexer::{is_function_name, split_variable, token_kind};
 pub use crate::tree::{Element, Node, NodeId, Token};
 
+use crate::cache::Provenances;
 use crate::parser::{Layout, Parser};
 use crate::reuse::{Reuse, Unchanged};
 
@@ -93,8 +94,9 @@ impl Parse {
 
     fn reusing(text: String, previous: Option<(&parser::Output, Unchanged)>) -> Parse {
         let reuse = previous.map(|(tree, unchanged)| Reuse::new(tree, unchanged, text.len()));
+        let provenances = Provenances::default();
         let parse = |layout: Layout| {
-            let mut parser = Parser::new(&text, layout, reuse.clone());
+            let mut parser = Parser::new(&text, layout, reuse.clone(), &provenances);
             grammar::file(&mut parser);
             parser.into_output()
         };

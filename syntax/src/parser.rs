@@ -3,7 +3,7 @@
 use rowan::{GreenNode, GreenToken, NodeOrToken, TextRange, TextSize};
 
 use crate::SyntaxKind::{self, *};
-use crate::cache::Cache;
+use crate::cache::{Cache, Provenances};
 use crate::lexer::{skip_trivia, token_at};
 use crate::reuse::Reuse;
 use crate::{MAX_NESTING, SyntaxError};
@@ -66,7 +66,12 @@ pub(crate) struct Parser<'a> {
 }
 
 impl<'a> Parser<'a> {
-    pub(crate) fn new(text: &'a str, layout: Layout, reuse: Option<Reuse<'a>>) -> Parser<'a> {
+    pub(crate) fn new(
+        text: &'a str,
+        layout: Layout,
+        reuse: Option<Reuse<'a>>,
+        provenances: &'a Provenances,
+    ) -> Parser<'a> {
         Parser {
             text,
             layout,
@@ -75,7 +80,7 @@ impl<'a> Parser<'a> {
             previous: TextRange::default(),
             emitted: 0,
             children: Vec::new(),
-            cache: Cache::new(),
+            cache: Cache::new(provenances),
             owner: Owner::default(),
             errors: Vec::new(),
             remarks: Vec::new(),

@@ -6,12 +6,14 @@
 use memchr::memmem;
 use rowan::{GreenNode, TextSize};
 
+use crate::cache::Provenances;
 use crate::parser::{Layout, Output, Parser};
 use crate::{SyntaxKind, grammar, parallel};
 
 pub(crate) fn tree(text: &str, pieces: usize) -> Output {
-    let outputs = parallel::map(&cut(text, pieces), |piece| {
-        let mut parser = Parser::new(piece, Layout::Ignore, None);
+    let provenances = Provenances::default();
+    let outputs = parallel::map(pieces, &cut(text, pieces), |piece| {
+        let mut parser = Parser::new(piece, Layout::Ignore, None, &provenances);
         grammar::excerpt(&mut parser);
         parser.into_output()
     });

@@ -146,14 +146,29 @@ fn of_a_long_line_only_the_surroundings_of_an_error_are_shown() {
     assert!(lines[3][caret..].starts_with(&['t', 'r', 'u', 'e']), "{shown}");
 }
 
-#[test]
-fn the_deepest_nesting_does_not_overflow_the_stack() {
+fn deep_function(name: &str, innermost: &str) -> String {
     let depth = 480;
     let open: String = (1..=depth).map(|tag| format!("let {{x_{tag} : i32}} = if c_0 then {{\n")).collect();
     let close: String =
         (1..=depth).rev().map(|tag| format!("}} else {{0i32}} : {{i32}} in {{x_{tag}}}\n")).collect();
-    let sandbox =
-        with_file("a.fut_seq", &format!("fun f (c_0 : bool) : {{i32}} = {{\n{open}{{1i32}}{close}}}"));
+    format!("fun {name} (c_0 : bool) : {{i32}} = {{\n{open}{{{innermost}}}{close}}}\n")
+}
+
+#[test]
+fn a_file_that_is_shared_among_threads_gets_every_error_in_order() {
+    let text: String = (0..60).map(|index| deep_function(&format!("f{index}"), "lost_999")).collect();
+    assert!(text.len() > 1536 << 10);
+    let outcome = with_file("a.fut_seq", &text).run("check --format json a.fut_seq");
+    let line =
+        |json: &str| serde_json::from_str::<serde_json::Value>(json).unwrap()["line"].as_u64().unwrap();
+    let faulty =
+        text.lines().zip(1..).filter(|(line, _)| line.contains("lost_999")).map(|(_, number)| number);
+    assert_eq!(Vec::from_iter(outcome.stdout.lines().map(line)), Vec::from_iter(faulty));
+}
+
+#[test]
+fn the_deepest_nesting_does_not_overflow_the_stack() {
+    let sandbox = with_file("a.fut_seq", &deep_function("f", "1i32"));
     for arguments in [
         "check a.fut_seq",
         "check a.fut_seq a.fut_seq",

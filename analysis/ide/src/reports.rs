@@ -10,7 +10,7 @@ use ir::{OwnerId, Place, Symbol, Tag};
 use itertools::{Either, Itertools};
 use lower::Located;
 use rustc_hash::FxHashMap;
-use syntax::TextRange;
+use syntax::{TextRange, parallel};
 
 use crate::db::{self, Db, File};
 use crate::diagnostics::Diagnostic;
@@ -41,13 +41,16 @@ pub(crate) struct PartlyLocated {
     pub(crate) elsewhere: Vec<(Place, String)>,
 }
 
-/// In the order of the text. If it is cancelled, the reports so far are kept.
+/// In the order of the text. If any but the first call is cancelled, the reports so far are kept.
 pub(crate) fn of_functions(db: &Db, file: File) -> Vec<(Located<'_>, Arc<FunctionReport>)> {
     let (root, globals) = (db::lowered(db, file).root(), db::globals(db, file));
     let mut reports = file.reports(db).lock().unwrap_or_else(PoisonError::into_inner);
-    reports.keep_those_true_of(root, globals);
-    let functions = root.children().filter(|item| item.function().is_some());
-    functions.map(|function| (function, reports.get_or_check(db, function, globals))).collect()
+    let functions: Vec<Located<'_>> = root.children().filter(|item| item.function().is_some()).collect();
+    match reports.globals.replace(globals.clone()) {
+        Some(old) => reports.keep_those_true_of(root, globals, &old),
+        None => reports.check_all(root, &functions, globals),
+    }
+    functions.into_iter().map(|function| (function, reports.get_or_check(function, globals))).collect()
 }
 
 pub(crate) fn locate(within: Located<'_>, found: Vec<check::Diagnostic>) -> Vec<PartlyLocated> {
@@ -68,10 +71,35 @@ pub(crate) fn locate(within: Located<'_>, found: Vec<check::Diagnostic>) -> Vec<
     found.into_iter().map(locate_one).collect()
 }
 
+impl FunctionReport {
+    fn new(item: Located<'_>, globals: &Globals, earlier: Option<&FunctionReport>) -> FunctionReport {
+        let function = item.function().expect("the item is a function");
+        let (report, lookups) = match earlier {
+            Some(earlier) => {
+                check::check_again(function, globals, &earlier.lookups, &db::unwind_if_cancelled)
+            }
+            None => check::check_function(function, globals, &db::unwind_if_cancelled),
+        };
+        let diagnostics = locate(item.owner().at(0.into()), report.diagnostics);
+        FunctionReport { name: function.name(), diagnostics, highest_tag: report.highest_tag, lookups }
+    }
+}
+
 impl Reports {
-    fn keep_those_true_of(&mut self, root: Located<'_>, globals: &Globals) {
-        let Some(old) = self.globals.replace(globals.clone()) else { return };
-        let changes = globals.changes_since(&old);
+    /// Uses all cores for a large file. The other threads cannot be cancelled, so edits do not come this way.
+    fn check_all(&mut self, root: Located<'_>, functions: &[Located<'_>], globals: &Globals) {
+        let check = |share: &[Located<'_>]| -> Vec<FunctionReport> {
+            share.iter().map(|&function| FunctionReport::new(function, globals, None)).collect()
+        };
+        let shares =
+            parallel::map_by_position(root.range().len().into(), functions, |it| it.range().start(), check);
+        for (function, report) in functions.iter().zip(shares.into_iter().flatten()) {
+            self.keep(function.id(), report);
+        }
+    }
+
+    fn keep_those_true_of(&mut self, root: Located<'_>, globals: &Globals, old: &Globals) {
+        let changes = globals.changes_since(old);
         let is_true = |report: &FunctionReport| !report.lookups.are_affected_by(&changes);
         self.by_function.retain(|_, report| is_true(report));
         let present = root.children().filter_map(|item| self.by_function.remove_entry(&item.id())).collect();
@@ -80,21 +108,19 @@ impl Reports {
         self.outdated.retain(|&name, report| globals.defines(name) && is_true(report));
     }
 
-    fn get_or_check(&mut self, db: &Db, item: Located<'_>, globals: &Globals) -> Arc<FunctionReport> {
-        let check = || {
-            let function = item.function().expect("the item is a function");
-            let cancel = || db.unwind_if_revision_cancelled();
-            let name = function.name();
-            let (report, lookups) = match self.outdated.get(&name) {
-                Some(earlier) => check::check_again(function, globals, &earlier.lookups, &cancel),
-                None => check::check_function(function, globals, &cancel),
-            };
-            self.outdated.remove(&name);
-            #[cfg(test)]
-            self.checks.push(lookups.statements_checked());
-            let diagnostics = locate(item.owner().at(0.into()), report.diagnostics);
-            Arc::new(FunctionReport { name, diagnostics, highest_tag: report.highest_tag, lookups })
-        };
-        self.by_function.entry(item.id()).or_insert_with(check).clone()
+    fn get_or_check(&mut self, item: Located<'_>, globals: &Globals) -> Arc<FunctionReport> {
+        if let Some(report) = self.by_function.get(&item.id()) {
+            return report.clone();
+        }
+        let earlier = item.function().and_then(|function| self.outdated.get(&function.name()));
+        let report = FunctionReport::new(item, globals, earlier.map(Arc::as_ref));
+        self.keep(item.id(), report)
+    }
+
+    fn keep(&mut self, function: OwnerId, report: FunctionReport) -> Arc<FunctionReport> {
+        #[cfg(test)]
+        self.checks.push(report.lookups.statements_checked());
+        self.outdated.remove(&report.name);
+        self.by_function.entry(function).or_insert(Arc::new(report)).clone()
     }
 }

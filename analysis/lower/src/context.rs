@@ -3,7 +3,7 @@
 //! Each reader takes the next field if it is of the expected kind, and else yields something missing.
 //! That happens only in a statement with a syntax error, about which the checker says nothing.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use ir::{Dialect, Form, MAX_TAG, Name, Operand, OwnerId, Part, PrimType, Scalar, Symbol, Tag, Text};
 use rustc_hash::FxHashMap;
@@ -21,9 +21,12 @@ pub(crate) struct Lowering {
     parts: Vec<TextRange>,
     /// Saves taking the lock of the global table.
     bases: FxHashMap<&'static str, Symbol>,
-    pub(crate) provenances: FxHashMap<NodeId, Arc<str>>,
+    pub(crate) provenances: Provenances,
     pub(crate) statements_lowered: usize,
 }
+
+/// The text of each token, in one copy for all the threads.
+pub(crate) type Provenances = Arc<Mutex<FxHashMap<NodeId, Arc<str>>>>;
 
 /// The [`Owner`] that is being built.
 #[derive(Default)]
@@ -38,8 +41,8 @@ struct Frame {
 }
 
 impl Lowering {
-    pub(crate) fn new(reusable: Reusable) -> Lowering {
-        let (frame, parts, bases, provenances) = Default::default();
+    pub(crate) fn new(reusable: Reusable, provenances: Provenances) -> Lowering {
+        let (frame, parts, bases) = Default::default();
         Lowering { reusable, frame, parts, bases, provenances, statements_lowered: 0 }
     }
 

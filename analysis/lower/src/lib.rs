@@ -33,9 +33,9 @@ impl Lowered {
     pub fn new(parse: &Parse, previous: Option<&Lowered>) -> Lowered {
         let (reusable, lowered_ahead) = match previous {
             Some(previous) => (reuse::unchanged(&previous.root, parse.root()), 0),
-            None => ahead::lower(parse.root(), syntax::parallel::pieces(parse.text().len())),
+            None => ahead::lower(parse.root()),
         };
-        let mut lowering = context::Lowering::new(reusable);
+        let mut lowering = context::Lowering::new(reusable, Default::default());
         let (program, root) = lowering.file(parse.root());
         Lowered { program, root, statements_lowered: lowered_ahead + lowering.statements_lowered }
     }

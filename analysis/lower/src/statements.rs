@@ -1,6 +1,6 @@
 //! Statements, bodies and lambdas.
 
-use std::sync::Arc;
+use std::sync::{Arc, PoisonError};
 
 use ir::*;
 use syntax::SyntaxKind as K;
@@ -55,7 +55,8 @@ impl Lowering {
                 "a string before `let` must be a location, such as \"a.fut:1:2-3\"".to_owned(),
             );
         }
-        self.provenances.entry(token.id()).or_insert_with(|| unquoted(token).into()).clone()
+        let mut provenances = self.provenances.lock().unwrap_or_else(PoisonError::into_inner);
+        provenances.entry(token.id()).or_insert_with(|| unquoted(token).into()).clone()
     }
 
     /// A binder without a name binds nothing, and is skipped.

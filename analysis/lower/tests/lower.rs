@@ -103,7 +103,7 @@ fn the_constructs_give_the_representation() {
 fn a_file_that_is_shared_among_threads_lowers_as_on_one() {
     let depth = syntax::MAX_NESTING as usize - 1;
     let deep = format!("{}{{}}\n{}", "let {} = gpu : {} {\n".repeat(depth), "} in {}\n".repeat(depth));
-    let functions: String = (0..40).map(|index| format!("fun f{index} () : {{}} = {{\n{deep}}}\n")).collect();
+    let functions: String = (0..80).map(|index| format!("fun f{index} () : {{}} = {{\n{deep}}}\n")).collect();
     let text = functions + &nested(&"      let {v_2 : i32} = add33(1i32, 1i32)\n".repeat(15_000));
     let test = move || {
         let (parse, empty) = (Parse::new(text), lower(""));
