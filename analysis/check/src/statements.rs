@@ -58,20 +58,13 @@ impl<'a> Checker<'a> {
         ) {
             return;
         }
-        let named = |size: Operand| match size {
-            Operand::Ext(index, _) => {
-                stm.pattern.get(index as usize).map_or(size, |binding| binding.name.into())
-            }
-            size => size,
-        };
         for ((binding, &var), ty) in stm.pattern.iter().zip(vars).zip(types) {
             // A wrong size has had its error, but does not excuse the rest of the type.
-            let outline = |ty: &Type| ty.map_sizes(&|_| Operand::Missing);
             if !binding.ty.agrees_with(ty)
-                && (self.scope[var].trusted || !outline(&binding.ty).agrees_with(&outline(ty)))
+                && (self.scope[var].trusted || !binding.ty.without_sizes().agrees_with(&ty.without_sizes()))
             {
                 self.scope[var].trusted =
-                    self.expect_annotation(&binding.ty, &ty.map_sizes(&named), "from the expression");
+                    self.expect_annotation(&binding.ty, &ty.named_by(&stm.pattern), "from the expression");
             }
         }
         if self.globals.rep.has_memory() && vars.len() > 1 {

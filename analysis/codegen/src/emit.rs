@@ -9,6 +9,7 @@ mod counted;
 mod entry;
 mod function;
 mod interchange;
+mod iteration;
 mod memory;
 mod nest;
 mod op;

@@ -5,7 +5,7 @@ use std::convert::Infallible;
 use std::rc::Rc;
 
 use crate::failure::{Flow, Halt};
-use crate::layout::{Layout, element_count, show_shape};
+use crate::layout::{Dim, Layout, Span, element_count, show_shape};
 use crate::memory::Placement;
 
 /// A scalar.
@@ -131,6 +131,19 @@ impl Array {
             Ok(())
         });
         self.written()
+    }
+
+    /// Copies the parts in, one after the other along the dimension.
+    pub(crate) fn join<'a>(&self, dimension: usize, mut parts: impl Iterator<Item = &'a Array>) -> Flow {
+        let span = |start: i64, count: i64| Span::Range { start, dim: Dim { count, stride: 1 } };
+        let mut spans: Vec<Span> = self.layout.dims.iter().map(|dim| span(0, dim.count)).collect();
+        let mut start = 0;
+        parts.try_for_each(|part| {
+            let count = part.layout.dims[dimension].count;
+            spans[dimension] = span(start, count);
+            start += count;
+            self.view(|layout| layout.slice(&spans)).copy_from(part)
+        })
     }
 
     pub(crate) fn about_to_be_read(&self) -> Flow {

@@ -50,6 +50,12 @@ pub(crate) fn set_name_source(root: Node<'_>, next: Tag) -> Option<TextEdit> {
     (token.text() != new_text).then(|| TextEdit { range: token.range(), new_text })
 }
 
+/// The same, but `None` too if it is higher.
+pub(crate) fn raise_name_source(root: Node<'_>, next: Tag) -> Option<TextEdit> {
+    let is_lower = name_source(root)?.text().parse().is_ok_and(|old: u64| old < next.0);
+    set_name_source(root, next).filter(|_| is_lower)
+}
+
 pub(crate) fn missing_name_source(program: &Program, root: Node<'_>) -> Option<Diagnostic> {
     let first = lacks_name_source(program).then(|| first_token(root))??;
     let message = "without `name_source`, the compiler's fresh names will capture those in the file";

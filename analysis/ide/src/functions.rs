@@ -1,10 +1,9 @@
 //! The function at a place, and the statements that its code moves to when it is inlined.
 
-use rustc_hash::FxHashSet;
 use syntax::ast::{FunctionDef, Statement};
 use syntax::{Node, TextRange};
 
-use crate::navigation;
+use crate::structure::calls::sites_by_callee;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct FunctionSpan {
@@ -18,13 +17,15 @@ pub(crate) fn function_in(root: Node<'_>, range: TextRange) -> Option<FunctionSp
 }
 
 pub(crate) fn calls_towards(root: Node<'_>, function: TextRange) -> Vec<Vec<TextRange>> {
-    let mut seen = FxHashSet::default();
+    let mut sites = sites_by_callee(root);
     let mut levels: Vec<Vec<TextRange>> = Vec::new();
     let mut places = vec![function];
     loop {
-        let callees = places.iter().filter_map(|&place| definition_in(root, place));
-        places =
-            callees.filter(|callee| seen.insert(callee.range())).flat_map(|it| calls(root, it)).collect();
+        let callees =
+            places.iter().filter_map(|&place| FunctionDef::cast(definition_in(root, place)?)?.name());
+        // Each callee is taken once, so that recursion ends.
+        let calls = callees.filter_map(|callee| sites.remove(callee.text())).flatten();
+        places = calls.filter_map(|call| statement_around(root, call)).collect();
         if places.is_empty() {
             return levels;
         }
@@ -37,18 +38,8 @@ fn definition_in(root: Node<'_>, range: TextRange) -> Option<Node<'_>> {
         .find(|&node| node.range().intersect(range).is_some() && FunctionDef::cast(node).is_some())
 }
 
-fn calls(root: Node<'_>, definition: Node<'_>) -> Vec<TextRange> {
-    let name = FunctionDef::cast(definition).and_then(FunctionDef::name);
-    let references = name.and_then(|name| navigation::references(root, name.range().start()));
-    let uses = references.into_iter().flatten().filter(|reference| !reference.is_definition);
-    uses.filter_map(|reference| statement_around(root, reference.range)).collect()
-}
-
 fn statement_around(root: Node<'_>, range: TextRange) -> Option<TextRange> {
-    let path = std::iter::successors(Some(root), |node| {
-        node.child_nodes().find(|child| child.range().contains_range(range))
-    });
-    path.filter(|&node| Statement::cast(node).is_some()).last().map(|node| node.range())
+    root.path_to(range).filter(|&node| Statement::cast(node).is_some()).last().map(|node| node.range())
 }
 
 #[cfg(test)]

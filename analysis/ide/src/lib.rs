@@ -41,6 +41,7 @@ mod reports;
 mod run;
 mod stages;
 mod test_blocks;
+mod text_edit;
 mod verdict;
 
 use std::panic::AssertUnwindSafe;
@@ -66,10 +67,11 @@ pub use crate::inlay_hints::{HintKind, InlayHint};
 pub use crate::last_run::RunReport;
 pub use crate::listing::{Link, Listing};
 pub use crate::navigation::Reference;
-pub use crate::rename::{RenameError, TextEdit};
+pub use crate::rename::RenameError;
 pub use crate::run::{RunFailure, RunOptions, RunOutcome, Runnable};
 pub use crate::stages::StageSummary;
 pub use crate::test_blocks::{Expected, TestBlock, TestCase, TestFailure};
+pub use crate::text_edit::TextEdit;
 
 use crate::db::Database;
 

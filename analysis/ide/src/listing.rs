@@ -64,7 +64,7 @@ fn print(program: &Program, source: Located<'_>, cancel: &dyn Fn()) -> Listing {
 /// Several statements may have one id, so the first variable that each binds tells them apart.
 fn further_origins(program: &Program) -> FxHashMap<(OwnerId, Tag), Vec<OwnerId>> {
     let mut origins = FxHashMap::default();
-    stages::for_each_statement(program, |stm| {
+    ir::for_each_statement(program, |stm| {
         if let Some(first) = stm.pattern.first().filter(|_| !stm.origins.is_empty()) {
             origins.insert((stm.id, first.name.tag), stm.origins.clone());
         }

@@ -4,15 +4,10 @@ use ir::{Builtin, Tag};
 use syntax::{Node, SyntaxKind as K, TextRange, TextSize};
 
 use crate::names::{self, Mention, Scope, Target, Variable};
+use crate::{TextEdit, fresh};
 
 /// `name_source` must be above every tag.
 const MAX_TAG: u64 = ir::MAX_TAG - 1;
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct TextEdit {
-    pub range: TextRange,
-    pub new_text: String,
-}
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum RenameError {
@@ -119,9 +114,7 @@ fn claim_tag(root: Node<'_>, variable: Variable<'_>, tag: Tag) -> Result<Option<
     if let Some(holder) = in_scope.or_else(constant) {
         return Err(RenameError::TagTaken { tag: tag.0, by: holder.text().to_owned() });
     }
-    let next = root.child_node(K::NameSource).and_then(|header| header.child_token(K::Int));
-    let too_low = next.filter(|next| next.text().parse().is_ok_and(|next: u64| next <= tag.0));
-    Ok(too_low.map(|next| TextEdit { range: next.range(), new_text: (tag.0 + 1).to_string() }))
+    Ok(fresh::raise_name_source(root, Tag(tag.0 + 1)))
 }
 
 #[cfg(test)]

@@ -93,14 +93,17 @@ impl Runnable {
 
     pub(crate) fn new(db: &Db, file: File) -> Result<Runnable, CompileError> {
         compile::refuse(db, file, Diagnostic::prevents_running)?;
-        let consumption = [Code::UseAfterConsume, Code::CannotConsume].map(Code::name);
+        let consumption = [Code::UseAfterConsume, Code::CannotConsume].map(Some);
         let lowered = db::lowered(db, file).clone();
         Ok(Runnable {
             interpreter: Arc::new(Interpreter::new(lowered.program.clone())),
             lowered,
             owners: Arc::default(),
             rep: db::rep(db, file),
-            loops_copy: verdict(db, file).diagnostics.iter().any(|it| consumption.contains(&it.code())),
+            loops_copy: verdict(db, file)
+                .diagnostics
+                .iter()
+                .any(|it| consumption.contains(&it.checked_code())),
         })
     }
 

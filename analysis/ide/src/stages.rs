@@ -1,6 +1,5 @@
 //! The program as it is written, and after each pass that changed it.
 
-use ir::Program;
 use simplify::{Pass, Stage};
 
 use crate::compile::{self, CompileError};
@@ -50,18 +49,7 @@ pub(crate) fn summaries(stages: &[Stage]) -> Vec<StageSummary> {
             None if *name == SOURCE => "the program as it is written",
             None => "runs every pass on the top-level constants",
         };
-        StageSummary { name, description, statements: count_statements(program) }
+        StageSummary { name, description, statements: ir::count_statements(program) }
     };
     stages.iter().map(summary).collect()
-}
-
-fn count_statements(program: &Program) -> usize {
-    let mut count = 0;
-    for_each_statement(program, |_| count += 1);
-    count
-}
-
-pub(crate) fn for_each_statement(program: &Program, mut f: impl FnMut(&ir::Stm)) {
-    ir::for_each_statement(&program.consts[..], |stm| f(stm));
-    program.functions.iter().for_each(|function| ir::for_each_statement(&function.body, |stm| f(stm)));
 }

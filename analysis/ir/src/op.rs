@@ -1,5 +1,7 @@
 //! The operations that only some representations have: SOACs, kernels and memory.
 
+use std::ops::Range;
+
 use crate::{Binding, Body, Lambda, Name, Operand, Part, Space, Symbol, Type};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -229,6 +231,13 @@ impl Soac {
             SoacKind::Stream { .. } => "streamSeq",
             SoacKind::FlatMap => "flatmap",
         }
+    }
+
+    /// The positions in the pattern of what the reductions yield.
+    pub fn reduced_results(&self) -> Range<usize> {
+        let SoacKind::Screma { scans, reductions, post } = &self.kind else { return 0..0 };
+        let first = if post.is_some() { 0 } else { Operator::total_arity(scans) };
+        first..first + Operator::total_arity(reductions)
     }
 }
 

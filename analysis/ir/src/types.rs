@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::{BinOp, ConvOp, Name, Operand, Part, PrimType, UnOp};
+use crate::{BinOp, Binding, ConvOp, Name, Operand, Part, PrimType, UnOp};
 
 /// A type as it is written. `==` compares all of it; [`Type::agrees_with`] is the checker's notion.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -166,6 +166,19 @@ impl Type {
     /// The type without uniqueness or memory annotation.
     pub fn plain(&self) -> Type {
         if self.memory().is_some() { self.peel(0) } else { Type::new(self.kind.clone()) }
+    }
+
+    /// The same with sizes that agree with any.
+    pub fn without_sizes(&self) -> Type {
+        self.map_sizes(&|_| Operand::Missing)
+    }
+
+    /// The same with each `?i` replaced by the variable at that position in the pattern.
+    pub fn named_by(&self, pattern: &[Binding]) -> Type {
+        self.map_sizes(&|size| match size {
+            Operand::Ext(index, _) => pattern.get(index as usize).map_or(size, |binding| binding.name.into()),
+            size => size,
+        })
     }
 
     /// The type with its sizes passed through `f`, and without a memory annotation.

@@ -33,14 +33,12 @@ impl Emitter<'_> {
         let nest = Nest::of_soac(soac);
         match &soac.kind {
             SoacKind::Screma { scans, reductions, post } => {
-                let first = if post.is_some() { 0 } else { Operator::total_arity(scans) };
-                let mut kept = pattern.to_vec();
-                let reduced: Vec<Binding> =
-                    kept.drain(first..first + Operator::total_arity(reductions)).collect();
+                let (mut kept, positions) = (pattern.to_vec(), soac.reduced_results());
+                let reduced: Vec<Binding> = kept.drain(positions.clone()).collect();
                 let nest =
                     Nest { scans, reductions, post: effective(post), reduced: &reduced, kept: &kept, ..nest };
                 let NestResults { reduced, mut kept, .. } = self.nest(&nest);
-                kept.splice(first..first, reduced);
+                kept.splice(positions.start..positions.start, reduced);
                 kept
             }
             SoacKind::Hist(histograms) => {

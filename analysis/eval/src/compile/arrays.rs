@@ -202,18 +202,7 @@ impl Compiler<'_> {
                     size(to)
                 )));
             }
-            let mut spans: Vec<Span> = result
-                .layout
-                .dims
-                .iter()
-                .map(|dim| Span::Range { start: 0, dim: Dim { count: dim.count, stride: 1 } })
-                .collect();
-            let mut start = 0;
-            parts.iter().try_for_each(|&part| {
-                spans[dimension] = Span::Range { start, dim: Dim { count: size(part), stride: 1 } };
-                start += size(part);
-                result.view(|layout| layout.slice(&spans)).copy_from(m.array(part))
-            })
+            result.join(dimension, parts.iter().map(|&part| m.array(part)))
         });
     }
 }

@@ -2,6 +2,7 @@
 
 use ir::prim::{BinKind, BuiltinKind};
 use ir::*;
+use itertools::Either::{self, Left, Right};
 
 use super::Compiler;
 use crate::array::Word;
@@ -122,17 +123,17 @@ impl Compiler<'_> {
     fn assert(&mut self, assert: &Assert) {
         let condition = self.word(assert.condition);
         let mut part = |part: &MessagePart| match part {
-            MessagePart::Text(text) => Err(text.clone()),
-            MessagePart::Value(value, ty) => Ok((self.word(*value), *ty)),
+            MessagePart::Text(text) => Left(text.clone()),
+            MessagePart::Value(value, ty) => Right((self.word(*value), *ty)),
         };
-        let parts: Vec<Result<(usize, PrimType), Text>> = assert.message.iter().map(&mut part).collect();
+        let parts: Vec<Either<Text, (usize, PrimType)>> = assert.message.iter().map(&mut part).collect();
         self.step(move |m| {
             if m.words[condition].needed_as("the condition of an assert")? != 0 {
                 return Ok(());
             }
-            let show = |part: &Result<(usize, PrimType), Text>| match part {
-                Ok((slot, ty)) => in_message(Scalar::from_bits(*ty, m.words[*slot].bits)),
-                Err(text) => text.to_string(),
+            let show = |part: &Either<Text, (usize, PrimType)>| match part {
+                Left(text) => text.to_string(),
+                Right((slot, ty)) => in_message(Scalar::from_bits(*ty, m.words[*slot].bits)),
             };
             Err(Halt::new(FailureKind::Assert, parts.iter().map(show).collect()))
         });

@@ -4,9 +4,8 @@ use ir::*;
 
 use super::Compiler;
 use super::indexing::Outside;
-use crate::array::{Array, Word};
+use crate::array::Word;
 use crate::failure::{Flow, Halt};
-use crate::layout::{Dim, Span};
 use crate::machine::{Machine, Object, Slot};
 
 impl<'a> Compiler<'a> {
@@ -63,10 +62,8 @@ impl<'a> Compiler<'a> {
         post: Option<&'a Lambda>,
         pattern: &[Binding],
     ) {
-        let first_reduced = if post.is_some() { 0 } else { Operator::total_arity(scans) };
         let mut arrays = pattern.to_vec();
-        let reduced: Vec<Binding> =
-            arrays.drain(first_reduced..first_reduced + Operator::total_arity(reductions)).collect();
+        let reduced: Vec<Binding> = arrays.drain(soac.reduced_results()).collect();
         self.allocate_arrays(pattern);
         let (scans, reductions) = (self.start_folds(scans), self.start_folds(reductions));
         self.for_each_row(soac, |this, index, values| {
@@ -133,26 +130,13 @@ impl<'a> Compiler<'a> {
             let to = self.variable(output.name).index();
             self.step(move |m| {
                 let pieces = std::mem::take(m.pieces(list));
-                join(m.array(to), &pieces)
+                m.array(to).join(0, pieces.iter())
             });
         }
         self.allocate(flags);
         let [sizes, flags] = [sizes, flags].map(|binding| self.variable(binding.name).index());
         self.step(move |m| mark_starts(m, sizes, flags));
     }
-}
-
-fn join(whole: &Array, pieces: &[Array]) -> Flow {
-    let mut start = 0;
-    pieces.iter().try_for_each(|piece| {
-        let count = piece.layout.dims[0].count;
-        start += count;
-        whole
-            .view(|layout| {
-                layout.slice(&[Span::Range { start: start - count, dim: Dim { count, stride: 1 } }])
-            })
-            .copy_from(piece)
-    })
 }
 
 fn mark_starts(m: &Machine<'_>, sizes: usize, flags: usize) -> Flow {

@@ -75,11 +75,7 @@ impl<'a> Scope<'a> {
         let stm = self.owner.stm()?;
         let known: TagMap<&Type> = self.bindings.iter().map(|it| (it.name.tag, &it.ty)).collect();
         let types = type_of(&stm.exp, &|name| known.get(&name.tag).map_or(Type::MISSING, |&ty| ty.clone()))?;
-        let named = |size: Operand| match size {
-            Operand::Ext(index, _) => stm.pattern.get(index as usize).map_or(size, |it| it.name.into()),
-            size => size,
-        };
-        Some(types.iter().map(|ty| ty.map_sizes(&named)).collect())
+        Some(types.iter().map(|ty| ty.named_by(&stm.pattern)).collect())
     }
 
     /// The word that comes before the results of the body.

@@ -48,7 +48,7 @@ impl Wanted {
             Wanted::Array if ty.is_array() || ty.is_acc() => Fit::Exact,
             Wanted::Memory if ty.is_mem() => Fit::Exact,
             Wanted::Type(wanted) if wanted.agrees_with(ty) => Fit::Exact,
-            Wanted::Type(wanted) if outline(wanted).agrees_with(ty) => Fit::Near,
+            Wanted::Type(wanted) if wanted.without_sizes().agrees_with(ty) => Fit::Near,
             _ => Fit::Other,
         }
     }
@@ -113,10 +113,6 @@ impl Site {
 /// Whether nothing in the type is unknown.
 pub(crate) fn is_writable(ty: &Type) -> bool {
     !ty.is_missing() && ty.shape().iter().all(|size| matches!(size, Operand::Var(_) | Operand::Const(..)))
-}
-
-fn outline(ty: &Type) -> Type {
-    ty.map_sizes(&|_| Operand::Missing)
 }
 
 fn starts_statement(cursor: &Cursor<'_>) -> bool {

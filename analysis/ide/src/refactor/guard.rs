@@ -6,9 +6,8 @@ use itertools::Itertools;
 use lower::Lowered;
 
 use super::{Refusal, Site};
-
 use crate::verdict::verdict;
-use crate::{TextEdit, db};
+use crate::{TextEdit, db, text_edit};
 
 /// These say what a run would do, which a constant in place of a variable only makes plain, or how a name
 /// is spelled.
@@ -16,7 +15,7 @@ const HARMLESS: [Code; 4] = [Code::OutOfBounds, Code::AssertFails, Code::Divisio
 
 /// The edits are in order. Gives the program that they make.
 pub(super) fn check(site: &Site<'_>, edits: &[TextEdit]) -> Result<Program, Refusal> {
-    let parse = site.file.parse(site.db).reparse(applied(site.text, edits));
+    let parse = site.file.parse(site.db).reparse(text_edit::apply(site.text, edits));
     let lowered = Lowered::new(&parse, Some(site.lowered));
     let errors = parse.errors().iter().map(|error| error.message.clone());
     let problems = lowered.root().problems().into_iter().map(|(_, message)| message.to_owned());
@@ -37,13 +36,4 @@ pub(super) fn check(site: &Site<'_>, edits: &[TextEdit]) -> Result<Program, Refu
         Some((.., message)) => Err(Refusal::WouldBreak(message.clone())),
         None => Ok(lowered.program),
     }
-}
-
-fn applied(text: &str, edits: &[TextEdit]) -> String {
-    let (mut result, mut copied) = (String::with_capacity(text.len()), 0);
-    for edit in edits {
-        result.extend([&text[copied..edit.range.start().into()], &edit.new_text]);
-        copied = edit.range.end().into();
-    }
-    result + &text[copied..]
 }

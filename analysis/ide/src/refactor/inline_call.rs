@@ -8,7 +8,6 @@ use ir::*;
 use itertools::Itertools;
 use lower::Located;
 
-use super::inline_variable::needless_in;
 use super::{Refusal, Site};
 use crate::TextEdit;
 use crate::fresh::FreshTags;
@@ -72,7 +71,7 @@ pub(super) fn inline(site: &Site<'_>) -> Result<Vec<TextEdit>, Refusal> {
 
     let printed = stms.iter().map(|stm| print::statement(stm, site.dialect())).join("\n");
     let mut edits = vec![site.replace(statement.syntax(), &printed)];
-    edits.extend(needless_in(site, statement.range()).filter(|_| stms.is_empty()));
+    edits.extend(site.needless_in(statement.range()).filter(|_| stms.is_empty()));
     edits.extend(tags.name_source_edit());
     Ok(edits)
 }

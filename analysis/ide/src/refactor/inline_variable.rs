@@ -6,11 +6,10 @@ use ir::{Exp, Name, Operand};
 use itertools::Itertools;
 use lower::Located;
 use syntax::ast::{Binder, Statement};
-use syntax::{Element, Node, SyntaxKind as K, TextRange, TextSize, Token};
+use syntax::{Element, Node, SyntaxKind as K, TextRange, Token};
 
 use super::{Refusal, Site};
 use crate::TextEdit;
-use crate::layout;
 use crate::names::{self, Target};
 
 /// `let {name} = value`
@@ -59,7 +58,7 @@ pub(super) fn inline(site: &Site<'_>) -> Result<Vec<TextEdit>, Refusal> {
     let uses = target.occurrences(site.root).into_iter().filter(|used| !is_done(used));
     edits.extend(uses.map(|range| TextEdit { range, new_text: spelled.to_owned() }));
     edits.push(site.replace(statement.syntax(), ""));
-    edits.extend(needless_in(site, statement.range()));
+    edits.extend(site.needless_in(statement.range()));
     Ok(edits)
 }
 
@@ -74,17 +73,6 @@ fn copy<'a>(site: &Site<'a>, statement: Located<'a>, binder: Option<Token<'_>>) 
         Exp::Operand(value) => Ok(Copy { statement, name, value }),
         _ => Err(Refusal::NotACopy(name)),
     }
-}
-
-/// A body that loses its only statement is written without `in`.
-pub(super) fn needless_in(site: &Site<'_>, statement: TextRange) -> Option<TextEdit> {
-    let body = site.root.path_to(statement).filter(|node| node.kind() == K::Body).last()?;
-    let statements = body.child_nodes().filter(|child| child.kind() == K::Stm);
-    let keyword = body.child_token(K::InKw).filter(|_| statements.count() == 1)?;
-    let after = &site.text[keyword.range().end().into()..];
-    let blanks = TextSize::of(after) - TextSize::of(after.trim_start_matches(layout::BLANKS));
-    let range = TextRange::at(keyword.range().start(), keyword.range().len() + blanks);
-    Some(TextEdit { range, new_text: String::new() })
 }
 
 /// Deals with the uses that the value cannot simply take over. A constant is no certificate, and

@@ -4,7 +4,7 @@ use check::Code;
 use ir::{Binding, Dialect, Program, TagMap};
 use itertools::Itertools;
 use lower::{Located, Lowered};
-use syntax::{Node, SyntaxKind as K, TextRange, Token};
+use syntax::{Node, SyntaxKind as K, TextRange, TextSize, Token};
 
 use super::Refusal;
 use crate::TextEdit;
@@ -60,7 +60,8 @@ impl<'a> Site<'a> {
         }
         // Statements that are quoted on their own may well use names from elsewhere.
         let mut faults = verdict.diagnostics.iter().filter(|it| it.prevents_optimising());
-        let is_sound = !verdict.is_top_level_unsound || faults.all(|it| it.code() == Code::FreeName.name());
+        let is_sound =
+            !verdict.is_top_level_unsound || faults.all(|it| it.checked_code() == Some(Code::FreeName));
         is_sound.then_some(()).ok_or(Refusal::TopLevelErrors)
     }
 
@@ -98,6 +99,17 @@ impl<'a> Site<'a> {
             lines.push(printed);
         }
         TextEdit { range, new_text: Layout::at(self.text, range.start()).fit(&lines.join("\n")) }
+    }
+
+    /// A body that loses its only statement is written without `in`.
+    pub(super) fn needless_in(&self, statement: TextRange) -> Option<TextEdit> {
+        let body = self.root.path_to(statement).filter(|node| node.kind() == K::Body).last()?;
+        let statements = body.child_nodes().filter(|child| child.kind() == K::Stm);
+        let keyword = body.child_token(K::InKw).filter(|_| statements.count() == 1)?;
+        let after = &self.text[keyword.range().end().into()..];
+        let blanks = TextSize::of(after) - TextSize::of(after.trim_start_matches(layout::BLANKS));
+        let range = TextRange::at(keyword.range().start(), keyword.range().len() + blanks);
+        Some(TextEdit { range, new_text: String::new() })
     }
 
     /// Adds a function after the one around `range`, or else after the constants. `function` has the

@@ -3,6 +3,7 @@
 use syntax::{Element, Node, SyntaxKind as K, TextRange, TextSize};
 
 use crate::db;
+use crate::layout::{self, BLANKS, LINE_BREAKS};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Fold {
@@ -20,8 +21,6 @@ pub enum FoldKind {
     Code,
     Comment,
 }
-
-const LINE_ENDS: [char; 2] = ['\n', '\r'];
 
 pub(super) fn folds(root: Node<'_>, text: &str) -> Vec<Fold> {
     let mut walk = Walk { text, folds: Vec::new(), open: Vec::new() };
@@ -44,7 +43,7 @@ impl Walk<'_> {
         while let Some(child) = children.next() {
             let range = child.range();
             match (child.kind(), parent.kind()) {
-                (K::Comment, _) if self.starts_line(range.start()) => {
+                (K::Comment, _) if layout::starts_line(self.text, range.start()) => {
                     let end = self.end_of_comments(&mut children).unwrap_or(range.end());
                     self.add(range.cover_offset(end), FoldKind::Comment);
                 }
@@ -77,7 +76,7 @@ impl Walk<'_> {
         loop {
             let mut ahead = rest.clone();
             let (Some(gap), Some(next)) = (ahead.next(), ahead.next()) else { return end };
-            let line_end = self.text[gap.range()].trim_matches([' ', '\t']);
+            let line_end = self.text[gap.range()].trim_matches(BLANKS);
             if next.kind() != K::Comment || !matches!(line_end, "\n" | "\r\n" | "\r") {
                 return end;
             }
@@ -90,11 +89,6 @@ impl Walk<'_> {
         Some(range.start() + TextSize::new(len as u32))
     }
 
-    fn starts_line(&self, offset: TextSize) -> bool {
-        let before = self.text[TextRange::up_to(offset)].trim_end_matches([' ', '\t', '\u{feff}']);
-        before.is_empty() || before.ends_with(LINE_ENDS)
-    }
-
     /// Of the constructs that start on one line, the first that spans lines is folded.
     fn add(&mut self, construct: TextRange, kind: FoldKind) {
         let Some(start) = self.first_line_end(construct) else { return };
@@ -104,7 +98,8 @@ impl Walk<'_> {
         }
         self.open.truncate(self.open.partition_point(|&end| end > range.start()));
         let after = self.text[range.end().into()..].trim_start_matches([' ', '\t', ')', ']', '}', ',']);
-        let shares_last_line = !(after.is_empty() || after.starts_with(LINE_ENDS) || after.starts_with("--"));
+        let shares_last_line =
+            !(after.is_empty() || after.starts_with(LINE_BREAKS) || after.starts_with("--"));
         self.folds.push(Fold { range, kind, depth: self.open.len(), shares_last_line });
         self.open.push(range.end());
     }
