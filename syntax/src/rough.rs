@@ -44,10 +44,11 @@ fn cut(mut text: &str, pieces: usize) -> Vec<&str> {
     done
 }
 
-/// The start of the next line that opens with `let {`. No token but white space reaches across that.
+/// The line break before the next line that opens with `let {`. No token but white space reaches across that, and
+/// only after a line break does the statement have its indentation.
 fn statement_line(text: &str, from: usize) -> Option<usize> {
     memmem::find_iter(&text.as_bytes()[from..], "let {").find_map(|found| {
         let before = text[..from + found].trim_end_matches([' ', '\t']);
-        before.ends_with('\n').then_some(before.len())
+        before.strip_suffix('\n').map(str::len)
     })
 }

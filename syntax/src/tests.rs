@@ -350,6 +350,12 @@ fn a_statement_that_becomes_a_constant_is_parsed_as_one() {
 }
 
 #[test]
+fn the_first_statement_of_a_piece_keeps_its_indentation() {
+    let text = format!("({}\n    let {{}} = gpu : {{}} {{\n  let {{}} = 1i32 in {{}} }}\n", " ".repeat(50));
+    assert_eq!(Parse::in_pieces(text.clone(), 2).errors(), Parse::in_pieces(text, 1).errors());
+}
+
+#[test]
 fn nesting_is_limited() {
     let nested = |depth: u32| {
         let (open, close) =
