@@ -1,6 +1,6 @@
 //! The rules for reading and consuming variables, and what the results of a body alias.
 
-use ir::{Body, Name, Operand, Type};
+use ir::{Body, Lambda, Name, Operand, TagSet, Type};
 use rustc_hash::FxHashMap;
 
 use crate::aliases::Death;
@@ -87,6 +87,21 @@ impl Checker<'_> {
 
     pub(crate) fn consume_operand(&mut self, operand: &Operand, at_worst: Severity) {
         operand.as_var().into_iter().for_each(|name| self.consume(name, at_worst));
+    }
+
+    /// The compiler overlooks that a lambda which consumes its argument also uses it under its outer name. That
+    /// has caused the deaths from `first_death` on.
+    pub(crate) fn expect_unused_by(&mut self, lambda: &Lambda, first_death: usize) {
+        if self.deaths.len() == first_death {
+            return;
+        }
+        let used: TagSet = ir::free_names(lambda).iter().map(|name| name.tag).collect();
+        let mut dead =
+            self.deaths[first_death..].iter().map(|&(var, death)| (self.scope[var].binding.name, death));
+        if let Some((name, death)) = dead.find(|(name, _)| used.contains(&name.tag)) {
+            let message = format!("the lambda consumes this through its parameter, but also uses `{name}`");
+            self.report(Diagnostic::new(Code::UseAfterConsume, Severity::Warning, death.place, message));
+        }
     }
 
     fn may_consume(&self, var: VarId) -> bool {

@@ -167,11 +167,13 @@ impl<'a> Checker<'a> {
     /// its result types, with those that are in doubt made missing.
     pub(crate) fn lambda(&mut self, lambda: &'a Lambda, args: &[Arg], why: &str) -> Vec<Type> {
         let (params, returns) = self.behind_barrier("lambda", |this| this.lambda_in_scope(lambda, args, why));
+        let first_death = self.deaths.len();
         for (param, arg) in params.into_iter().zip(args) {
             if let (Some(severity), Some(source)) = (self.aliases.consumed(param), arg.source) {
                 self.consume(source, severity);
             }
         }
+        self.expect_unused_by(lambda, first_death);
         returns
     }
 
