@@ -25,6 +25,11 @@ impl Consumption {
         self.0.contains(&name.tag)
     }
 
+    /// In no order.
+    pub fn tags(&self) -> impl Iterator<Item = Tag> {
+        self.0.iter().copied()
+    }
+
     pub fn insert(&mut self, name: Name) {
         self.0.insert(name.tag);
     }

@@ -60,6 +60,7 @@ pub(crate) fn settle(builder: &mut Builder, source: &Body, body: &mut Body) {
     body.stms.iter().for_each(|stm| builder.declare(&stm.pattern));
     let mut added = certified_results(builder, source, body);
     added.extend(restored_sizes(builder, source, body));
+    added.extend(separate_names(builder, source, body));
     insert_early(body, added);
     rename_formerly_nested(builder, source, body);
 }
@@ -98,6 +99,22 @@ fn restored_sizes(builder: &mut Builder, source: &Body, body: &mut Body) -> Vec<
         }
     }
     coercions
+}
+
+/// A function cannot see that two constants alias each other, so it may return both as results that do not.
+/// They must not become one variable.
+fn separate_names(builder: &mut Builder, source: &Body, body: &mut Body) -> Vec<Stm> {
+    let (mut seen, mut names) = (TagSet::default(), Vec::new());
+    for (result, original) in body.results.iter_mut().zip(source.values()) {
+        let (Some(array), Some(original)) = (result.value.as_var(), original.as_var()) else { continue };
+        let ty = builder.type_of(array);
+        if ty.is_array() && !seen.insert(array.tag) {
+            let binding = builder.binding(original.base, ty);
+            result.value = binding.name.into();
+            names.push(Stm::new(vec![binding], Exp::Operand(array.into())));
+        }
+    }
+    names
 }
 
 /// Each goes right after what it needs, since a later constant may call a function that reads it.

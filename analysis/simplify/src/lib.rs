@@ -18,6 +18,7 @@ mod match_in_match;
 mod normal_form;
 mod optimiser;
 mod pass;
+mod results;
 mod rewrite;
 mod safety;
 mod stages;

@@ -3,7 +3,7 @@
 use ir::Body;
 
 use crate::context::Context;
-use crate::{dead, flatten, fuse, hoist, inline, match_in_match, rewrite};
+use crate::{dead, flatten, fuse, hoist, inline, match_in_match, results, rewrite};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Pass {
@@ -116,6 +116,9 @@ fn clean_up(cx: &mut Context<'_>, body: &mut Body, phase: usize) {
 fn step(cx: &mut Context<'_>, body: &mut Body, pass: Pass, moment: Moment) -> bool {
     (cx.cancel)();
     let changed = cx.runs(pass) && pass.run(cx, body);
+    if changed {
+        results::separate(cx, body);
+    }
     if changed && cx.optimiser.keeps_history {
         cx.history.push((moment, pass, body.clone()));
     }

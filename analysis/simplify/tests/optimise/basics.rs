@@ -267,3 +267,46 @@ fn hoisting_does_not_make_two_constants_alias() {
         "#]],
     );
 }
+
+#[test]
+fn two_constants_that_a_function_returns_stay_two_variables() {
+    check(
+        "let {n_1 : i64} = opaque(1i64)
+let {a_2 : [2i64]i64} = [n_1, 2i64] : []i64
+let {b_3 : [2i64]i64} = a_2
+fun f () : {[2i64]i64, [2i64]i64} = { {a_2, b_3} }",
+        expect![[r#"
+            let {n_1 : i64} = opaque(1i64)
+            let {a_2 : [2i64]i64} = [n_1, 2i64] : []i64
+            let {b_4 : [2i64]i64} = a_2
+            f gives a_2, b_4
+        "#]],
+    );
+}
+
+#[test]
+fn a_result_that_turns_out_to_be_the_constant_of_another_is_copied() {
+    check(
+        "let {n_1 : i64} = opaque(1i64)
+let {a_2 : [2i64]i64} = [n_1, 2i64] : []i64
+let {tail_3 : [1i64]i64} = a_2[1i64 :+ 1i64 * 1i64]
+fun table () : {[2i64]i64} = { {a_2} }
+fun call () : {[2i64]i64, [2i64]i64} = { let {b_4 : [2i64]i64} = apply table() : {[2i64]i64} in {a_2, b_4} }
+fun view () : {[2i64]i64, [0i64]i64} = { let {b_4 : [0i64]i64} = tail_3[0i64 :+ 0i64 * 1i64] in {a_2, b_4} }
+fun declared () : {[2i64]i64#([], [1]), [2i64]i64#([], [0])} = {
+  let {b_4 : [2i64]i64} = apply table() : {[2i64]i64} in {a_2, b_4}
+}",
+        expect![[r#"
+            let {n_1 : i64} = opaque(1i64)
+            let {a_2 : [2i64]i64} = [n_1, 2i64] : []i64
+            let {tail_3 : [1i64]i64} = a_2[1i64 :+ 1i64 * 1i64]
+            table gives a_2
+            let {b_5 : [2i64]i64} = copy(a_2)
+            call gives a_2, b_5
+            let {b_4 : [0i64]i64} = a_2[1i64 :+ 0i64 * 1i64]
+            let {b_8 : [0i64]i64} = copy(b_4)
+            view gives a_2, b_8
+            declared gives a_2, a_2
+        "#]],
+    );
+}

@@ -1,0 +1,59 @@
+//! Keeps apart the results of a function whose types say that they are.
+//!
+//! The compiler takes a constant, and a call that returns one, to alias nothing. A pass that looks through either
+//! may find that two results are views of one constant.
+
+use std::sync::Arc;
+
+use ir::*;
+
+use crate::context::Context;
+
+/// Copies the later of two such results. With memory there is no block for a copy.
+pub(crate) fn separate(cx: &mut Context<'_>, body: &mut Body) {
+    let Some(Signature { returns, .. }) = cx.signature.filter(|_| !cx.has_memory()) else { return };
+    let arrays = || (0..returns.len()).filter(|&index| returns[index].ty.is_array());
+    if arrays().nth(1).is_none() {
+        return;
+    }
+    let constants = returned_constants(cx, body);
+    if constants.is_empty() {
+        return;
+    }
+    let may_share =
+        |a: usize, b: usize| returns[a].result_aliases.contains(&b) || returns[b].result_aliases.contains(&a);
+    let mut holders: TagMap<Vec<usize>> = TagMap::default();
+    for index in arrays() {
+        let sources = Consumption::with_results(body, |other| other == index);
+        let held = || constants.iter().filter(|&&name| sources.contains(name));
+        if held().filter_map(|name| holders.get(&name.tag)).flatten().all(|&other| may_share(index, other)) {
+            held().for_each(|name| holders.entry(name.tag).or_default().push(index));
+        } else {
+            copy(cx, body, index);
+        }
+    }
+}
+
+/// The constants that a result may alias.
+fn returned_constants(cx: &Context<'_>, body: &Body) -> Vec<Name> {
+    if cx.constants.is_none_or(|constants| constants.optimised.body.stms.is_empty()) {
+        return Vec::new();
+    }
+    let is_array = |name: Name| cx.constant(name).is_some_and(|(stm, slot)| stm.pattern[slot].ty.is_array());
+    Consumption::with_results(body, |_| true)
+        .tags()
+        .map(|tag| Name::new("", tag))
+        .filter(|&name| is_array(name))
+        .collect()
+}
+
+fn copy(cx: &mut Context<'_>, body: &mut Body, index: usize) {
+    let Some(array) = body.results[index].value.as_var() else { return };
+    let local = body.stms.iter().flat_map(|stm| &stm.pattern).find(|binding| binding.name == array);
+    let Some(source) = local.or_else(|| cx.constant(array).map(|(stm, slot)| &stm.pattern[slot])) else {
+        return;
+    };
+    let copy = cx.builder.binding(array.base, source.ty.plain());
+    body.results[index].value = copy.name.into();
+    body.stms.push(Arc::new(Stm::new(vec![copy], Exp::copy(array))));
+}
