@@ -4,7 +4,7 @@ use std::hash::Hash;
 use std::sync::Arc;
 
 use ir::*;
-use itertools::Itertools;
+use rustc_hash::FxHashSet;
 
 use super::accumulators::Wrapper;
 use super::combinator::{Combinator, Value, Writes};
@@ -174,7 +174,10 @@ fn append_writes(writes: &mut Writes, more: Writes) {
 /// A statement with the certificates and origins of both.
 fn stand_in(first: &Stm, second: &Stm, (pattern, exp): (Vec<Binding>, Exp)) -> Stm {
     fn union<T: Clone + Eq + Hash>(lists: &[&[T]]) -> Vec<T> {
-        lists.iter().copied().flatten().unique().cloned().collect()
+        // A long chain passes all its origins through here at each level, so the hashing must be cheap.
+        let mut seen = FxHashSet::default();
+        seen.reserve(lists.iter().map(|list| list.len()).sum());
+        lists.iter().copied().flatten().filter(|&item| seen.insert(item)).cloned().collect()
     }
     Stm {
         id: second.id,
