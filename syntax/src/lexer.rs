@@ -149,27 +149,11 @@ fn space_or_word(text: &str) -> (SyntaxKind, usize) {
 
 /// The ASCII characters of names, but for `<`, which may open a box.
 const IS_PLAIN: [bool; 256] = {
-    let mut table = [false; 256];
-    let mut byte: u8 = 0;
-    while byte.is_ascii() {
-        table[byte as usize] = byte.is_ascii_alphanumeric()
-            || matches!(
-                byte,
-                b'_' | b'/'
-                    | b'\''
-                    | b'+'
-                    | b'-'
-                    | b'='
-                    | b'!'
-                    | b'&'
-                    | b'^'
-                    | b'.'
-                    | b'>'
-                    | b'*'
-                    | b'|'
-                    | b'%'
-            );
-        byte += 1;
+    let plain = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_/'+-=!&^.>*|%";
+    let (mut table, mut index) = ([false; 256], 0);
+    while index < plain.len() {
+        table[plain[index] as usize] = true;
+        index += 1;
     }
     table
 };

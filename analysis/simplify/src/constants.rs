@@ -35,6 +35,10 @@ impl Constants {
         self.places.get(&name.tag).map(|&(position, slot)| (&self.optimised.body.stms[position], slot))
     }
 
+    pub(crate) fn binding(&self, tag: Tag) -> Option<&Binding> {
+        self.places.get(&tag).map(|&(position, slot)| &self.optimised.body.stms[position].pattern[slot])
+    }
+
     /// Whether a later constant consumes it. A definition may mention it, but a function must not read it.
     pub(crate) fn is_consumed(&self, name: Name) -> bool {
         self.consumed.contains(name) && self.places.contains_key(&name.tag)

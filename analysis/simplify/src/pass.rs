@@ -118,9 +118,9 @@ fn step(cx: &mut Context<'_>, body: &mut Body, pass: Pass, moment: Moment) -> bo
     let changed = cx.runs(pass) && pass.run(cx, body);
     if changed {
         results::separate(cx, body);
-    }
-    if changed && cx.optimiser.keeps_history {
-        cx.history.push((moment, pass, body.clone()));
+        if cx.optimiser.keeps_history {
+            cx.history.push((moment, pass, body.clone()));
+        }
     }
     changed
 }

@@ -36,23 +36,18 @@ pub(crate) fn separate(cx: &mut Context<'_>, body: &mut Body) {
 
 /// The constants that a result may alias.
 fn returned_constants(cx: &Context<'_>, body: &Body) -> Vec<Name> {
-    if cx.constants.is_none_or(|constants| constants.optimised.body.stms.is_empty()) {
+    let Some(constants) = cx.constants.filter(|it| !it.optimised.body.stms.is_empty()) else {
         return Vec::new();
-    }
-    let is_array = |name: Name| cx.constant(name).is_some_and(|(stm, slot)| stm.pattern[slot].ty.is_array());
-    Consumption::with_results(body, |_| true)
-        .tags()
-        .map(|tag| Name::new("", tag))
-        .filter(|&name| is_array(name))
-        .collect()
+    };
+    let sources = Consumption::with_results(body, |_| true);
+    let bindings = sources.tags().filter_map(|tag| constants.binding(tag));
+    bindings.filter(|binding| binding.ty.is_array()).map(|binding| binding.name).collect()
 }
 
 fn copy(cx: &mut Context<'_>, body: &mut Body, index: usize) {
     let Some(array) = body.results[index].value.as_var() else { return };
     let local = body.stms.iter().flat_map(|stm| &stm.pattern).find(|binding| binding.name == array);
-    let Some(source) = local.or_else(|| cx.constant(array).map(|(stm, slot)| &stm.pattern[slot])) else {
-        return;
-    };
+    let Some(source) = local.or_else(|| cx.constants?.binding(array.tag)) else { return };
     let copy = cx.builder.binding(array.base, source.ty.plain());
     body.results[index].value = copy.name.into();
     body.stms.push(Arc::new(Stm::new(vec![copy], Exp::copy(array))));
