@@ -3,7 +3,9 @@ import * as vscode from "vscode";
 
 // Both must agree with package.json.
 const TYPE = "futhark-ir";
-const PROBLEM_MATCHER = "$futhark-ir";
+// One matcher with `autoDetect` would take both kinds of path, but it asks the file system, and VS Code drops a
+// problem if the answer comes over 100 ms after the task's end.
+const PROBLEM_MATCHERS = ["$futhark-ir", "$futhark-ir-absolute"];
 
 /** An option that is left out follows the setting. */
 interface Definition extends vscode.TaskDefinition {
@@ -24,7 +26,7 @@ export function registerBuildTask(executable: () => string): vscode.Disposable {
   ): vscode.Task | undefined => {
     const execution = new vscode.ProcessExecution(executable(), commandLine(definition));
     const where = scope ?? vscode.TaskScope.Workspace;
-    const task = new vscode.Task(definition, where, name, TYPE, execution, PROBLEM_MATCHER);
+    const task = new vscode.Task(definition, where, name, TYPE, execution, PROBLEM_MATCHERS);
     task.group = vscode.TaskGroup.Build;
     return vscode.workspace.isTrusted ? task : undefined;
   };
