@@ -78,8 +78,7 @@ export class CodeServer {
     });
   }
 
-  /** Replaces the settings of machine scope. The editor picks them up while it runs. */
-  async setMachineSettings(settings: Record<string, unknown>): Promise<void> {
+  async writeMachineSettings(settings: Record<string, unknown>): Promise<void> {
     const folder = join(this.data, "Machine");
     await mkdir(folder, { recursive: true });
     await writeFile(join(folder, "settings.json"), JSON.stringify(settings));

@@ -7,7 +7,8 @@ import { eventually } from "./wait";
 const SCRIPT = `#!/bin/sh
 if [ -e "$0.stalls" ]; then
   sleep 600 &
-  echo $! > "$0.child"
+  echo $! > "$0.partial"
+  mv "$0.partial" "$0.child"
   wait
 fi
 exec cc "$@"

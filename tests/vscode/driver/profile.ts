@@ -3,6 +3,8 @@ import { join } from "node:path";
 
 /** Brings the window back to an empty state between tests. */
 export const RESET_KEY = "F9";
+/** Opens the notification centre. */
+export const NOTIFICATIONS_KEY = "F7";
 
 const SETTINGS = {
   // Nothing may reach for the network, or pop up by itself.
@@ -32,17 +34,20 @@ const SETTINGS = {
   "diffEditor.useInlineViewWhenSpaceIsLimited": false,
   // In a screenshot, a hover then leaves the hints above it in view.
   "editor.hover.above": false,
-  // The reset key must work in a terminal too.
-  "terminal.integrated.commandsToSkipShell": ["runCommands"],
+  // The driver's keys must work in a terminal too.
+  "terminal.integrated.commandsToSkipShell": ["runCommands", "notifications.showList"],
 };
 
 const KEYBINDINGS = [
+  { key: NOTIFICATIONS_KEY, command: "notifications.showList" },
   {
     key: RESET_KEY,
     command: "runCommands",
     args: {
       commands: [
         "workbench.action.closeQuickOpen",
+        // A notification centre that was opened empty keeps drawing cleared entries, unless it is shown again first.
+        "notifications.showList",
         "notifications.clearAll",
         "workbench.action.terminal.killAll",
         "workbench.action.closePanel",

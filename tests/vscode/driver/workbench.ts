@@ -5,7 +5,7 @@ import { basename, dirname, join } from "node:path";
 import { type Browser, chromium, type Locator, type Page, type PageScreenshotOptions } from "playwright-core";
 import { CodeServer } from "./code-server";
 import { pathFromEnvironment } from "./environment";
-import { RESET_KEY } from "./profile";
+import { NOTIFICATIONS_KEY, RESET_KEY } from "./profile";
 import { eventually, PATIENCE_MS } from "./wait";
 
 const BROWSER_FLAGS = [
@@ -19,6 +19,7 @@ export class Workbench {
   private running: { root: string; server?: CodeServer; browser?: Browser; page?: Page } | undefined;
   private folder = "";
   private folderCount = 0;
+  private settingsCount = 0;
 
   get page(): Page {
     assert(this.running?.page, "the editor has not started");
@@ -51,22 +52,47 @@ export class Workbench {
     }
   }
 
-  /** Loads the window anew on an empty folder, and answers the question whether to trust it. */
-  async openNewFolder(trust: "trusted" | "untrusted"): Promise<void> {
+  /**
+   * Loads the window anew on a folder with the given files, answers the question whether to trust it, and returns
+   * its path. VS Code reads these files as it starts, but learns of later ones only after a delay.
+   */
+  async openNewFolder(trust: "trusted" | "untrusted", files: Record<string, string> = {}): Promise<string> {
     this.folder = await this.newFolderIn(this.server.home);
+    for (const [name, text] of Object.entries(files)) {
+      await this.writeFile(name, text);
+    }
     await this.page.goto(`${await this.server.url()}?folder=${encodeURIComponent(this.folder)}`);
     const answer = trust === "trusted" ? /^Yes, I trust/ : /^No, I don't trust/;
     await this.page.getByRole("dialog").getByRole("button", { name: answer }).click();
     await this.page.getByRole("dialog").waitFor({ state: "detached" });
+    // Trust takes effect some time after the dialog has closed.
+    await this.page
+      .locator(".statusbar-item", { hasText: "Restricted Mode" })
+      .waitFor({ state: trust === "trusted" ? "detached" : "visible" });
+    return this.folder;
+  }
+
+  /** Replaces the settings of machine scope, and waits until the window has read them. */
+  async setMachineSettings(settings: Record<string, unknown>): Promise<void> {
+    // Most settings do not show, but a title in the same file does.
+    const title = `Settings ${++this.settingsCount}`;
+    await this.server.writeMachineSettings({ ...settings, "window.title": title });
+    await eventually(async () => {
+      assert.equal(await this.page.title(), title);
+    });
   }
 
   /** Saves a file in the folder, opens it, and returns its path. */
   async openFile(name: string, text: string): Promise<string> {
     // VS Code remembers the cursor and the lenses of a path, so no path is used twice.
-    const path = join(await this.newFolderIn(this.folder), name);
+    const folder = await this.newFolderIn(this.folder);
+    const path = join(folder, name);
     await writeFile(path, text);
     await this.pick(path, basename(path));
-    await this.page.locator(".editor-instance .monaco-editor.focused").waitFor();
+    // Until the file has loaded, the focus is in the editor that was open before.
+    await this.page
+      .locator(`.editor-instance .monaco-editor.focused[data-uri*="/${basename(folder)}/"]`)
+      .waitFor();
     return path;
   }
 
@@ -81,6 +107,16 @@ export class Workbench {
   /** Runs a command from the command palette. */
   async runCommand(title: string): Promise<void> {
     await this.pick(`>${title}`, title);
+  }
+
+  /** Runs one of the build tasks. */
+  async runBuildTask(label: string): Promise<void> {
+    // Run Build Task silently does nothing until a new window has reconnected to its terminals.
+    await this.page.waitForFunction(
+      () => performance.getEntriesByName("code/terminal/didReconnect").length > 0,
+    );
+    await this.runCommand("Tasks: Run Build Task");
+    await this.answer(label, label);
   }
 
   /** Clicks a button in the title of the first editor that has it. */
@@ -130,13 +166,22 @@ export class Workbench {
     });
   }
 
-  /** Waits for a notification. */
-  async notification(text: RegExp): Promise<Locator> {
-    const toast = this.page.locator(".notification-toast").filter({
-      has: this.page.locator(".notification-list-item-message", { hasText: text }),
+  /**
+   * Waits for a notification in the notification centre, which takes the focus. A toast would not do: VS Code shows
+   * at most three in 800 ms, drops the rest, and hides each after some seconds.
+   */
+  notification(text: RegExp): Promise<Locator> {
+    const centre = this.page.locator(".notifications-center");
+    const messages = this.page.locator(".notification-list-item-message", { hasText: text });
+    const notification = centre.locator(".notification-list-item", { has: messages }).first();
+    return eventually(async () => {
+      // The centre closes whenever its last entry goes, as one that shows progress does.
+      if (!(await centre.isVisible())) {
+        await this.page.keyboard.press(NOTIFICATIONS_KEY);
+      }
+      assert(await notification.isVisible(), `${text} is not in:\n${(await centre.allInnerTexts()).join()}`);
+      return notification;
     });
-    await toast.first().waitFor();
-    return toast.first();
   }
 
   /** Waits until the terminal shows the text, which may be wrapped over several rows. */
@@ -153,7 +198,7 @@ export class Workbench {
     await eventually(async () => {
       await this.page.keyboard.press(RESET_KEY);
       const open = this.page.locator(
-        ".tabs-container .tab, .notification-toast, .xterm, .quick-input-widget",
+        ".tabs-container .tab, .notification-toast, .notifications-center, .xterm, .quick-input-widget",
       );
       assert.equal(await open.filter({ visible: true }).count(), 0);
     });

@@ -46,15 +46,12 @@ export function build(): void {
   });
 
   it("builds as the settings say", async (test) => {
-    test.after(() => workbench.server.setMachineSettings({}));
+    test.after(() => workbench.setMachineSettings({}));
     await editor.open("debug.fut_seq", TRIPLE);
-    await workbench.server.setMachineSettings({ "futhark-ir.build.debug": true });
-    await eventually(async () => {
-      await workbench.runCommand("Notifications: Clear All Notifications");
-      await editor.lens("Build").click();
-      const executable = await readFile(await executableIn(await workbench.notification(/^Built /)));
-      assert(executable.includes(".debug_line") && executable.includes("debug.fut_seq"));
-    });
+    await workbench.setMachineSettings({ "futhark-ir.build.debug": true });
+    await editor.lens("Build").click();
+    const executable = await readFile(await executableIn(await workbench.notification(/^Built /)));
+    assert(executable.includes(".debug_line") && executable.includes("debug.fut_seq"));
   });
 
   it("reports the progress of a build, and ends the C compiler when it is cancelled", async () => {
@@ -83,7 +80,6 @@ export function build(): void {
     await workbench.notification(/cannot run: this workspace is not trusted/);
     await workbench.runCommand("Futhark IR: Run Tests");
     await workbench.notification(/cannot test: this workspace is not trusted/);
-    await workbench.runCommand("Notifications: Clear All Notifications");
     await editor.lens("Build and Run").click();
     await workbench.notification(/cannot build and run: this workspace is not trusted/);
     await workbench.runCommand("Futhark IR: Show Assembly");

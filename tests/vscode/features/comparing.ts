@@ -27,9 +27,9 @@ export function comparing(): void {
 
   it("finds no difference between two dumps that are selected in the explorer", async () => {
     // The files of earlier tests would push these two out of sight.
-    await workbench.openNewFolder("trusted");
-    await workbench.writeFile("second.fut_soacs", RETAGGED);
-    await workbench.pick(await workbench.writeFile("first.fut_soacs", COUNT), "first.fut_soacs");
+    const files = { "first.fut_soacs": COUNT, "second.fut_soacs": RETAGGED };
+    const folder = await workbench.openNewFolder("trusted", files);
+    await workbench.pick(`${folder}/first.fut_soacs`, "first.fut_soacs");
     const { page } = workbench;
     await page.getByRole("treeitem", { name: "first.fut_soacs" }).click();
     const second = page.getByRole("treeitem", { name: "second.fut_soacs" });

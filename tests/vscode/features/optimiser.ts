@@ -53,11 +53,11 @@ export function optimiser(): void {
     const [dead, constant] = ["let {unused_4 : i32«dead»} =", "let {answer_2 : i32«= 42i32»} ="] as const;
     await openExample(EXAMPLE);
     await editor.expectHints([dead, constant]);
-    await workbench.server.setMachineSettings({ "futhark-ir.inlayHints.dead": false });
+    await workbench.setMachineSettings({ "futhark-ir.inlayHints.dead": false });
     await editor.expect(({ hints }) => {
       assert(hints.includes(constant) && !hints.includes(dead), hints.join("\n"));
     });
-    await workbench.server.setMachineSettings({});
+    await workbench.setMachineSettings({});
     await editor.expectHints([dead, constant]);
   });
 

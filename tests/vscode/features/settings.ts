@@ -5,10 +5,10 @@ import { TRIPLE } from "../programs";
 export function settings(): void {
   it("follows the server's path, and names one that is wrong", async () => {
     await editor.open("settings.fut_soacs", TRIPLE.replace("3i32", "true"));
-    await workbench.server.setMachineSettings({ "futhark-ir.server.path": "/no/such/server" });
+    await workbench.setMachineSettings({ "futhark-ir.server.path": "/no/such/server" });
     await workbench.notification(/futhark-ir\.server\.path.*\/no\/such\/server/);
     await editor.expectErrors([]);
-    await workbench.server.setMachineSettings({});
+    await workbench.setMachineSettings({});
     await editor.expectErrors(["let {tripled_2 : i32} = mul32(x_1, «true»)"]);
   });
 }

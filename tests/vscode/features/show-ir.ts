@@ -20,10 +20,10 @@ ${COUNT}END
 
 export function showIr(): void {
   it("saves a .fut file, and opens its dump at the statements from the cursor's line", async (test) => {
-    test.after(() => workbench.server.setMachineSettings({}));
+    test.after(() => workbench.setMachineSettings({}));
     const compiler = await workbench.writeFile("futhark", COMPILER);
     await chmod(compiler, 0o755);
-    await workbench.server.setMachineSettings({ "futhark-ir.futharkPath": compiler });
+    await workbench.setMachineSettings({ "futhark-ir.futharkPath": compiler });
     await workbench.openFile("count.fut", SOURCE);
     await editor.moveTo("«key % 8»");
     await show();

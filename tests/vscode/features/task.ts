@@ -12,14 +12,14 @@ const ACTIVE_FILE_TASK = "build the active file";
 export function task(): void {
   it("builds the active file with the provided task, without a shell", async () => {
     const path = await editor.open("a $HOME 'to quote'; *.fut_seq", TRIPLE);
-    await runTask(ACTIVE_FILE_TASK);
+    await workbench.runBuildTask(ACTIVE_FILE_TASK);
     await expectOutput(path.replace(".fut_seq", ""), "33", "100i32\n");
   });
 
   it("ends the C compiler when the task is terminated", async () => {
     const path = await editor.open("slow.fut_seq", TRIPLE);
     await workbench.server.compiler.expectCancelled(
-      () => runTask(ACTIVE_FILE_TASK),
+      () => workbench.runBuildTask(ACTIVE_FILE_TASK),
       async () => {
         await workbench.runCommand("Tasks: Terminate Task");
         await workbench.answer(ACTIVE_FILE_TASK, ACTIVE_FILE_TASK);
@@ -31,20 +31,27 @@ export function task(): void {
   });
 
   it("takes options from tasks.json, and lists the problems of a file that is not open", async () => {
-    const common = { type: "futhark-ir", group: "build", problemMatcher: "$futhark-ir" };
+    const common = { type: "futhark-ir", group: "build" };
     const tasks = [
       { ...common, label: "sound", file: "-sound.fut_seq", output: "-my program", threads: true },
-      { ...common, label: "faulty", file: "faulty é.fut_seq", checked: true },
+      { ...common, label: "faulty", file: "faulty é.fut_seq", checked: true, problemMatcher: "$futhark-ir" },
+      { ...common, label: "absolute", file: "${workspaceFolder}/other.fut_seq" },
     ];
-    const source = await workbench.writeFile("-sound.fut_seq", TRIPLE);
-    await workbench.writeFile("faulty é.fut_seq", TRIPLE.replace("tripled_2, 1i32", "lost_9, 1i32"));
-    await workbench.writeFile(".vscode/tasks.json", JSON.stringify({ version: "2.0.0", tasks }));
+    const folder = await workbench.openNewFolder("trusted", {
+      "-sound.fut_seq": TRIPLE,
+      "faulty é.fut_seq": TRIPLE.replace("tripled_2, 1i32", "lost_9, 1i32"),
+      "other.fut_seq": TRIPLE.replace("in {result_3}", "in {gone_8}"),
+      ".vscode/tasks.json": JSON.stringify({ version: "2.0.0", tasks }),
+    });
+    // VS Code gives an extension only five seconds to start before it lists the tasks without it.
+    await editor.open("starter.fut_seq", TRIPLE);
+    await workbench.reset();
 
-    await runTask("sound");
-    await expectOutput(`${dirname(source)}/-my program`, "1", "4i32\n");
+    await workbench.runBuildTask("sound");
+    await expectOutput(`${folder}/-my program`, "1", "4i32\n");
     await workbench.expectInTerminal("--threads");
 
-    await runTask("faulty");
+    await workbench.runBuildTask("faulty");
     await workbench.expectInTerminal("the program has errors");
     await workbench.runCommand("Problems: Focus on Problems View");
     const problems = workbench.page.locator(".markers-panel .monaco-list-row", { hasText: /lost_9.*scope/ });
@@ -54,17 +61,13 @@ export function task(): void {
     await editor.lens("Build").waitFor();
     await editor.expectErrors(["let {result_3 : i32} = add32(«lost_9», 1i32)"]);
     assert.equal(await problems.count(), 1);
-  });
-}
 
-/** VS Code may take a moment to notice a new tasks.json. */
-async function runTask(label: string): Promise<void> {
-  await eventually(async () => {
-    await workbench.page.keyboard.press("Escape");
-    await workbench.runCommand("Tasks: Run Build Task");
-    await workbench.page
-      .locator(".quick-input-widget .label-name", { hasText: label })
-      .click({ timeout: 5000 });
+    await workbench.reset();
+    await workbench.runBuildTask("absolute");
+    await workbench.expectInTerminal("`gone_8` is not in scope");
+    await workbench.runCommand("Problems: Focus on Problems View");
+    await workbench.page.locator(".markers-panel .monaco-list-row", { hasText: /gone_8.*scope/ }).dblclick();
+    await editor.expectErrors(["in {«gone_8»}"]);
   });
 }
 
