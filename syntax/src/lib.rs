@@ -41,7 +41,13 @@ pub const MAX_TEXT_LEN: usize = 256 << 20;
 #[derive(Clone)]
 pub struct Parse {
     text: Arc<String>,
-    tree: Arc<parser::Output>,
+    tree: Tree,
+}
+
+/// A tree with its syntax errors. It does not hold the text, which can therefore be edited in place. Cheap to clone.
+#[derive(Clone)]
+pub struct Tree {
+    output: Arc<parser::Output>,
     tokens_lexed: usize,
 }
 
@@ -53,15 +59,13 @@ pub struct SyntaxError {
 
 impl Parse {
     pub fn new(text: String) -> Parse {
-        let pieces = parallel::pieces(text.len());
-        Parse::in_pieces(text, pieces)
+        Parse { tree: Tree::new(&text), text: Arc::new(text) }
     }
 
     /// Parses a new version of the text. The result equals that of [`Parse::new`], but shares with
     /// this tree the statements and functions that the change left alone, at every depth.
     pub fn reparse(&self, text: String) -> Parse {
-        let unchanged = Unchanged::between(&self.text, &text);
-        Parse::reusing(text, Some((&self.tree, unchanged)))
+        Parse { tree: self.tree.reparse(&self.text, &text), text: Arc::new(text) }
     }
 
     pub fn text(&self) -> &str {
@@ -69,11 +73,32 @@ impl Parse {
     }
 
     pub fn root(&self) -> Node<'_> {
-        Node::new(&self.tree.green, TextSize::new(0))
+        self.tree.root()
     }
 
     pub fn errors(&self) -> &[SyntaxError] {
-        &self.tree.errors
+        self.tree.errors()
+    }
+
+    /// See [`Tree::tokens_lexed`].
+    pub fn tokens_lexed(&self) -> usize {
+        self.tree.tokens_lexed
+    }
+
+    /// For tests, as the result is the same for any number of pieces.
+    #[doc(hidden)]
+    pub fn in_pieces(text: String, pieces: usize) -> Parse {
+        Parse { tree: Tree::in_pieces(&text, pieces), text: Arc::new(text) }
+    }
+}
+
+impl Tree {
+    pub fn root(&self) -> Node<'_> {
+        Node::new(&self.output.green, TextSize::new(0))
+    }
+
+    pub fn errors(&self) -> &[SyntaxError] {
+        &self.output.errors
     }
 
     /// How many tokens were lexed rather than taken from an earlier tree.
@@ -81,31 +106,38 @@ impl Parse {
         self.tokens_lexed
     }
 
-    /// For tests, as the result is the same for any number of pieces.
-    #[doc(hidden)]
-    pub fn in_pieces(text: String, pieces: usize) -> Parse {
-        if pieces == 1 {
-            return Parse::reusing(text, None);
-        }
-        let (rough, all) = (rough::tree(&text, pieces), Unchanged::all_of(&text));
-        let parse = Parse::reusing(text, Some((&rough, all)));
-        Parse { tokens_lexed: parse.tokens_lexed + rough.tokens_lexed, ..parse }
+    /// As [`Parse::reparse`], given the text that this tree was made from.
+    pub fn reparse(&self, old_text: &str, new_text: &str) -> Tree {
+        Tree::reusing(new_text, Some((&self.output, Unchanged::between(old_text, new_text))))
     }
 
-    fn reusing(text: String, previous: Option<(&parser::Output, Unchanged)>) -> Parse {
+    fn new(text: &str) -> Tree {
+        Tree::in_pieces(text, parallel::pieces(text.len()))
+    }
+
+    fn in_pieces(text: &str, pieces: usize) -> Tree {
+        if pieces == 1 {
+            return Tree::reusing(text, None);
+        }
+        let rough = rough::tree(text, pieces);
+        let tree = Tree::reusing(text, Some((&rough, Unchanged::all_of(text))));
+        Tree { tokens_lexed: tree.tokens_lexed + rough.tokens_lexed, ..tree }
+    }
+
+    fn reusing(text: &str, previous: Option<(&parser::Output, Unchanged)>) -> Tree {
         let reuse = previous.map(|(tree, unchanged)| Reuse::new(tree, unchanged, text.len()));
         let provenances = Provenances::default();
         let parse = |layout: Layout| {
-            let mut parser = Parser::new(&text, layout, reuse.clone(), &provenances);
+            let mut parser = Parser::new(text, layout, reuse.clone(), &provenances);
             grammar::file(&mut parser);
             parser.into_output()
         };
         // Indentation means nothing in a valid file, but it is the only clue to where a bracket that
         // was left open should have been closed.
-        let mut tree = parse(Layout::Ignore);
-        if tree.has_open_brackets {
-            tree = parse(Layout::Trust);
+        let mut output = parse(Layout::Ignore);
+        if output.has_open_brackets {
+            output = parse(Layout::Trust);
         }
-        Parse { text: Arc::new(text), tokens_lexed: tree.tokens_lexed, tree: Arc::new(tree) }
+        Tree { tokens_lexed: output.tokens_lexed, output: Arc::new(output) }
     }
 }

@@ -115,7 +115,7 @@ proptest! {
         let (whole, pieced) = (Parse::in_pieces(text.clone(), 1), Parse::in_pieces(text, pieces));
         prop_assert!(pieced.root().green() == whole.root().green(), "{:?}\n{:?}", pieced.root(), whole.root());
         prop_assert_eq!(pieced.errors(), whole.errors());
-        prop_assert_eq!(&pieced.tree.remarks, &whole.tree.remarks);
+        prop_assert_eq!(&pieced.tree.output.remarks, &whole.tree.output.remarks);
     }
 }
 

@@ -13,14 +13,14 @@ impl Checker<'_> {
         let written = self.types(apply.returns.iter().map(|result| &result.ty), Position::FunctionResult);
         self.callees.push(apply.function);
         let builtin;
-        let signature = match self.globals.function(apply.function) {
-            Some(signature) => signature,
+        let signature = match self.environment.callee(apply.function) {
+            Some(callee) => callee.signature.as_deref(),
             None if let Some(found) = Builtin::from_name(apply.function.as_str()) => {
                 builtin = builtin_signature(apply.function, found);
                 Some(&builtin)
             }
             None => {
-                let (severity, code) = if self.globals.is_fragment {
+                let (severity, code) = if self.rules.is_fragment {
                     (Severity::Hint, Code::FreeName)
                 } else {
                     (Severity::Error, Code::UnknownFunction)
@@ -79,8 +79,7 @@ impl Checker<'_> {
             .collect();
         // A size that is itself wrong says nothing about the arrays that mention it.
         let is_sound = |param: &Binding, ty: &Type| {
-            !param.ty.is_prim()
-                || ((self.globals.is_fragment || !ty.is_missing()) && ty.agrees_with(&param.ty))
+            !param.ty.is_prim() || ((self.rules.is_fragment || !ty.is_missing()) && ty.agrees_with(&param.ty))
         };
         let pairs = params.iter().zip(args).zip(&types);
         let actual: Substitution = pairs

@@ -6,10 +6,11 @@ use crate::aliases::{Aliases, Death};
 use crate::diagnostic::counted;
 use crate::scope::{Scope, VarId};
 use crate::summary::Skipping;
-use crate::{Code, Diagnostic, Globals, Severity};
+use crate::{Code, Diagnostic, Environment, Rules, Severity};
 
 pub(crate) struct Checker<'a> {
-    pub(crate) globals: &'a Globals,
+    pub(crate) environment: &'a dyn Environment,
+    pub(crate) rules: Rules,
     pub(crate) scope: Scope<'a>,
     pub(crate) aliases: Aliases,
     /// Each time that a variable died while it was in scope, in whichever branch.
@@ -20,7 +21,7 @@ pub(crate) struct Checker<'a> {
     /// Variables at a lesser depth than this belong to someone else, whom the text describes.
     pub(crate) barrier: (u32, &'static str),
     pub(crate) diagnostics: Vec<Diagnostic>,
-    /// Those that were muted too.
+    /// Counts muted diagnostics as well as shown ones.
     pub(crate) reported: usize,
     pub(crate) callees: Vec<Symbol>,
     pub(crate) skipping: Option<Skipping<'a>>,
@@ -44,9 +45,10 @@ impl Owner {
 }
 
 impl<'a> Checker<'a> {
-    pub(crate) fn new(globals: &'a Globals, owner: Owner, scope: Scope<'a>) -> Checker<'a> {
+    pub(crate) fn new(environment: &'a dyn Environment, owner: Owner, scope: Scope<'a>) -> Checker<'a> {
         Checker {
-            globals,
+            environment,
+            rules: environment.rules(),
             scope,
             aliases: Aliases::default(),
             deaths: Vec::new(),
@@ -88,7 +90,7 @@ impl<'a> Checker<'a> {
 
     /// The severity of what only the older compilers reject.
     pub(crate) fn strictness(&self) -> Severity {
-        if self.globals.lenient { Severity::Warning } else { Severity::Error }
+        if self.rules.lenient { Severity::Warning } else { Severity::Error }
     }
 
     /// Whether `f` finds no error in the current statement.

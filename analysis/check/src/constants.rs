@@ -6,13 +6,13 @@ use ir::{Exp, Place, Program, Symbol, Tag, TagMap, for_each_statement};
 use rustc_hash::FxHashMap;
 
 use crate::checker::Checker;
-use crate::{Code, Diagnostic, Globals, Lookups, Severity};
+use crate::{Code, Diagnostic, Environment, Globals, Lookups, Severity};
 
 impl Checker<'_> {
     /// This follows the check of the constants. `lookups` are those of the functions, in their order.
-    pub(crate) fn uses_of_constants(&mut self, program: &Program, lookups: &[&Lookups]) {
+    pub(crate) fn uses_of_constants(&mut self, program: &Program, globals: &Globals, lookups: &[&Lookups]) {
         let functions = program.functions.iter().map(|function| function.name()).zip(lookups.iter().copied());
-        self.diagnostics.extend(early_calls(program, self.globals, functions.clone().rev().collect()));
+        self.diagnostics.extend(early_calls(program, globals, functions.clone().rev().collect()));
 
         let mut deaths: TagMap<_> = self
             .deaths
@@ -59,8 +59,8 @@ fn early_calls(
 }
 
 fn too_early(globals: &Globals, call: Place, reader: Symbol, tag: Tag) -> Option<Diagnostic> {
-    let (binding, owner) = globals.constant(tag)?;
-    let name = binding.name;
+    let constant = globals.constant(tag)?;
+    let (name, owner) = (constant.binding().name, constant.owner());
     let message = format!("the constant `{name}` has no value yet at this call, but `{reader}` reads it");
     let diagnostic = Diagnostic::new(Code::UnknownVariable, Severity::Warning, call, message);
     Some(diagnostic.with_related(owner.at(name.part), format!("`{name}` is bound here")))

@@ -2,10 +2,10 @@
 
 use ir::{Function, Name, OwnerId, Place, Program, Tag};
 
-use crate::Globals;
 use crate::aliases::{Aliases, Death};
 use crate::checker::{Checker, Owner};
 use crate::scope::{Scope, VarId};
+use crate::{Environment, Globals};
 
 /// The aliases in one function, or among the constants.
 pub struct AliasGraph {
@@ -29,7 +29,15 @@ pub struct Sharing {
 impl AliasGraph {
     /// `cancel` is called at each statement, and may unwind.
     pub fn of_function(function: &Function, globals: &Globals, cancel: &dyn Fn()) -> AliasGraph {
-        AliasGraph::new(Checker::after_function(function, globals, None, cancel))
+        AliasGraph::of_function_in(function, globals, cancel)
+    }
+
+    pub fn of_function_in(
+        function: &Function,
+        environment: &dyn Environment,
+        cancel: &dyn Fn(),
+    ) -> AliasGraph {
+        AliasGraph::new(Checker::after_function(function, environment, None, cancel))
     }
 
     pub fn of_constants(program: &Program, globals: &Globals) -> AliasGraph {

@@ -7,7 +7,7 @@ use crate::checker::{Checker, Owner};
 use crate::scope::{Role, Scope, VarId};
 use crate::summary::Skipping;
 use crate::types::Position;
-use crate::{Code, Diagnostic, Globals, Lookups, Severity};
+use crate::{Code, Diagnostic, Environment, Globals, Lookups, Severity};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct FunctionReport {
@@ -22,7 +22,7 @@ pub fn check_top_level(program: &Program, globals: &Globals, lookups: &[&Lookups
     let types = program.types.as_deref().unwrap_or_default();
     checker.opaque_types(types);
     checker.stms(&program.consts);
-    checker.uses_of_constants(program, lookups);
+    checker.uses_of_constants(program, globals, lookups);
     if let Some((id, body)) = &program.pasted_results {
         checker.owner = Owner::new(*id, false);
         if !program.is_fragment() {
@@ -68,13 +68,13 @@ pub fn check_name_source(program: &Program, mut highest_tag: Option<Tag>) -> Opt
 impl<'a> Checker<'a> {
     pub(crate) fn after_function(
         function: &'a Function,
-        globals: &'a Globals,
+        environment: &'a dyn Environment,
         skipping: Option<Skipping<'a>>,
         cancel: &'a dyn Fn(),
     ) -> Checker<'a> {
         let (owner, mut scope) = (Owner::new(function.id, function.broken), Scope::of_function(function));
         let skipping = skipping.filter(|_| scope.start_recording());
-        let mut checker = Checker { skipping, cancel, ..Checker::new(globals, owner, scope) };
+        let mut checker = Checker { skipping, cancel, ..Checker::new(environment, owner, scope) };
         checker.behind_barrier("function", |checker| checker.function(function));
         checker
     }

@@ -11,7 +11,7 @@ use crate::{Code, Severity};
 impl<'a> Checker<'a> {
     /// `part` is the name of the operation.
     pub(crate) fn op(&mut self, op: &'a Op, part: Part) -> Vec<ResultAliases> {
-        let rep = self.globals.rep;
+        let rep = self.rules.rep;
         let is_allowed = match op {
             Op::Soac(_) | Op::Derivative(_) | Op::WithVjp { .. } => rep.has_soacs(),
             Op::Kernel(_) => rep.is_gpu() || rep.is_multicore(),
@@ -159,7 +159,7 @@ impl<'a> Checker<'a> {
 
     fn kernel_level(&mut self, level: &Level) {
         use LevelKind::*;
-        let rep = self.globals.rep;
+        let rep = self.rules.rep;
         self.expect_sizes(level.grid.iter().flatten());
         if level.kind == Multicore && rep.is_gpu() {
             return self.not_in_representation(level.part, "a kernel without a level");
@@ -171,7 +171,7 @@ impl<'a> Checker<'a> {
             (Some(Multicore), _) | (_, Multicore) | (None, Thread | Block) | (Some(Block), InBlock) => return,
             (Some(Block), Thread) if level.grid.is_none() => return,
             // The rest of a fragment may be in any kernel.
-            (None, InBlock) if self.globals.is_fragment => return,
+            (None, InBlock) if self.rules.is_fragment => return,
             (None, InBlock) => "an `inblock` kernel must be inside a `block` kernel",
             (Some(Thread | InBlock), _) => "a kernel cannot occur in code that a single thread runs",
             (Some(Block), Thread | Block) => "a kernel inside a `block` kernel must be `inblock`",

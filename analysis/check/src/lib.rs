@@ -20,11 +20,13 @@ mod aliases;
 mod basic;
 mod branches;
 mod calls;
-mod checked;
 mod checker;
 mod constants;
 mod consumption;
+mod deprecated;
 mod diagnostic;
+mod environment;
+mod function;
 mod globals;
 mod graph;
 mod items;
@@ -37,9 +39,12 @@ mod statements;
 mod summary;
 mod types;
 
-pub use crate::checked::{Lookups, check_again, check_function};
+#[allow(deprecated)]
+pub use crate::deprecated::{Changes, check_again};
 pub use crate::diagnostic::{Code, Diagnostic, Severity};
-pub use crate::globals::{Changes, Globals};
+pub use crate::environment::{Callee, Constant, Environment, Rules};
+pub use crate::function::{Lookups, check_function, check_function_in};
+pub use crate::globals::Globals;
 pub use crate::graph::{AliasGraph, Sharing};
 pub use crate::items::{FunctionReport, check_name_source, check_top_level};
 

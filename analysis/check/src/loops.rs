@@ -60,7 +60,7 @@ impl<'a> Checker<'a> {
                 LoopForm::For { index, bound } => {
                     let var = this.bind(index, Role::SharedParam);
                     this.scope[var].trusted &=
-                        this.globals.lenient || this.type_of(bound).agrees_with(&index.ty);
+                        this.rules.lenient || this.type_of(bound).agrees_with(&index.ty);
                     this.scope[var].trusted &= index.ty.as_prim().is_some_and(PrimType::is_int);
                 }
                 LoopForm::While(condition) => this.while_condition(condition, params),

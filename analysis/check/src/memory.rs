@@ -13,18 +13,18 @@ use crate::types::Position;
 impl Checker<'_> {
     /// Reports a block or an annotation where there can be none. Returns whether there can.
     pub(crate) fn memory_position(&mut self, ty: &Type, position: Position) -> bool {
-        if !self.globals.rep.has_memory() {
+        if !self.rules.rep.has_memory() {
             self.not_in_representation(ty.part, "memory in a type");
         } else if position == Position::Plain {
             self.error(Code::Misplaced, ty.part, "this type cannot say anything of memory".to_owned());
         }
-        self.globals.rep.has_memory() && position != Position::Plain
+        self.rules.rep.has_memory() && position != Position::Plain
     }
 
     pub(crate) fn memory_annotation(&mut self, ty: &Type, position: Position) {
         let Some(memory) = ty.memory() else {
             // A bug report often quotes statements without their annotations.
-            if self.globals.rep.has_memory() && position != Position::Plain && !self.globals.is_fragment {
+            if self.rules.rep.has_memory() && position != Position::Plain && !self.rules.is_fragment {
                 let message = "this array needs a memory block and an index function, as in `@ mem_1 -> {…}`";
                 self.error(Code::MemoryBlock, ty.part, message.to_owned());
             }

@@ -7,7 +7,7 @@ use ir::{Binding, Name, OwnerId, Place, Tag, TagMap, TagSet, Type};
 use rustc_hash::FxHashSet;
 
 use crate::checker::Checker;
-use crate::{Code, Diagnostic, Severity};
+use crate::{Code, Constant, Diagnostic, Severity};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct VarId(pub(crate) u32);
@@ -132,12 +132,15 @@ impl<'a> Scope<'a> {
         &self.missed
     }
 
-    /// Without those whose tag the function wrongly binds again.
+    /// In ascending order, and without those whose tag the function wrongly binds again.
     pub(crate) fn constants_read(&self) -> Vec<Tag> {
         let rebound: FxHashSet<VarId> = self.vars.iter().filter_map(|var| var.shadows).collect();
         let is_read =
             |(var, id): &(&Var<'_>, u32)| var.role == Role::Constant && !rebound.contains(&VarId(*id));
-        self.vars.iter().zip(0..).filter(is_read).map(|(var, _)| var.binding.name.tag).collect()
+        let mut tags: Vec<Tag> =
+            self.vars.iter().zip(0..).filter(is_read).map(|(var, _)| var.binding.name.tag).collect();
+        tags.sort_unstable();
+        tags
     }
 
     pub(crate) fn next_var(&self) -> VarId {
@@ -203,7 +206,7 @@ impl<'a> Checker<'a> {
 
     pub(crate) fn bind(&mut self, binding: &'a Binding, role: Role) -> VarId {
         let name = binding.name;
-        if role != Role::Constant {
+        if self.environment.is_constant(name.tag) {
             self.import_constant(name);
         }
         let var = self.add(binding, role, self.owner.id, self.scope.depth);
@@ -251,9 +254,14 @@ impl<'a> Checker<'a> {
 
     /// A constant joins the table when it is first mentioned, since most functions need few of them.
     fn import_constant(&mut self, name: Name) -> Option<VarId> {
-        let (binding, owner) = self.globals.constant(name.tag)?;
+        let constant = self.unmentioned_constant(name)?;
+        Some(self.add(constant.binding(), Role::Constant, constant.owner(), 0))
+    }
+
+    /// The constant with this tag, unless the table has the tag already.
+    pub(crate) fn unmentioned_constant(&self, name: Name) -> Option<&'a Constant> {
         let is_new = self.scope.sees_constants && !self.scope.by_tag.contains_key(&name.tag);
-        is_new.then(|| self.add(binding, Role::Constant, owner, 0))
+        is_new.then(|| self.environment.constant(name.tag))?
     }
 
     /// Counts as a use, but says nothing if there is no such variable.
@@ -292,7 +300,7 @@ impl<'a> Checker<'a> {
         if self.scope.lost_params {
             return;
         }
-        if self.globals.is_fragment && !self.scope.by_tag.contains_key(&name.tag) {
+        if self.rules.is_fragment && !self.scope.by_tag.contains_key(&name.tag) {
             if self.scope.free.insert(name.tag) {
                 self.say(
                     Severity::Hint,

@@ -67,7 +67,7 @@ impl<'a> Checker<'a> {
                     self.expect_annotation(&binding.ty, &ty.named_by(&stm.pattern), "from the expression");
             }
         }
-        if self.globals.rep.has_memory() && vars.len() > 1 {
+        if self.rules.rep.has_memory() && vars.len() > 1 {
             self.pattern_memory(stm, &stm.pattern.iter().map(|binding| binding.name.tag).zip(0..).collect());
         }
     }
@@ -99,7 +99,7 @@ impl<'a> Checker<'a> {
     pub(crate) fn certs(&mut self, certs: &[Name]) {
         for &cert in certs {
             let ty = self.resolve(cert).map_or(Type::MISSING, |var| self.scope[var].ty().clone());
-            if !self.globals.lenient && !ty.agrees_with(&Type::UNIT) {
+            if !self.rules.lenient && !ty.agrees_with(&Type::UNIT) {
                 let message =
                     format!("a certificate must be a `unit`, but `{cert}` has type `{}`", ty.plain());
                 self.error(Code::CertificateType, cert.part, message);
@@ -160,7 +160,7 @@ impl<'a> Checker<'a> {
     }
 
     fn is_unbound(&mut self, operand: &Operand) -> bool {
-        operand.as_var().is_some_and(|name| self.mention(name).is_none()) && !self.globals.is_fragment
+        operand.as_var().is_some_and(|name| self.mention(name).is_none()) && !self.rules.is_fragment
     }
 
     /// Checks the lambda of a SOAC or operator, which may consume nothing but its parameters. Returns
@@ -198,7 +198,7 @@ impl<'a> Checker<'a> {
     }
 
     pub(crate) fn not_in_representation(&mut self, part: Part, what: &str) {
-        let message = format!("{what} cannot occur in a `.fut_{}` file", self.globals.rep.name());
+        let message = format!("{what} cannot occur in a `.fut_{}` file", self.rules.rep.name());
         self.error(Code::NotInRepresentation, part, message);
     }
 }

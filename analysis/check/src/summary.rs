@@ -1,17 +1,18 @@
 //! Lets the check of an edited function skip the statements with bodies that are as they were.
 //!
 //! One function may be most of a file. A statement whose expression has no fault, and consumes nothing from outside,
-//! depends only on the variables that it looks up, and leaves little behind. A [`Summary`] holds both.
+//! depends only on the variables and functions that it looks up, and leaves little behind. A [`Summary`] holds both,
+//! so it tells by itself whether it is still true.
 
 use std::sync::Arc;
 
-use ir::{Exp, LevelKind, Name, OwnerId, Stm, Symbol, Tag, TagMap, Type};
+use ir::{Binding, Exp, LevelKind, Name, OwnerId, Stm, Symbol, Tag, TagMap, Type};
 use rustc_hash::FxHashMap;
 
-use crate::Diagnostic;
 use crate::checker::Checker;
 use crate::consumption::ResultAliases;
 use crate::scope::{Lookup, Role, VarId};
+use crate::{Callee, Diagnostic, Rules};
 
 /// How many variables a summarised expression binds. A smaller one is checked as fast as it is skipped. A larger one
 /// would hide the summaries inside it, which the next edit there needs.
@@ -20,12 +21,14 @@ const SIZES: std::ops::RangeInclusive<usize> = 2..=1000;
 pub(crate) type Summaries = FxHashMap<OwnerId, Arc<Summary>>;
 
 pub(crate) struct Summary {
+    rules: Rules,
     level: Option<LevelKind>,
     /// Each name from outside, with what it stood for.
     outer: Vec<(Lookup, Option<Meaning>)>,
     bound: Vec<Tag>,
     unused: Vec<Diagnostic>,
-    callees: Vec<Symbol>,
+    /// Each function that it calls, with what the file defined under that name.
+    callees: Vec<(Symbol, Option<Callee>)>,
     /// The outer variables of each are by name, as their numbers differ from check to check.
     results: Vec<(Vec<Name>, ResultAliases)>,
 }
@@ -95,16 +98,20 @@ impl<'a> Checker<'a> {
     fn still_holds(&self, summary: &Summary) -> bool {
         let is_same = |(lookup, meaning): &(Lookup, Option<Meaning>)| match self.scope.find(lookup.name) {
             Some(var) => self.aliases.death(var).is_none() && Some(self.meaning(var)) == *meaning,
-            None => meaning.is_none(),
+            None => {
+                self.unmentioned_constant(lookup.name).map(|it| Meaning::new(it.binding(), true)) == *meaning
+            }
         };
-        self.level == summary.level && summary.outer.iter().all(is_same)
+        (self.rules, self.level) == (summary.rules, summary.level)
+            && summary.outer.iter().all(is_same)
+            && summary.callees.iter().all(|(name, callee)| self.environment.callee(*name) == callee.as_ref())
     }
 
     fn skip(&mut self, id: OwnerId, summary: &Arc<Summary>) -> Vec<ResultAliases> {
         for (lookup, _) in summary.outer.iter().filter(|(lookup, _)| lookup.is_use) {
             self.mention(lookup.name);
         }
-        self.callees.extend(&summary.callees);
+        self.callees.extend(summary.callees.iter().map(|&(name, _)| name));
         if let Some(skipping) = &mut self.skipping {
             skipping.made.push((id, summary.clone()));
             skipping.bound.extend(&summary.bound);
@@ -131,15 +138,15 @@ impl<'a> Checker<'a> {
         {
             return None;
         }
-        // A constant that joined the scope on the way was not there at the start.
-        let meaning =
-            |name: Name| self.scope.find(name).filter(|&var| var < start.var).map(|var| self.meaning(var));
+        let meaning = |name: Name| self.scope.find(name).map(|var| self.meaning(var));
+        let callee = |&name: &Symbol| (name, self.environment.callee(name).cloned());
         let vars = || self.scope.vars_from(start.var).iter().filter(|var| var.role != Role::Constant);
         let result = |result: &ResultAliases| {
             let names = result.outer.iter().map(|&var| self.scope[var].binding.name).collect();
             (names, ResultAliases { outer: Vec::new(), ..result.clone() })
         };
         let summary = Summary {
+            rules: self.rules,
             level: self.level,
             outer: outer.iter().map(|&lookup| (lookup, meaning(lookup.name))).collect(),
             bound: vars()
@@ -150,7 +157,7 @@ impl<'a> Checker<'a> {
                 .filter_map(|var| var.hint())
                 .chain(skipping.unused[start.unused..].iter().cloned())
                 .collect(),
-            callees: self.callees[start.callees..].to_vec(),
+            callees: self.callees[start.callees..].iter().map(callee).collect(),
             results: results.iter().map(result).collect(),
         };
         // An enclosing statement then need not go through them all again.
@@ -174,7 +181,12 @@ impl<'a> Checker<'a> {
     }
 
     fn meaning(&self, var: VarId) -> Meaning {
-        let var = &self.scope[var];
-        Meaning { base: var.binding.name.base, ty: var.binding.ty.clone(), trusted: var.trusted }
+        Meaning::new(self.scope[var].binding, self.scope[var].trusted)
+    }
+}
+
+impl Meaning {
+    fn new(binding: &Binding, trusted: bool) -> Meaning {
+        Meaning { base: binding.name.base, ty: binding.ty.clone(), trusted }
     }
 }

@@ -22,11 +22,11 @@ use self::scope::Scope;
 use self::site::{Fit, Site, Wanted};
 use self::snippet::Snippet;
 use self::templates::{Defaults, Template};
-use crate::db::{self, Db};
 use crate::fresh::FreshTags;
 use crate::hover::operations;
 use crate::layout::{self, Layout};
 use crate::{File, Snapshot, TextEdit, TextRange, TextSize};
+use db::Db;
 
 /// A longer list is cut, and asked for again as the word grows.
 const MAX_ITEMS: usize = 200;
@@ -112,7 +112,7 @@ pub(crate) fn spelling(name: Name) -> String {
 }
 
 struct Completer<'a> {
-    db: &'a Db,
+    db: &'a dyn Db,
     file: File,
     program: &'a Program,
     rep: Rep,

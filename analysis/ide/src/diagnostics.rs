@@ -1,91 +1,28 @@
-//! The diagnostics of a file, as they are shown.
+//! The faults of a file and the failures of its runs, in the order and number in which they are shown.
 
-use check::{Code, Severity};
-use syntax::TextRange;
+use check::Severity;
+use db::{Db, Diagnostic, DiagnosticKind};
+use driver::TestFailure;
 
-use crate::TestFailure;
-use crate::db::File;
-use crate::verdict::verdict;
+use crate::last_run::Runs;
 
 /// More than this would help nobody, and would slow the editor down on every key.
 const MAX_DIAGNOSTICS: usize = 1000;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Diagnostic {
-    kind: Kind,
-    pub severity: Severity,
-    pub range: TextRange,
-    pub message: String,
-    pub related: Vec<(TextRange, String)>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Kind {
-    Checked(Code),
-    /// Stands for all that are left out.
-    Omission,
-    RunFailed,
-    TestFailed,
-    NeverRan,
-}
-
-impl Diagnostic {
-    pub fn code(&self) -> &'static str {
-        match self.kind {
-            Kind::Checked(code) => code.name(),
-            Kind::Omission => "too-many-diagnostics",
-            Kind::RunFailed => "run-failed",
-            Kind::TestFailed => "test-failed",
-            Kind::NeverRan => "never-ran",
-        }
-    }
-
-    pub fn is_error(&self) -> bool {
-        self.severity == Severity::Error
-    }
-
-    /// Whether the text is not needed, and should be faded.
-    pub fn is_unused(&self) -> bool {
-        matches!(self.kind, Kind::Checked(Code::Unused) | Kind::NeverRan)
-    }
-
-    /// `None` if it comes from a run, or stands for others.
-    pub(crate) fn checked_code(&self) -> Option<Code> {
-        if let Kind::Checked(code) = self.kind { Some(code) } else { None }
-    }
-
-    /// Some code that the compiler lets through has no meaning either.
-    pub(crate) fn prevents_optimising(&self) -> bool {
-        self.is_error() || matches!(self.kind, Kind::Checked(code) if code.is_meaningless())
-    }
-
-    pub(crate) fn prevents_running(&self) -> bool {
-        self.prevents_optimising() || self.kind == Kind::Checked(Code::EntryHeader)
-    }
-
-    pub(crate) fn new(code: Code, severity: Severity, range: TextRange, message: String) -> Diagnostic {
-        Diagnostic { kind: Kind::Checked(code), severity, range, message, related: Vec::new() }
-    }
-
-    pub(crate) fn of_run(kind: Kind, range: TextRange, message: String) -> Diagnostic {
-        let severity = if kind == Kind::NeverRan { Severity::Hint } else { Severity::Error };
-        Diagnostic { kind, severity, range, message, related: Vec::new() }
-    }
-}
-
-#[salsa::tracked(no_eq, returns(deref))]
-pub(crate) fn diagnostics(db: &dyn salsa::Database, file: File) -> Vec<Diagnostic> {
-    let of_run = file.last_run(db).iter().flat_map(|run| &run.diagnostics);
-    let of_tests: Vec<Diagnostic> = file.test_failures(db).iter().map(failed_test).collect();
+#[salsa::tracked(returns(deref))]
+pub(crate) fn diagnostics(db: &dyn Db, runs: Runs) -> Vec<Diagnostic> {
+    let of_run = runs.report(db).iter().flat_map(|run| &run.diagnostics);
+    let of_tests: Vec<Diagnostic> = runs.test_failures(db).iter().map(failed_test).collect();
     let mut sorted: Vec<&Diagnostic> =
-        verdict(db, file).diagnostics.iter().chain(of_run).chain(&of_tests).collect();
+        db::faults(db, runs.file(db)).diagnostics.iter().chain(of_run).chain(&of_tests).collect();
     sorted.sort_by_key(|diagnostic| (diagnostic.severity, diagnostic.range.start()));
     let (shown, omitted) = sorted.split_at(sorted.len().min(MAX_DIAGNOSTICS));
     shown.iter().copied().cloned().chain(omission(omitted)).collect()
 }
 
 fn failed_test(failure: &TestFailure) -> Diagnostic {
-    let mut diagnostic = Diagnostic::of_run(Kind::TestFailed, failure.range, failure.message.clone());
+    let mut diagnostic =
+        Diagnostic::new(DiagnosticKind::TestFailed, Severity::Error, failure.range, failure.message.clone());
     diagnostic.related.extend(failure.cause.map(|range| (range, "the run failed here".to_owned())));
     diagnostic
 }
@@ -101,7 +38,7 @@ fn omission(omitted: &[&Diagnostic]) -> Option<Diagnostic> {
     };
     let message =
         format!("only {MAX_DIAGNOSTICS} diagnostics are shown; {kind} left out from here on: {count}");
-    Some(Diagnostic { kind: Kind::Omission, severity, range, message, related: Vec::new() })
+    Some(Diagnostic::new(DiagnosticKind::Omission, severity, range, message))
 }
 
 #[cfg(test)]
@@ -109,7 +46,7 @@ mod tests {
     use expect_test::{Expect, expect};
 
     use super::*;
-    use crate::fixture;
+    use crate::{TextRange, fixture};
 
     /// The wording is the checker's business. The order and the ranges are ours.
     fn check(text: &str, expected: Expect) {

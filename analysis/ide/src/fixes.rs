@@ -9,13 +9,14 @@ mod retag;
 mod tests;
 
 use check::Code;
+use db::Parsed;
 use lower::Lowered;
-use syntax::{Parse, Token};
+use syntax::Token;
 
 use crate::completion::cursor::Cursor;
 use crate::completion::scope::Scope;
-use crate::db::{self, Db};
 use crate::{Diagnostic, File, Snapshot, TextEdit, TextRange};
+use db::Db;
 
 /// A selection may hold a thousand diagnostics, and no menu can show the fixes of them all.
 const MAX_DIAGNOSTICS: usize = 16;
@@ -42,9 +43,9 @@ impl Snapshot {
 
 /// A diagnostic in its file.
 struct Fault<'a> {
-    db: &'a Db,
+    db: &'a dyn Db,
     file: File,
-    parse: &'a Parse,
+    parse: Parsed<'a>,
     lowered: &'a Lowered,
     diagnostic: &'a Diagnostic,
 }

@@ -8,12 +8,12 @@ use lower::Located;
 use syntax::{Parse, SyntaxKind, TextRange, TextSize, Token};
 
 use crate::TextEdit;
-use crate::db::{self, Db, File};
 use crate::layout::{self, LINE_BREAKS};
+use db::{Db, File};
 
 /// The text in the compiler's layout, with its own line ends and byte-order mark. `None` if it has a
 /// syntax error, as the IR would then lack some of it.
-pub(crate) fn formatted(db: &Db, file: File) -> Option<String> {
+pub(crate) fn formatted(db: &dyn Db, file: File) -> Option<String> {
     let (parse, lowered) = (file.parse(db), db::lowered(db, file));
     if !parse.errors().is_empty() || !lowered.root().problems().is_empty() {
         return None;
@@ -30,7 +30,7 @@ pub(crate) fn formatted(db: &Db, file: File) -> Option<String> {
 }
 
 /// Replaces the lines from the first that differs to the last.
-pub(crate) fn edit(db: &Db, file: File) -> Option<TextEdit> {
+pub(crate) fn edit(db: &dyn Db, file: File) -> Option<TextEdit> {
     let (old, new) = (file.parse(db).text(), formatted(db, file)?);
     let common = |pairs: &mut dyn Iterator<Item = (&str, &str)>| -> usize {
         pairs.take_while(|(old, new)| old == new).map(|(line, _)| line.len()).sum()

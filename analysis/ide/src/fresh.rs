@@ -1,12 +1,11 @@
 //! Tags that nothing in a file has, and the edits that keep `name_source` above them.
 
-use check::{Code, Severity};
-use ir::{Form, MAX_TAG, Name, Program, Symbol, Tag, TagSupply};
-use syntax::{Node, Parse, SyntaxKind as K, TextRange, TextSize, Token};
+use ir::{MAX_TAG, Name, Program, Symbol, Tag, TagSupply};
+use syntax::{Node, SyntaxKind as K, TextRange, TextSize, Token};
 
-use crate::db::{self, Db, File, FunctionItem};
 use crate::layout;
-use crate::{Diagnostic, TextEdit, names};
+use crate::{TextEdit, names};
+use db::{Db, File, FunctionItem, Parsed, lacks_name_source};
 
 /// This goes by tokens, so a fresh tag differs from those in broken code and of unbound names too.
 pub(crate) struct FreshTags<'a> {
@@ -16,7 +15,7 @@ pub(crate) struct FreshTags<'a> {
 }
 
 impl<'a> FreshTags<'a> {
-    pub(crate) fn new(db: &'a Db, file: File) -> FreshTags<'a> {
+    pub(crate) fn new(db: &'a dyn Db, file: File) -> FreshTags<'a> {
         let (first, root) = (first_free_tag(db, file), file.parse(db).root());
         FreshTags { supply: TagSupply::starting_at(first), first, root }
     }
@@ -56,31 +55,18 @@ pub(crate) fn raise_name_source(root: Node<'_>, next: Tag) -> Option<TextEdit> {
     set_name_source(root, next).filter(|_| is_lower)
 }
 
-pub(crate) fn missing_name_source(program: &Program, root: Node<'_>) -> Option<Diagnostic> {
-    let first = lacks_name_source(program).then(|| first_token(root))??;
-    let message = "without `name_source`, the compiler's fresh names will capture those in the file";
-    Some(Diagnostic::new(Code::NameSource, Severity::Hint, first.range(), message.to_owned()))
-}
-
-pub(crate) fn add_name_source(parse: &Parse, next: Tag) -> Option<TextEdit> {
+pub(crate) fn add_name_source(parse: Parsed<'_>, next: Tag) -> Option<TextEdit> {
     let new_text = format!("name_source {{{}}}{}", next.0, layout::line_end(parse.text()).repeat(2));
     Some(TextEdit { range: TextRange::empty(first_token(parse.root())?.range().start()), new_text })
 }
 
 /// Edits that take the last aliases out of the form with aliases let the compiler read the file, which then
 /// needs a `name_source`. `result` is the program after them.
-pub(crate) fn name_source_for(db: &Db, file: File, result: &Program) -> Option<TextEdit> {
+pub(crate) fn name_source_for(db: &dyn Db, file: File, result: &Program) -> Option<TextEdit> {
     let is_needed = lacks_name_source(result) && !lacks_name_source(&db::lowered(db, file).program);
     is_needed.then(|| {
         add_name_source(file.parse(db), result.tag_supply().next_tag().max(first_free_tag(db, file)))
     })?
-}
-
-/// Only a whole dump, in the forms of a compiler that reads the header, is said to lack it. The form with aliases
-/// never has it, and no compiler reads that.
-fn lacks_name_source(program: &Program) -> bool {
-    let is_read = program.dialect.shows(Form::SingleEntryResult) && !program.dialect.shows(Form::Aliases);
-    is_read && program.types.is_some() && !program.dialect.shows(Form::NameSource)
 }
 
 fn first_token(root: Node<'_>) -> Option<Token<'_>> {
@@ -92,7 +78,7 @@ fn name_source(root: Node<'_>) -> Option<Token<'_>> {
 }
 
 #[salsa::tracked(returns(copy))]
-fn first_free_tag(db: &dyn salsa::Database, file: File) -> Tag {
+fn first_free_tag(db: &dyn Db, file: File) -> Tag {
     let root = file.parse(db).root();
     let in_functions = db::functions(db, file).iter().map(|&function| above_function(db, function));
     let elsewhere = root.child_nodes().filter(|item| item.kind() != K::Function).map(above);
@@ -101,7 +87,7 @@ fn first_free_tag(db: &dyn salsa::Database, file: File) -> Tag {
 }
 
 #[salsa::tracked(returns(copy))]
-fn above_function<'db>(db: &'db dyn salsa::Database, function: FunctionItem<'db>) -> u64 {
+fn above_function<'db>(db: &'db dyn Db, function: FunctionItem<'db>) -> u64 {
     above(function.located(db).syntax())
 }
 

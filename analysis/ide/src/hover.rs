@@ -15,12 +15,13 @@ use simplify::{Fate, FateKind};
 use syntax::ast::{Binder, FunctionDef};
 use syntax::{TextRange, TextSize};
 
-use crate::db::{self, Db, File};
-use crate::explain::{self, Remark};
+use crate::last_run::RunReport;
 use crate::markdown::{code_block, inline_code, prose};
 use crate::names::{self, Mention, Target};
 use crate::observed;
-use crate::optimiser::optimised;
+use db::optimiser::optimised;
+use db::{Db, File};
+use driver::explain::{self, Remark};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Hover {
@@ -28,10 +29,10 @@ pub struct Hover {
     pub markdown: String,
 }
 
-pub(crate) fn hover(db: &Db, file: File, offset: TextSize) -> Option<Hover> {
+pub(crate) fn hover(db: &dyn Db, file: File, run: Option<&RunReport>, offset: TextSize) -> Option<Hover> {
     let root = file.parse(db).root();
     if let Some(mention) = names::mention_at(root, offset) {
-        return hover_on_name(db, file, mention);
+        return hover_on_name(db, file, run, mention);
     }
     let touching = root.tokens_in(TextRange::empty(offset)).filter(|token| !token.kind().is_trivia());
     let hovers = touching.filter_map(|token| {
@@ -44,22 +45,27 @@ pub(crate) fn hover(db: &Db, file: File, offset: TextSize) -> Option<Hover> {
     hovers.max_by_key(|&(is_word, _)| is_word).map(|(_, hover)| hover)
 }
 
-fn hover_on_name(db: &Db, file: File, mention: Mention<'_>) -> Option<Hover> {
+fn hover_on_name(db: &dyn Db, file: File, run: Option<&RunReport>, mention: Mention<'_>) -> Option<Hover> {
     let paragraphs = match mention.target {
-        Target::Variable(variable) => describe_variable(db, file, variable.binder?, variable.tag)?,
+        Target::Variable(variable) => describe_variable(db, file, run, variable.binder?, variable.tag)?,
         Target::Function { definition: Some(function), .. } => describe_function(db, file, function)?,
         Target::Function { name, definition: None } => describe_builtin(name)?,
     };
     Some(Hover { range: mention.range, markdown: paragraphs.join("\n\n") })
 }
 
-fn describe_variable(db: &Db, file: File, binder: Binder<'_>, tag: Tag) -> Option<Vec<String>> {
+fn describe_variable(
+    db: &dyn Db,
+    file: File,
+    run: Option<&RunReport>,
+    binder: Binder<'_>,
+    tag: Tag,
+) -> Option<Vec<String>> {
     let name = binder.name()?;
     let ty = type_of(binder);
     let declaration = format!("{} : {ty}", name.text());
     let mut paragraphs = vec![code_block(declaration.lines())];
-    paragraphs
-        .extend(file.last_run(db).as_ref().and_then(|run| run.value_of(binder)).map(observed::markdown));
+    paragraphs.extend(run.and_then(|run| run.value_of(binder)).map(observed::markdown));
 
     let lowered = db::lowered(db, file);
     let path: Vec<Located<'_>> = lowered.root().path_to(name.range().start()).skip(1).collect();
@@ -113,7 +119,7 @@ fn describe_fate(fate: &Fate) -> String {
     format!("{outcome} ({}).", prose(fate.rule))
 }
 
-fn describe_remark(db: &Db, file: File, remark: &Remark) -> String {
+fn describe_remark(db: &dyn Db, file: File, remark: &Remark) -> String {
     let mut sentence = prose(&remark.text);
     if let Some(initial) = sentence.get_mut(..1) {
         initial.make_ascii_uppercase();
@@ -124,7 +130,7 @@ fn describe_remark(db: &Db, file: File, remark: &Remark) -> String {
     }
 }
 
-fn describe_function(db: &Db, file: File, definition: FunctionDef<'_>) -> Option<Vec<String>> {
+fn describe_function(db: &dyn Db, file: File, definition: FunctionDef<'_>) -> Option<Vec<String>> {
     let lowered = db::lowered(db, file);
     let item = lowered.root().path_to(definition.name()?.range().start()).nth(1)?;
     let signature = &item.function()?.signature;

@@ -5,11 +5,12 @@ use simplify::{FateKind, Optimised};
 use syntax::ast::{Binder, Statement};
 use syntax::{TextRange, TextSize};
 
-use crate::db::{self, Db, File};
-use crate::last_run::BoundValue;
+use crate::last_run::{BoundValue, RunReport};
 use crate::names::tag_of;
-use crate::optimiser::optimised;
-use crate::{explain, observed};
+use crate::observed;
+use db::optimiser::optimised;
+use db::{Db, File};
+use driver::explain;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct InlayHint {
@@ -40,8 +41,14 @@ impl HintKind {
 }
 
 /// Only the functions that `range` touches are optimised, and only if a fate is wanted.
-pub(crate) fn inlay_hints(db: &Db, file: File, range: TextRange, kinds: &[HintKind]) -> Vec<InlayHint> {
-    let run = file.last_run(db).as_ref().filter(|_| kinds.contains(&HintKind::Value));
+pub(crate) fn inlay_hints(
+    db: &dyn Db,
+    file: File,
+    run: Option<&RunReport>,
+    range: TextRange,
+    kinds: &[HintKind],
+) -> Vec<InlayHint> {
+    let run = run.filter(|_| kinds.contains(&HintKind::Value));
     let values = run.map_or(&[][..], |run| run.values_in(range));
     let mut hints: Vec<InlayHint> = values.iter().map(value_hint).collect();
     if kinds.iter().all(|&kind| kind == HintKind::Value) {

@@ -10,8 +10,19 @@ use rustc_hash::FxHashSet;
 use syntax::ast::Binder;
 use syntax::{TextRange, TextSize};
 
-use crate::diagnostics::{Diagnostic, Kind};
-use crate::{RunFailure, RunOutcome, Runnable};
+use check::Severity;
+use db::{Database, Diagnostic, DiagnosticKind, File};
+use driver::{RunFailure, RunOutcome, Runnable, TestFailure};
+use salsa::Setter;
+
+/// What the runs of the present text of a file have left.
+#[salsa::input]
+pub(crate) struct Runs {
+    #[returns(copy)]
+    pub(crate) file: File,
+    pub(crate) report: Option<RunReport>,
+    pub(crate) test_failures: Vec<TestFailure>,
+}
 
 /// Plain data about one run, true of any file with the text that was run.
 #[derive(Default)]
@@ -25,6 +36,23 @@ pub(crate) struct BoundValue {
     /// From the name to the end of its type.
     pub(crate) binder: TextRange,
     pub(crate) observation: Observation,
+}
+
+impl Runs {
+    pub(crate) fn show(self, db: &mut Database, report: RunReport) {
+        self.set_report(db).to(Some(report));
+    }
+
+    pub(crate) fn show_tests(self, db: &mut Database, blocks: &[TextRange], mut failures: Vec<TestFailure>) {
+        let is_elsewhere = |it: &&TestFailure| !blocks.iter().any(|block| block.contains_range(it.range));
+        failures.extend(self.test_failures(db).iter().filter(is_elsewhere).cloned());
+        self.set_test_failures(db).to(failures);
+    }
+
+    pub(crate) fn clear(self, db: &mut Database) {
+        self.set_report(db).to(None);
+        self.set_test_failures(db).to(Vec::new());
+    }
 }
 
 impl RunReport {
@@ -60,7 +88,7 @@ impl RunReport {
             let range = item.range();
             if item.function().is_some_and(|function| !called.contains(&function.name())) {
                 let message = "this function was not called in the last run".to_owned();
-                self.diagnostics.push(Diagnostic::of_run(Kind::NeverRan, range, message));
+                self.diagnostics.push(never_ran(range, message));
             } else if item.stm().is_none() || recording.runs(item.id()) > 0 {
                 self.values.extend(bound_values(item, recording));
                 self.visit(item, recording, called);
@@ -71,7 +99,7 @@ impl RunReport {
                     }
                     _ => {
                         let message = "the last run did not get here".to_owned();
-                        self.diagnostics.push(Diagnostic::of_run(Kind::NeverRan, range, message));
+                        self.diagnostics.push(never_ran(range, message));
                     }
                 }
                 dimmed_until = Some(range.end());
@@ -82,9 +110,14 @@ impl RunReport {
     }
 }
 
+fn never_ran(range: TextRange, message: String) -> Diagnostic {
+    Diagnostic::new(DiagnosticKind::NeverRan, Severity::Hint, range, message)
+}
+
 fn failure(failure: &RunFailure) -> Option<Diagnostic> {
     let range = failure.range.filter(|_| matches!(failure.kind, FailureKind::Assert | FailureKind::Fault))?;
-    let mut diagnostic = Diagnostic::of_run(Kind::RunFailed, range, failure.message.clone());
+    let mut diagnostic =
+        Diagnostic::new(DiagnosticKind::RunFailed, Severity::Error, range, failure.message.clone());
     diagnostic.related = [failure.related.as_slice(), &failure.backtrace].concat();
     Some(diagnostic)
 }

@@ -1,55 +1,50 @@
 //! What the editor and the command line ask of a file, answered from one incremental database.
 //!
 //! A [`Host`] takes changes, and its [`Snapshot`]s answer on any thread. Each feature is a module that
-//! returns plain data, with positions in bytes. This crate knows nothing of LSP, files or processes.
+//! returns plain data, with positions in bytes. This crate knows nothing of LSP, files or processes, nor of
+//! how the database is kept.
 
 #![allow(unexpected_cfgs, reason = "salsa's macros name a target that older compilers do not know")]
 
 pub mod completion;
 pub mod diff;
 pub mod fixes;
-pub mod line_index;
 pub mod provenance;
 pub mod refactor;
 pub mod structure;
 
-mod aliases;
 mod code_lenses;
-mod compile;
-mod db;
 mod diagnostics;
-mod explain;
 #[cfg(test)]
 mod fixture;
 mod format;
 mod fresh;
 mod functions;
 mod hover;
-#[cfg(test)]
-mod incremental_tests;
 mod inlay_hints;
 mod last_run;
 mod layout;
-mod listing;
 mod markdown;
 mod names;
 mod navigation;
 mod observed;
-mod optimiser;
 mod rename;
-mod reports;
-mod run;
-mod stages;
-mod test_blocks;
 mod text_edit;
-mod verdict;
 
 use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
 
-use salsa::{Database as _, Setter};
-use syntax::{Node, Parse};
+use db::Database;
+use rustc_hash::FxHashMap;
+use salsa::Database as _;
+use syntax::Node;
 
 pub use check::Severity;
+pub use db::{Diagnostic, File, line_index};
+pub use driver::{
+    BuildOptions, CompileError, Expected, ExplainedBinding, Explanation, Link, Listing, Remark, RunFailure,
+    RunOptions, RunOutcome, Runnable, Safety, StageSummary, TestBlock, TestCase, TestFailure,
+};
 pub use eval::{FailureKind, Monitor, Value};
 pub use ir::{Rep, STACK_SIZE};
 pub use salsa::{CancellationToken, Cancelled};
@@ -57,41 +52,37 @@ pub use simplify::Pass;
 pub use syntax::{Draft, MAX_TEXT_LEN, TextRange, TextSize};
 
 pub use crate::code_lenses::{CodeLens, CodeLensKind, EntryPoint};
-pub use crate::compile::{BuildOptions, CompileError, Safety};
-pub use crate::db::File;
-pub use crate::diagnostics::Diagnostic;
-pub use crate::explain::{ExplainedBinding, Explanation, Remark};
 pub use crate::functions::FunctionSpan;
 pub use crate::hover::Hover;
 pub use crate::inlay_hints::{HintKind, InlayHint};
 pub use crate::last_run::RunReport;
-pub use crate::listing::{Link, Listing};
 pub use crate::navigation::Reference;
 pub use crate::rename::RenameError;
-pub use crate::run::{RunFailure, RunOptions, RunOutcome, Runnable};
-pub use crate::stages::StageSummary;
-pub use crate::test_blocks::{Expected, TestBlock, TestCase, TestFailure};
 pub use crate::text_edit::TextEdit;
 
-use crate::db::Database;
+use crate::last_run::Runs;
 
 /// Owns the files, which are freed only with it. A change cancels every snapshot and waits until all are
 /// dropped, so the thread that makes it must hold none.
 #[derive(Default)]
 pub struct Host {
     db: Database,
+    runs: Arc<FxHashMap<File, Runs>>,
 }
 
 /// The files as they were at one moment. Its methods unwind when it is cancelled, so whoever may cancel
 /// it calls them inside [`Snapshot::run`].
 pub struct Snapshot {
     db: Database,
+    runs: Arc<FxHashMap<File, Runs>>,
 }
 
 impl Host {
     /// `text` is at most [`MAX_TEXT_LEN`] long. Without `rep`, its constructs give the representation.
     pub fn open(&mut self, text: String, rep: Option<Rep>) -> File {
-        File::new(&self.db, Parse::new(text), rep, Default::default(), Default::default(), None, Vec::new())
+        let file = self.db.open(text, rep);
+        Arc::make_mut(&mut self.runs).insert(file, Runs::new(&self.db, file, None, Vec::new()));
+        file
     }
 
     /// Only what differs from the earlier text is analysed again. What runs have left is dropped.
@@ -101,27 +92,22 @@ impl Host {
 
     /// As [`Host::set_text`], without a copy of the text.
     pub fn edit(&mut self, file: File, change: impl FnOnce(&mut Draft)) {
-        let mut draft = Draft::new(file.set_parse(&mut self.db).to(Parse::new(String::new())));
-        change(&mut draft);
-        file.set_parse(&mut self.db).to(draft.parse());
-        file.set_last_run(&mut self.db).to(None);
-        file.set_test_failures(&mut self.db).to(Vec::new());
+        self.db.edit(file, change);
+        self.runs[&file].clear(&mut self.db);
     }
 
     pub fn declare_rep(&mut self, file: File, rep: Option<Rep>) {
-        file.set_declared_rep(&mut self.db).to(rep);
+        self.db.declare_rep(file, rep);
     }
 
     /// Shows a run of the present text, in place of the one before it.
     pub fn show_run(&mut self, file: File, report: RunReport) {
-        file.set_last_run(&mut self.db).to(Some(report));
+        self.runs[&file].show(&mut self.db, report);
     }
 
     /// Shows the failures of the test blocks in these ranges, in place of their earlier ones.
-    pub fn show_tests(&mut self, file: File, blocks: &[TextRange], mut failures: Vec<TestFailure>) {
-        let is_elsewhere = |it: &&TestFailure| !blocks.iter().any(|block| block.contains_range(it.range));
-        failures.extend(file.test_failures(&self.db).iter().filter(is_elsewhere).cloned());
-        file.set_test_failures(&mut self.db).to(failures);
+    pub fn show_tests(&mut self, file: File, blocks: &[TextRange], failures: Vec<TestFailure>) {
+        self.runs[&file].show_tests(&mut self.db, blocks, failures);
     }
 
     /// Cancels the snapshots, as a change does. They would go on working if the host were just dropped.
@@ -130,11 +116,11 @@ impl Host {
     }
 
     pub fn text(&self, file: File) -> &str {
-        file.parse(&self.db).text()
+        file.text(&self.db)
     }
 
     pub fn snapshot(&self) -> Snapshot {
-        Snapshot { db: self.db.clone() }
+        Snapshot { db: self.db.clone(), runs: self.runs.clone() }
     }
 }
 
@@ -160,7 +146,7 @@ impl Snapshot {
     }
 
     pub fn text(&self, file: File) -> &str {
-        file.parse(&self.db).text()
+        file.text(&self.db)
     }
 
     pub fn rep(&self, file: File) -> Rep {
@@ -169,7 +155,7 @@ impl Snapshot {
 
     /// Errors, then warnings, then hints, each in the order of the text.
     pub fn diagnostics(&self, file: File) -> &[Diagnostic] {
-        diagnostics::diagnostics(&self.db, file)
+        diagnostics::diagnostics(&self.db, self.runs[&file])
     }
 
     pub fn definition(&self, file: File, offset: TextSize) -> Option<TextRange> {
@@ -210,11 +196,11 @@ impl Snapshot {
     }
 
     pub fn hover(&self, file: File, offset: TextSize) -> Option<Hover> {
-        hover::hover(&self.db, file, offset)
+        hover::hover(&self.db, file, self.last_run(file), offset)
     }
 
     pub fn inlay_hints(&self, file: File, range: TextRange, kinds: &[HintKind]) -> Vec<InlayHint> {
-        inlay_hints::inlay_hints(&self.db, file, range, kinds)
+        inlay_hints::inlay_hints(&self.db, file, self.last_run(file), range, kinds)
     }
 
     pub fn code_lenses(&self, file: File) -> Vec<CodeLens> {
@@ -222,25 +208,30 @@ impl Snapshot {
     }
 
     pub fn optimised_text(&self, file: File, passes: &[Pass]) -> Result<String, CompileError> {
-        compile::optimised_text(&self.db, file, passes)
+        let program = driver::optimised_program(&self.db, file, passes)?;
+        // Comments belong to statements of the source, which passes move and remove.
+        Ok(match passes {
+            [] => format::with_comments(&program, db::lowered(&self.db, file).root(), self.text(file)),
+            _ => ir::print::program(&program).text,
+        })
     }
 
     /// The optimised program, or else the one of [`Snapshot::stages`] with this index, if there is one.
     pub fn listing(&self, file: File, stage: Option<usize>) -> Result<Option<Listing>, CompileError> {
-        listing::listing(&self.db, file, stage)
+        driver::listing(&self.db, file, stage)
     }
 
     /// The source, and then each pass that changed something.
     pub fn stages(&self, file: File) -> Result<Vec<StageSummary>, CompileError> {
-        stages::stages(&self.db, file)
+        driver::stages(&self.db, file)
     }
 
     pub fn explain(&self, file: File, passes: &[Pass]) -> Result<Explanation, CompileError> {
-        explain::explain(&self.db, file, passes)
+        driver::explain(&self.db, file, passes)
     }
 
     pub fn c_source(&self, file: File, options: &BuildOptions) -> Result<String, CompileError> {
-        compile::c_source(&self.db, file, options)
+        driver::c_source(&self.db, file, options)
     }
 
     pub fn runnable(&self, file: File) -> Result<Runnable, CompileError> {
@@ -248,10 +239,42 @@ impl Snapshot {
     }
 
     pub fn test_blocks(&self, file: File) -> Vec<TestBlock> {
-        test_blocks::test_blocks(self.text(file))
+        driver::test_blocks(self.text(file))
+    }
+
+    fn last_run(&self, file: File) -> Option<&RunReport> {
+        self.runs[&file].report(&self.db).as_ref()
     }
 
     fn root(&self, file: File) -> Node<'_> {
         file.parse(&self.db).root()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const TEXT: &str = "fun h () : {i32} = { {unbound_4} }";
+
+    #[test]
+    fn a_closed_host_stops_its_snapshots_and_keeps_nothing() {
+        let mut host = Host::default();
+        let file = host.open(TEXT.to_owned(), None);
+        let (old, snapshot) = (Arc::downgrade(db::lowered(&host.db, file).root().owner()), host.snapshot());
+        let endless = |snapshot: &Snapshot| loop {
+            snapshot.unwind_if_cancelled();
+        };
+        let worker = std::thread::spawn(move || snapshot.run::<()>(endless));
+        host.close();
+        assert!(worker.join().unwrap().is_err());
+        assert!(old.upgrade().is_none());
+    }
+
+    #[test]
+    fn a_cancelled_snapshot_gives_no_answer() {
+        let (snapshot, file) = fixture::file(TEXT);
+        snapshot.cancellation_token().cancel();
+        assert!(snapshot.run(|snapshot| snapshot.diagnostics(file).len()).is_err());
     }
 }

@@ -7,8 +7,6 @@ use itertools::Either;
 use syntax::ast::{Binder, FunctionDef};
 use syntax::{Node, SyntaxKind as K, TextRange, TextSize, Token};
 
-use crate::db;
-
 /// A name under the cursor.
 pub(crate) struct Mention<'a> {
     pub(crate) range: TextRange,

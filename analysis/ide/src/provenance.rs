@@ -3,20 +3,9 @@
 use itertools::Itertools;
 use syntax::{Node, SyntaxKind as K, TextRange, TextSize, Token};
 
-use crate::{File, Snapshot, db};
+pub use db::provenance::SourceLocation;
 
-const MAX_CHAIN: usize = 1000;
-
-/// One step of a call chain: `a.fut:1:2-3`, or `a.fut:1:2-3:4` over several lines. All count from 1.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct SourceLocation<'a> {
-    /// Where the dump says this.
-    pub range: TextRange,
-    pub path: &'a str,
-    pub line: u32,
-    pub column: u32,
-    pub last_line: u32,
-}
+use crate::{File, Snapshot};
 
 impl Snapshot {
     /// The call chain of each statement that has one, in the order of the text. The outermost call is first.
@@ -48,38 +37,13 @@ impl Snapshot {
     }
 }
 
-impl<'a> SourceLocation<'a> {
-    /// The prelude is part of the compiler, and has no file.
-    pub fn is_in_prelude(&self) -> bool {
-        self.path.starts_with("/prelude/")
-    }
-
-    fn parse(text: &'a str, offset: TextSize) -> Option<SourceLocation<'a>> {
-        let (start, end) = text.rsplit_once('-')?;
-        let (start, column) = start.rsplit_once(':')?;
-        let (path, line) = start.rsplit_once(':')?;
-        let last_line = end.split_once(':').map_or(line, |(last_line, _)| last_line);
-        let [line, column, last_line] = [line, column, last_line].map(|it| it.parse().ok());
-        let range = TextRange::at(offset, TextSize::of(text));
-        Some(SourceLocation { range, path, line: line?, column: column?, last_line: last_line? })
-    }
-}
-
-/// The locations in a provenance string. The compiler escapes nothing there.
+/// The locations in a provenance string.
 pub(crate) fn chain(provenance: Token<'_>) -> Vec<SourceLocation<'_>> {
-    const ARROW: &str = "->";
     let text = provenance.text().strip_suffix('"').unwrap_or(provenance.text());
-    let ends = text.match_indices(ARROW).map(|(index, _)| index);
-    // An arrow that ends no location is part of a path. The limit keeps a string of them linear.
-    let ends = ends.take(MAX_CHAIN);
-    let mut start = '"'.len_utf8();
-    let locations = ends.chain([text.len()]).filter_map(|end| {
-        let offset = provenance.range().start() + TextSize::new(start as u32);
-        let location = SourceLocation::parse(text.get(start..end)?, offset)?;
-        start = end + ARROW.len();
-        Some(location)
-    });
-    locations.collect()
+    db::provenance::locations(
+        text.strip_prefix('"').unwrap_or(text),
+        provenance.range().start() + TextSize::of('"'),
+    )
 }
 
 /// The statements that have provenance, in the order of the text.

@@ -18,8 +18,8 @@ pub use self::highlights::{Access, Highlight};
 pub use self::outline::{Symbol, SymbolKind};
 pub use self::search::{FoundSymbol, Rank};
 pub use self::tokens::{Modifier, Modifiers, SemanticToken, TokenKind};
-use crate::db::{self, Db, FunctionItem};
 use crate::{File, Snapshot};
+use db::{Db, FunctionItem};
 
 impl Snapshot {
     /// The tokens that overlap `range`, in order. Punctuation is left out.
@@ -75,7 +75,7 @@ impl Snapshot {
 
 /// The functions that overlap or touch `range`, each with its place.
 fn functions_in(
-    db: &Db,
+    db: &dyn Db,
     file: File,
     range: TextRange,
 ) -> impl Iterator<Item = (TextRange, FunctionItem<'_>)> {

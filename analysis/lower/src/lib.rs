@@ -17,7 +17,7 @@ mod types;
 use std::sync::Arc;
 
 use ir::Program;
-use syntax::Parse;
+use syntax::{Node, Parse};
 
 pub use crate::source_map::{Located, Owner};
 
@@ -31,12 +31,17 @@ pub struct Lowered {
 impl Lowered {
     /// `previous` only saves work: the result is the same without it, but for the identities of places.
     pub fn new(parse: &Parse, previous: Option<&Lowered>) -> Lowered {
+        Lowered::of_root(parse.root(), previous)
+    }
+
+    /// As [`Lowered::new`], from the root of a tree.
+    pub fn of_root(root: Node<'_>, previous: Option<&Lowered>) -> Lowered {
         let (reusable, lowered_ahead) = match previous {
-            Some(previous) => (reuse::unchanged(&previous.root, parse.root()), 0),
-            None => ahead::lower(parse.root()),
+            Some(previous) => (reuse::unchanged(&previous.root, root), 0),
+            None => ahead::lower(root),
         };
         let mut lowering = context::Lowering::new(reusable, Default::default());
-        let (program, root) = lowering.file(parse.root());
+        let (program, root) = lowering.file(root);
         Lowered { program, root, statements_lowered: lowered_ahead + lowering.statements_lowered }
     }
 

@@ -2,8 +2,9 @@
 //!
 //! A half-written statement has no tree to speak of, so this goes by its tokens and open brackets.
 
+use db::Parsed;
 use syntax::ast::Statement;
-use syntax::{Element, Node, Parse, SyntaxKind as K, TextRange, TextSize, Token};
+use syntax::{Element, Node, SyntaxKind as K, TextRange, TextSize, Token};
 
 pub(crate) struct Cursor<'a> {
     /// The word that is being typed, which may be empty.
@@ -34,7 +35,7 @@ pub(super) struct Level<'a> {
 
 impl<'a> Cursor<'a> {
     /// `None` in a comment or a string.
-    pub(crate) fn at(parse: &'a Parse, offset: TextSize) -> Option<Cursor<'a>> {
+    pub(crate) fn at(parse: Parsed<'a>, offset: TextSize) -> Option<Cursor<'a>> {
         let (root, text) = (parse.root(), parse.text());
         let word = word_at(root, offset)?;
         let earlier = |token: &Token<'a>| token_before(root, token.range().start());

@@ -7,8 +7,8 @@ use lower::Located;
 use syntax::{Node, SyntaxKind as K, TextRange};
 
 use super::cursor::Cursor;
-use crate::aliases::alias_graph;
-use crate::db::{Db, File};
+use db::alias_graph;
+use db::{Db, File};
 
 pub(crate) struct Scope<'a> {
     /// The innermost statement or item that holds the cursor.
@@ -61,7 +61,7 @@ impl<'a> Scope<'a> {
     }
 
     /// The same without those that were consumed, or that share memory with one that was.
-    pub(crate) fn live(&self, db: &Db, file: File) -> Vec<&Binding> {
+    pub(crate) fn live(&self, db: &dyn Db, file: File) -> Vec<&Binding> {
         let dead = self.dead(db, file);
         self.bindings().filter(|binding| !dead.contains(&binding.name.tag)).collect()
     }
@@ -119,7 +119,7 @@ impl<'a> Scope<'a> {
         self.entered.push(owner.id());
     }
 
-    fn dead(&self, db: &Db, file: File) -> TagSet {
+    fn dead(&self, db: &dyn Db, file: File) -> TagSet {
         let arrays: TagSet =
             self.bindings.iter().filter(|it| !it.ty.is_prim()).map(|it| it.name.tag).collect();
         if arrays.is_empty() {

@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::cursor::Cursor;
 use super::forms::{self, Callee, Operation, ScalarOp};
-use crate::{File, Snapshot, TextRange, TextSize, db};
+use crate::{File, Snapshot, TextRange, TextSize};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct SignatureHelp {

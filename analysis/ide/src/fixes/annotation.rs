@@ -6,7 +6,7 @@ use syntax::{SyntaxKind as K, TextRange};
 
 use super::{Fault, Fix};
 use crate::completion::scope::Scope;
-use crate::{TextEdit, TextSize, db};
+use crate::{TextEdit, TextSize};
 
 impl Fault<'_> {
     pub(super) fn annotate(&self) -> Option<Fix> {

@@ -6,7 +6,7 @@ use syntax::{Node, SyntaxKind as K, TextRange, TextSize};
 use super::{Fault, Fix};
 use crate::fresh::FreshTags;
 use crate::layout::{self, Layout};
-use crate::{TextEdit, db, names};
+use crate::{TextEdit, names};
 
 impl Fault<'_> {
     pub(super) fn copy(&self, consumed: TextRange) -> Option<Fix> {

@@ -6,11 +6,11 @@ use syntax::ast::Statement;
 use syntax::{SyntaxKind as K, TextRange, Token};
 
 use super::{Fault, Fix};
+use crate::TextEdit;
 use crate::completion::forms::{self, ScalarOp};
 use crate::completion::site::{Fit, Site, Wanted};
 use crate::completion::spelling;
 use crate::layout::{self, Layout};
-use crate::{TextEdit, db};
 
 const MAX_SUGGESTIONS: usize = 3;
 /// Comparing two words takes the product of their lengths, and nobody mistypes one this long.

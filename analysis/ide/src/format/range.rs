@@ -7,7 +7,7 @@ use syntax::{SyntaxKind as K, TextRange, TextSize, Token};
 
 use super::with_comments;
 use crate::layout;
-use crate::{File, Snapshot, TextEdit, db};
+use crate::{File, Snapshot, TextEdit};
 
 impl Snapshot {
     /// A statement with a syntax error stays as it is. The edits are in order, and do not overlap.

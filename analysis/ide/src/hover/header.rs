@@ -3,11 +3,11 @@
 use ir::InterfaceValue;
 use syntax::{SyntaxKind as K, Token};
 
-use crate::db::{self, Db, File};
 use crate::markdown::{bullets, code_list, inline_code, prose};
+use db::{Db, File};
 
 /// On one parameter or result it tells of that alone, and elsewhere in the header of them all.
-pub(super) fn describe(db: &Db, file: File, token: Token<'_>) -> Option<Vec<String>> {
+pub(super) fn describe(db: &dyn Db, file: File, token: Token<'_>) -> Option<Vec<String>> {
     let mut ancestors = file.parse(db).root().path_to(token.range());
     ancestors.nth(2).filter(|node| node.kind() == K::EntryHeader)?;
     let focus = ancestors.find(|node| matches!(node.kind(), K::Field | K::EntryType));

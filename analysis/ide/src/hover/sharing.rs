@@ -5,9 +5,9 @@ use ir::traverse::Walk;
 use ir::{Name, Tag};
 use lower::Located;
 
-use crate::aliases::alias_graph;
-use crate::db::{self, Db, File, FunctionItem};
 use crate::markdown::{code_list, inline_code, list};
+use db::alias_graph;
+use db::{Db, File, FunctionItem};
 
 /// A block, or an array in one.
 struct Resident {
@@ -16,7 +16,7 @@ struct Resident {
 }
 
 /// `item` is the function or top-level statement that binds the variable.
-pub(super) fn describe(db: &Db, file: File, item: Located<'_>, tag: Tag) -> Vec<String> {
+pub(super) fn describe(db: &dyn Db, file: File, item: Located<'_>, tag: Tag) -> Vec<String> {
     let mut sentences = describe_aliases(db, file, &alias_graph(db, file, item).sharing(tag), tag);
     if db::rep(db, file).has_memory() {
         sentences.extend(describe_memory(db, file, item, tag));
@@ -24,7 +24,7 @@ pub(super) fn describe(db: &Db, file: File, item: Located<'_>, tag: Tag) -> Vec<
     sentences
 }
 
-fn describe_aliases(db: &Db, file: File, sharing: &Sharing, tag: Tag) -> Vec<String> {
+fn describe_aliases(db: &dyn Db, file: File, sharing: &Sharing, tag: Tag) -> Vec<String> {
     let Sharing { aliases, aliased_by, consumptions } = sharing;
     let statements = db::lowered(db, file).root().find_all(consumptions.iter().map(|(place, _)| place.owner));
     let places: Vec<_> = consumptions
@@ -44,7 +44,7 @@ fn describe_aliases(db: &Db, file: File, sharing: &Sharing, tag: Tag) -> Vec<Str
     lists.iter().filter(|(_, list)| !list.is_empty()).map(|(lead, list)| format!("{lead} {list}.")).collect()
 }
 
-fn describe_memory(db: &Db, file: File, item: Located<'_>, tag: Tag) -> Option<String> {
+fn describe_memory(db: &dyn Db, file: File, item: Located<'_>, tag: Tag) -> Option<String> {
     let of_constants = residents_of_constants(db, file);
     let own = db::function_item(db, file, item).map_or(of_constants, |it| residents_of_function(db, it));
     let block = own.iter().find(|resident| resident.name.tag == tag)?.block;
@@ -68,12 +68,12 @@ fn describe_memory(db: &Db, file: File, item: Located<'_>, tag: Tag) -> Option<S
 }
 
 #[salsa::tracked(no_eq, returns(deref))]
-fn residents_of_function<'db>(db: &'db dyn salsa::Database, item: FunctionItem<'db>) -> Vec<Resident> {
-    residents(item.function(db))
+fn residents_of_function<'db>(db: &'db dyn Db, item: FunctionItem<'db>) -> Vec<Resident> {
+    residents(&**item.function(db))
 }
 
 #[salsa::tracked(no_eq, returns(deref))]
-fn residents_of_constants(db: &dyn salsa::Database, file: File) -> Vec<Resident> {
+fn residents_of_constants(db: &dyn Db, file: File) -> Vec<Resident> {
     residents(&db::lowered(db, file).program.consts[..])
 }
 

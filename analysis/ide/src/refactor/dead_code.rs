@@ -11,13 +11,12 @@ use syntax::Node;
 
 use super::patch::patch;
 use super::{Refusal, Site};
-use crate::verdict::verdict;
-use crate::{TextEdit, db, names};
+use crate::{TextEdit, names};
 
 /// Dead code in a function ends in a variable that is never used, and the checker has found those.
 pub(super) fn is_likely(site: &Site<'_>) -> bool {
     let has_unused = |function: Located<'_>| {
-        let diagnostics = &verdict(site.db, site.file).diagnostics;
+        let diagnostics = &db::faults(site.db, site.file).diagnostics;
         diagnostics.iter().any(|it| it.is_unused() && function.range().contains_range(it.range))
     };
     let has_code = !site.program().functions.is_empty() || !site.program().consts.is_empty();
@@ -36,7 +35,7 @@ pub(super) fn remove(site: &Site<'_>) -> Result<Vec<TextEdit>, Refusal> {
 
 fn in_file(site: &Site<'_>, rep: Rep) -> Vec<TextEdit> {
     let (program, items) = (site.program(), site.lowered.root().children());
-    let unsound = &verdict(site.db, site.file).unsound_functions;
+    let unsound = &db::faults(site.db, site.file).unsound_functions;
     let sound = program.functions.iter().filter(|function| !unsound.contains(&function.name()));
     let functions: FxHashMap<Symbol, Function> = sound.map(|it| (it.name(), swept(it, rep))).collect();
 

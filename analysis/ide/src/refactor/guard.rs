@@ -6,8 +6,7 @@ use itertools::Itertools;
 use lower::Lowered;
 
 use super::{Refusal, Site};
-use crate::verdict::verdict;
-use crate::{TextEdit, db, text_edit};
+use crate::{TextEdit, text_edit};
 
 /// These say what a run would do, which a constant in place of a variable only makes plain, or how a name
 /// is spelled.
@@ -15,8 +14,8 @@ const HARMLESS: [Code; 4] = [Code::OutOfBounds, Code::AssertFails, Code::Divisio
 
 /// The edits are in order. Gives the program that they make.
 pub(super) fn check(site: &Site<'_>, edits: &[TextEdit]) -> Result<Program, Refusal> {
-    let parse = site.file.parse(site.db).reparse(text_edit::apply(site.text, edits));
-    let lowered = Lowered::new(&parse, Some(site.lowered));
+    let parse = site.file.parse(site.db).reparse(&text_edit::apply(site.text, edits));
+    let lowered = Lowered::of_root(parse.root(), Some(site.lowered));
     let errors = parse.errors().iter().map(|error| error.message.clone());
     let problems = lowered.root().problems().into_iter().map(|(_, message)| message.to_owned());
     let syntax = errors.chain(problems).map(|message| (Code::Syntax, Severity::Error, message));
@@ -26,7 +25,7 @@ pub(super) fn check(site: &Site<'_>, edits: &[TextEdit]) -> Result<Program, Refu
         .filter(|(code, severity, _)| *severity != Severity::Hint && !HARMLESS.contains(code))
         .collect_vec();
 
-    let old = &verdict(site.db, site.file).diagnostics;
+    let old = &db::faults(site.db, site.file).diagnostics;
     let allowed = old.iter().counts_by(|it| (it.code(), it.severity));
     let found = faults.iter().counts_by(|(code, severity, _)| (code.name(), *severity));
     let has_grown = |kind: (&str, Severity)| found.get(&kind) > allowed.get(&kind);

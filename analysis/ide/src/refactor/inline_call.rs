@@ -11,7 +11,6 @@ use lower::Located;
 use super::{Refusal, Site};
 use crate::TextEdit;
 use crate::fresh::FreshTags;
-use crate::verdict::verdict;
 
 pub(super) struct Call<'a> {
     statement: Located<'a>,
@@ -29,7 +28,7 @@ pub(super) fn find<'a>(site: &Site<'a>) -> Result<Call<'a>, Refusal> {
     };
     site.expect_sound(statement.range())?;
     let callee = site.program().function(apply.function).ok_or(Refusal::NoBody(apply.function))?;
-    if verdict(site.db, site.file).unsound_functions.contains(&apply.function) {
+    if db::faults(site.db, site.file).unsound_functions.contains(&apply.function) {
         return Err(Refusal::FunctionErrors(apply.function));
     }
     Ok(Call { statement, stm, apply, callee })

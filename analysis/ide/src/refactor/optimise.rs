@@ -9,16 +9,16 @@ use syntax::TextSize;
 
 use super::patch::patch;
 use super::{Refusal, Site};
+use crate::TextEdit;
 use crate::fresh::FreshTags;
 use crate::layout::Layout;
-use crate::verdict::verdict;
-use crate::{TextEdit, optimiser};
+use db::optimiser;
 
 pub(super) fn find<'a>(site: &Site<'a>) -> Result<(Located<'a>, &'a Arc<Function>), Refusal> {
     let found = site.function_around(site.range).and_then(|item| Some((item, item.function()?)));
     let found = found.ok_or(Refusal::NotHere("there is no function here"))?;
     site.expect_sound(site.range)?;
-    if verdict(site.db, site.file).is_top_level_unsound { Err(Refusal::TopLevelErrors) } else { Ok(found) }
+    if db::faults(site.db, site.file).is_top_level_unsound { Err(Refusal::TopLevelErrors) } else { Ok(found) }
 }
 
 pub(super) fn apply(site: &Site<'_>) -> Result<Vec<TextEdit>, Refusal> {

@@ -8,12 +8,11 @@ use syntax::{Node, SyntaxKind as K, TextRange, TextSize, Token};
 
 use super::Refusal;
 use crate::TextEdit;
-use crate::db::{self, Db, File};
 use crate::layout::{self, Layout};
-use crate::verdict::verdict;
+use db::{Db, File};
 
 pub(super) struct Site<'a> {
-    pub(super) db: &'a Db,
+    pub(super) db: &'a dyn Db,
     pub(super) file: File,
     pub(super) range: TextRange,
     pub(super) text: &'a str,
@@ -22,7 +21,7 @@ pub(super) struct Site<'a> {
 }
 
 impl<'a> Site<'a> {
-    pub(super) fn new(db: &'a Db, file: File, range: TextRange) -> Site<'a> {
+    pub(super) fn new(db: &'a dyn Db, file: File, range: TextRange) -> Site<'a> {
         let parse = file.parse(db);
         Site { db, file, range, text: parse.text(), root: parse.root(), lowered: db::lowered(db, file) }
     }
@@ -53,15 +52,15 @@ impl<'a> Site<'a> {
 
     /// Refuses if the function around `range`, or else the top level, has errors.
     pub(super) fn expect_sound(&self, range: TextRange) -> Result<(), Refusal> {
-        let verdict = verdict(self.db, self.file);
+        let faults = db::faults(self.db, self.file);
         if let Some(function) = self.function_around(range).and_then(Located::function) {
-            let is_sound = !verdict.unsound_functions.contains(&function.name());
+            let is_sound = !faults.unsound_functions.contains(&function.name());
             return is_sound.then_some(()).ok_or(Refusal::FunctionErrors(function.name()));
         }
         // Statements that are quoted on their own may well use names from elsewhere.
-        let mut faults = verdict.diagnostics.iter().filter(|it| it.prevents_optimising());
+        let mut obstacles = faults.diagnostics.iter().filter(|it| it.prevents_optimising());
         let is_sound =
-            !verdict.is_top_level_unsound || faults.all(|it| it.checked_code() == Some(Code::FreeName));
+            !faults.is_top_level_unsound || obstacles.all(|it| it.checked_code() == Some(Code::FreeName));
         is_sound.then_some(()).ok_or(Refusal::TopLevelErrors)
     }
 

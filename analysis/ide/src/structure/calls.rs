@@ -5,7 +5,7 @@ use syntax::{Node, SyntaxKind as K, TextRange, TextSize, Token};
 
 use super::outline::definitions;
 use super::{Symbol, SymbolKind};
-use crate::{db, navigation};
+use crate::navigation;
 
 /// The calls between one item and another.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -11,7 +11,7 @@ use lower::Located;
 use rustc_hash::{FxHashMap, FxHashSet};
 use syntax::{TextRange, TextSize};
 
-use crate::db::{self, Db, File, FunctionItem};
+use db::{Db, File, FunctionItem};
 
 /// The consuming occurrences in some part of a file.
 pub(super) struct Consumers {
@@ -31,7 +31,7 @@ struct Walk<'a> {
 
 impl Consumers {
     /// Covers at least `range`.
-    pub(super) fn new(db: &Db, file: File, range: TextRange) -> Consumers {
+    pub(super) fn new(db: &dyn Db, file: File, range: TextRange) -> Consumers {
         let root = db::lowered(db, file).root();
         let mut walk = Walk::new(diets(db, file));
         root.children_in(range).filter(|item| item.stm().is_some()).for_each(|item| walk.visit(item));
@@ -49,14 +49,14 @@ impl Consumers {
 }
 
 #[salsa::tracked]
-fn diets(db: &dyn salsa::Database, file: File) -> Diets {
+fn diets(db: &dyn Db, file: File) -> Diets {
     let signatures = db::lowered(db, file).program.functions.iter().rev().map(|it| &it.signature);
     signatures.map(|it| (it.name, it.params.iter().map(|param| param.ty.unique).collect())).collect()
 }
 
 /// Relative to the start of the function.
 #[salsa::tracked(returns(deref))]
-fn in_function<'db>(db: &'db dyn salsa::Database, function: FunctionItem<'db>) -> Vec<TextSize> {
+fn in_function<'db>(db: &'db dyn Db, function: FunctionItem<'db>) -> Vec<TextSize> {
     let mut walk = Walk::new(diets(db, function.file(db)));
     walk.visit(function.located(db));
     walk.ends

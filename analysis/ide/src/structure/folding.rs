@@ -2,7 +2,6 @@
 
 use syntax::{Element, Node, SyntaxKind as K, TextRange, TextSize};
 
-use crate::db;
 use crate::layout::{self, BLANKS, LINE_BREAKS};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

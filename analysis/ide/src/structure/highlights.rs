@@ -3,8 +3,8 @@
 use syntax::{TextRange, TextSize};
 
 use super::consumption::Consumers;
-use crate::db::{Db, File};
 use crate::navigation::{self, Reference};
+use db::{Db, File};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Highlight {
@@ -19,7 +19,7 @@ pub enum Access {
     Consume,
 }
 
-pub(super) fn highlights(db: &Db, file: File, offset: TextSize) -> Option<Vec<Highlight>> {
+pub(super) fn highlights(db: &dyn Db, file: File, offset: TextSize) -> Option<Vec<Highlight>> {
     let references = navigation::references(file.parse(db).root(), offset)?;
     let consumers = Consumers::new(db, file, references.first()?.range.cover(references.last()?.range));
     let highlight = |Reference { range, is_definition }| {

@@ -3,8 +3,6 @@
 use syntax::ast::{Binder, FunctionDef, Statement};
 use syntax::{Element, Node, SyntaxKind as K, TextRange, Token};
 
-use crate::db;
-
 /// Deeper symbols become siblings, as clients refuse JSON that nests without end.
 const MAX_DEPTH: usize = 32;
 

@@ -7,8 +7,8 @@ use syntax::{Element, Node, SyntaxKind as K, TextRange, Token};
 
 use super::consumption::Consumers;
 use super::variables::{self, Origin, Variables};
-use crate::db::{self, Db, File};
 use crate::names::tag_of;
+use db::{Db, File};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct SemanticToken {
@@ -99,7 +99,7 @@ impl BitOrAssign for Modifiers {
     }
 }
 
-pub(super) fn semantic_tokens(db: &Db, file: File, range: TextRange) -> Vec<SemanticToken> {
+pub(super) fn semantic_tokens(db: &dyn Db, file: File, range: TextRange) -> Vec<SemanticToken> {
     let top_level = variables::of_top_level(db, file);
     let mut functions = super::functions_in(db, file, range).peekable();
     let consumers = Consumers::new(db, file, range);

@@ -6,8 +6,8 @@ use syntax::ast::{Binder, Statement};
 use syntax::{Element, Node, SyntaxKind as K};
 
 use super::{Modifier, Modifiers};
-use crate::db::{self, File, FunctionItem};
 use crate::names::tag_of;
+use db::{Db, File, FunctionItem};
 
 #[derive(Default)]
 pub(super) struct Variables {
@@ -31,7 +31,7 @@ pub(super) enum Origin {
 }
 
 #[salsa::tracked(no_eq)]
-pub(super) fn of_function<'db>(db: &'db dyn salsa::Database, function: FunctionItem<'db>) -> Variables {
+pub(super) fn of_function<'db>(db: &'db dyn Db, function: FunctionItem<'db>) -> Variables {
     let mut variables = Variables::default();
     variables.visit(function.located(db).syntax());
     let free = variables.by_tag.iter().filter(|(_, variable)| variable.origin.is_none());
@@ -41,7 +41,7 @@ pub(super) fn of_function<'db>(db: &'db dyn salsa::Database, function: FunctionI
 
 /// Those outside the functions. A constant is a size even if only a function uses it as one.
 #[salsa::tracked(no_eq)]
-pub(super) fn of_top_level(db: &dyn salsa::Database, file: File) -> Variables {
+pub(super) fn of_top_level(db: &dyn Db, file: File) -> Variables {
     let mut variables = Variables::default();
     for item in file.parse(db).root().child_nodes().filter(|item| item.kind() != K::Function) {
         variables.visit(item);

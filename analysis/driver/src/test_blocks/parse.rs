@@ -7,7 +7,7 @@ use super::{Expected, TestBlock, TestCase, TestFailure};
 
 const DISABLED: &str = "it has the tag `disable` or `notest`";
 
-pub(crate) fn test_blocks(text: &str) -> Vec<TestBlock> {
+pub fn test_blocks(text: &str) -> Vec<TestBlock> {
     let mut is_file_disabled = false;
     let mut blocks: Vec<TestBlock> = Vec::new();
     for (range, content) in uncommented_blocks(text) {

@@ -11,9 +11,8 @@ use rustc_hash::FxHashMap;
 use syntax::{TextRange, TextSize};
 
 use crate::compile::{self, CompileError};
-use crate::db::{self, Db, File};
-use crate::diagnostics::Diagnostic;
-use crate::verdict::verdict;
+use db::Diagnostic;
+use db::{Db, File};
 
 /// A program that has a meaning. It does not hold the database, so a run never holds up a change.
 #[derive(Clone)]
@@ -91,7 +90,7 @@ impl Runnable {
         }
     }
 
-    pub(crate) fn new(db: &Db, file: File) -> Result<Runnable, CompileError> {
+    pub fn new(db: &dyn Db, file: File) -> Result<Runnable, CompileError> {
         compile::refuse(db, file, Diagnostic::prevents_running)?;
         let consumption = [Code::UseAfterConsume, Code::CannotConsume].map(Some);
         let lowered = db::lowered(db, file).clone();
@@ -100,7 +99,7 @@ impl Runnable {
             lowered,
             owners: Arc::default(),
             rep: db::rep(db, file),
-            loops_copy: verdict(db, file)
+            loops_copy: db::faults(db, file)
                 .diagnostics
                 .iter()
                 .any(|it| consumption.contains(&it.checked_code())),

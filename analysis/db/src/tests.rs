@@ -1,10 +1,14 @@
 //! After any edits, a file has the tree and the diagnostics of a fresh one, and little was done again.
 
+use std::sync::{Arc, Mutex};
+
 use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::RngSeed;
 
-use crate::{File, Host, db, fixture};
+use crate::checks::check_function;
+use crate::file::tree;
+use crate::{Database, Diagnostic, File, faults, functions, lowered};
 
 const FUNCTIONS: usize = 6;
 const STATEMENTS_PER_BODY: usize = 8;
@@ -44,8 +48,10 @@ fn program() -> String {
 }
 
 struct Session {
-    host: Host,
+    db: Database,
     file: File,
+    /// The queries that have run, such as `tree(Id(0))`.
+    log: Arc<Mutex<Vec<String>>>,
 }
 
 #[derive(Debug)]
@@ -53,20 +59,26 @@ struct Redone {
     tokens_lexed: usize,
     statements_lowered: usize,
     functions_checked: usize,
-    /// In the first of those.
+    /// In the last check of the first function.
     statements_checked: usize,
 }
 
 impl Session {
     fn new() -> Session {
-        let mut host = Host::default();
-        let file = host.open(program(), None);
-        assert!(!host.snapshot().diagnostics(file).iter().any(|it| it.is_error()));
-        Session { host, file }
+        Session::of(program())
+    }
+
+    fn of(text: String) -> Session {
+        let log: Arc<Mutex<Vec<String>>> = Arc::default();
+        let writer = log.clone();
+        let db = Database::observed(move |query| writer.lock().unwrap().push(query));
+        let file = db.open(text, None);
+        assert!(!diagnostics(&db, file).iter().any(|it| it.is_error()));
+        Session { db, file, log }
     }
 
     fn text(&self) -> &str {
-        self.host.text(self.file)
+        self.file.text(&self.db)
     }
 
     /// One of the places where `pattern` starts.
@@ -81,27 +93,37 @@ impl Session {
 
     /// Each change is a start, a length to delete, and what to insert.
     fn edit(&mut self, changes: &[(usize, usize, &str)]) -> Redone {
-        let (file, checked_before) = (self.file, self.checks().len());
-        self.host.edit(file, |draft| {
+        let file = self.file;
+        self.log.lock().unwrap().clear();
+        self.db.edit(file, |draft| {
             for &(start, deleted, inserted) in changes {
                 let [start, end] = [start, start + deleted].map(|at| draft.text().floor_char_boundary(at));
                 draft.replace(start..end, inserted);
             }
         });
-        let (snapshot, (fresh, fresh_file)) = (self.host.snapshot(), fixture::file(self.text()));
-        assert!(snapshot.root(file).green() == fresh.root(fresh_file).green(), "{}", self.text());
-        assert_eq!(snapshot.diagnostics(file), fresh.diagnostics(fresh_file), "{}", self.text());
+        let (db, fresh) = (&self.db, Database::default());
+        let fresh_file = fresh.open(self.text().to_owned(), None);
+        assert!(file.parse(db).root().green() == fresh_file.parse(&fresh).root().green(), "{}", self.text());
+        assert_eq!(diagnostics(db, file), diagnostics(&fresh, fresh_file), "{}", self.text());
+        let first = functions(db, file).first();
         Redone {
-            tokens_lexed: file.parse(&snapshot.db).tokens_lexed(),
-            statements_lowered: db::lowered(&snapshot.db, file).statements_lowered(),
-            functions_checked: self.checks().len() - checked_before,
-            statements_checked: self.checks().get(checked_before).copied().unwrap_or(0),
+            tokens_lexed: tree(db, file).tokens_lexed(),
+            statements_lowered: lowered(db, file).statements_lowered(),
+            functions_checked: self.runs_of("check_function"),
+            statements_checked: first.map_or(0, |&it| check_function(db, it).lookups.statements_checked()),
         }
     }
 
-    fn checks(&self) -> Vec<usize> {
-        self.file.reports(&self.host.db).lock().unwrap().checks.clone()
+    /// Since the start of the last edit.
+    fn runs_of(&self, query: &str) -> usize {
+        self.log.lock().unwrap().iter().filter(|run| run.split('(').next() == Some(query)).count()
     }
+}
+
+fn diagnostics(db: &Database, file: File) -> Vec<Diagnostic> {
+    let mut diagnostics = faults(db, file).diagnostics.clone();
+    diagnostics.sort_by_key(|it| (it.severity, it.range.start()));
+    diagnostics
 }
 
 fn fragment() -> impl Strategy<Value = &'static str> {
@@ -158,9 +180,9 @@ proptest! {
 
 #[test]
 fn a_fresh_file_is_far_more_work_than_those_edits() {
-    let Session { host, file } = Session::new();
-    assert!(file.parse(&host.db).tokens_lexed() > 2500);
-    assert!(db::lowered(&host.db, file).statements_lowered() > 150);
+    let Session { db, file, .. } = Session::new();
+    assert!(tree(&db, file).tokens_lexed() > 2500);
+    assert!(lowered(&db, file).statements_lowered() > 150);
 }
 
 #[test]
@@ -192,7 +214,8 @@ fn an_edit_of_a_constant_checks_the_functions_that_know_its_tag() {
     assert_eq!(session.replace_first("k_903 : i64", "k_77 : i32").functions_checked, 1);
     assert_eq!(session.replace_first("k_77", "k_78").functions_checked, 0);
     assert_eq!(session.replace_first("k_78", "k_903").functions_checked, 1);
-    assert_eq!(session.replace_first("k_903", "k_100").functions_checked, FUNCTIONS);
+    assert_eq!(session.replace_first("k_903", "k_100").functions_checked, 1);
+    assert_eq!(session.runs_of("check_with_clashes"), FUNCTIONS);
 }
 
 #[test]
@@ -200,8 +223,5 @@ fn a_brace_left_open_among_the_constants_hides_none_of_them() {
     let mut session = Session::new();
     let redone = session.replace_first("{1000}\n", "{1000}\nlet {t_50 : i32} = if true then {\n");
     assert!(redone.functions_checked <= 1, "{redone:?}");
-    assert_eq!(
-        session.host.snapshot().diagnostics(session.file).iter().filter(|it| it.is_error()).count(),
-        1
-    );
+    assert_eq!(diagnostics(&session.db, session.file).iter().filter(|it| it.is_error()).count(), 1);
 }

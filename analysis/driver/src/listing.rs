@@ -9,10 +9,10 @@ use syntax::ast::{FunctionDef, Statement};
 use syntax::{Node, Parse, TextRange};
 
 use crate::compile::{self, CompileError};
-use crate::db::{self, Db, File};
-use crate::diagnostics::Diagnostic;
-use crate::names::tag_of;
-use crate::{optimiser, stages};
+use crate::stages;
+use db::Diagnostic;
+use db::optimiser;
+use db::{Db, File};
 
 pub struct Listing {
     pub text: String,
@@ -27,7 +27,7 @@ pub struct Link {
 }
 
 /// Without `stage`, the final program. `None` if there is no such stage.
-pub(crate) fn listing(db: &Db, file: File, stage: Option<usize>) -> Result<Option<Listing>, CompileError> {
+pub fn listing(db: &dyn Db, file: File, stage: Option<usize>) -> Result<Option<Listing>, CompileError> {
     compile::refuse(db, file, Diagnostic::prevents_optimising)?;
     let cancel = || db.unwind_if_revision_cancelled();
     let program = match stage {
@@ -35,6 +35,10 @@ pub(crate) fn listing(db: &Db, file: File, stage: Option<usize>) -> Result<Optio
         None => optimiser::for_editor(db, file).as_ref().map(|it| it.run(db, Optimiser::program)),
     };
     Ok(program.map(|program| print(&program, db::lowered(db, file).root(), &cancel)))
+}
+
+fn tag_of(token: syntax::Token<'_>) -> Option<ir::Tag> {
+    Some(ir::Tag(syntax::split_variable(token.text())?.1.parse().ok()?))
 }
 
 fn print(program: &Program, source: Located<'_>, cancel: &dyn Fn()) -> Listing {
@@ -92,69 +96,4 @@ fn for_each_node<'a>(node: Node<'a>, f: &mut impl FnMut(Node<'a>)) {
 fn outermost(mut ranges: Vec<TextRange>) -> Vec<TextRange> {
     ranges.dedup_by(|later, earlier| earlier.contains_range(*later));
     ranges
-}
-
-#[cfg(test)]
-mod tests {
-    use itertools::Itertools;
-
-    use crate::{CompileError, Pass, fixture};
-
-    const TEXT: &str = r#"fun square (n_8 : i32) : {i32} = {
-  "a.fut:1:2-3"
-  let {square_9 : i32} = mul32(n_8, n_8)
-  in {square_9}
-}
-entry("main", {x: i32}, i32) main (x_1 : i32) : {i32} = {
-  let {unused_2 : i32} = add32(x_1, x_1)
-  let {y_3 : i32} = apply square(x_1) : {i32}
-  let {z_4 : i32} = xor32(x_1, y_3)
-  in {z_4}
-}"#;
-
-    /// What became of the innermost statement at a cursor that stands before `place`.
-    fn linked(place: &str) -> Vec<String> {
-        let (snapshot, file, offset) = fixture::position(&TEXT.replace(place, &format!("$0{place}")));
-        let listing = snapshot.listing(file, None).unwrap().unwrap();
-        let link = listing.links.iter().rfind(|link| link.source.contains(offset)).unwrap();
-        link.output.iter().map(|&range| listing.text[range].split_whitespace().join(" ")).collect()
-    }
-
-    #[test]
-    fn a_statement_leads_to_all_of_what_it_became() {
-        let [output] = &linked("xor32")[..] else { panic!() };
-        assert!(output.starts_with("let {z_4 : i32} = xor32(") && output.ends_with(')'), "{output}");
-        assert_eq!(linked("main ("), ["main"]);
-    }
-
-    #[test]
-    fn an_inlined_statement_belongs_to_the_call() {
-        assert!(linked("apply")[0].ends_with("mul32(x_1, x_1)"));
-    }
-
-    #[test]
-    fn a_removed_statement_leads_nowhere() {
-        assert!(linked("unused_2").is_empty());
-    }
-
-    #[test]
-    fn the_stages_lead_from_the_source_to_the_optimised_program() {
-        let (snapshot, file) = fixture::file(TEXT);
-        let stages = snapshot.stages(file).unwrap();
-        let text = |stage| snapshot.listing(file, stage).unwrap().map(|listing| listing.text);
-        assert_eq!((stages[0].name, stages[0].statements, stages[1].name), ("source", 4, "inline"));
-        assert!(stages.iter().tuple_windows().all(|(a, b)| a.name != b.name));
-        assert_eq!(stages.last().unwrap().statements, 2);
-        assert!(text(Some(0)).unwrap().contains("apply square"));
-        assert_eq!(text(Some(stages.len() - 1)), text(None));
-        assert_eq!(text(None), snapshot.optimised_text(file, Pass::ALL).ok());
-        assert_eq!(text(Some(stages.len())), None);
-    }
-
-    #[test]
-    fn a_program_with_errors_has_no_listing_and_no_stages() {
-        let (snapshot, file) = fixture::file(&TEXT.replace("x_1, y_3", "x_1, true"));
-        assert!(matches!(snapshot.listing(file, Some(0)), Err(CompileError::HasErrors(_))));
-        assert!(matches!(snapshot.stages(file), Err(CompileError::HasErrors(_))));
-    }
 }

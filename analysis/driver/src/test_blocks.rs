@@ -8,7 +8,7 @@ mod tests;
 use regex_lite::Regex;
 use syntax::TextRange;
 
-pub(crate) use self::parse::test_blocks;
+pub use self::parse::test_blocks;
 
 /// The comment lines from a `-- ==` on.
 #[derive(Clone, Debug)]

@@ -1,17 +1,16 @@
-//! The report on a function, with what it took from the rest of the file.
+//! The check of one function, and what it leaves for the check of the file and for the next of its own.
 
 use ir::{Function, Symbol, Tag, TagSet};
 
 use crate::checker::Checker;
-use crate::globals::Changes;
 use crate::summary::{Skipping, Summaries};
-use crate::{FunctionReport, Globals};
+use crate::{Environment, FunctionReport, Globals};
 
-/// Tells whether a report is still true after the constants or the other functions have changed, and saves work
-/// after the function itself has.
+/// The tags and functions that a function mentions, and the summaries that save work after it is edited.
 pub struct Lookups {
-    /// A tag that no constant has counts too, as a new constant may take it.
-    tags: TagSet,
+    /// All that it binds or uses.
+    pub(crate) tags: TagSet,
+    /// The constants that it reads, in ascending order.
     pub(crate) constants: Vec<Tag>,
     pub(crate) callees: Vec<Symbol>,
     summaries: Summaries,
@@ -24,29 +23,30 @@ pub fn check_function(
     globals: &Globals,
     cancel: &dyn Fn(),
 ) -> (FunctionReport, Lookups) {
-    let checker = Checker::after_function(function, globals, None, cancel);
-    checker.conclude().expect("nothing was skipped")
+    check_function_in(function, globals, None, cancel)
 }
 
-/// The same for a new version of a function, but for the order of the diagnostics. `earlier` must not be
-/// [affected](Lookups::are_affected_by) by what has changed outside the function.
-pub fn check_again(
+/// `earlier` comes from any earlier check of the function. It saves work, and changes nothing but the order of the
+/// diagnostics.
+pub fn check_function_in(
     function: &Function,
-    globals: &Globals,
-    earlier: &Lookups,
+    environment: &dyn Environment,
+    earlier: Option<&Lookups>,
     cancel: &dyn Fn(),
 ) -> (FunctionReport, Lookups) {
-    let with = |summaries: &Summaries| {
-        Checker::after_function(function, globals, Some(Skipping::new(summaries)), cancel).conclude()
+    let with = |summaries: Option<&Summaries>| {
+        Checker::after_function(function, environment, summaries.map(Skipping::new), cancel).conclude()
     };
-    with(&earlier.summaries).or_else(|| with(&Summaries::default())).expect("nothing was skipped")
+    with(earlier.map(|earlier| &earlier.summaries))
+        .or_else(|| with(Some(&Summaries::default())))
+        .expect("nothing was skipped")
 }
 
 impl Lookups {
-    pub fn are_affected_by(&self, changes: &Changes) -> bool {
-        changes.affect_all
-            || !self.tags.is_disjoint(&changes.constants)
-            || self.callees.iter().any(|callee| changes.functions.contains(callee))
+    /// Those of the tags of the constants that the function binds again.
+    pub fn rebound(&self, constants: &TagSet) -> Vec<Tag> {
+        let shared = self.tags.intersection(constants).copied();
+        shared.filter(|tag| self.constants.binary_search(tag).is_err()).collect()
     }
 
     /// How many statements were checked rather than skipped.
@@ -64,7 +64,7 @@ impl Checker<'_> {
         let mut tags =
             TagSet::with_capacity_and_hasher(self.scope.names().len() + bound.len(), Default::default());
         tags.extend(self.scope.names().chain(self.scope.unbound_names()).map(|name| name.tag));
-        if !bound.iter().all(|&tag| tags.insert(tag)) {
+        if !bound.iter().all(|&tag| tags.insert(tag) && !self.environment.is_constant(tag)) {
             return None;
         }
         tags.extend(self.scope.missed());

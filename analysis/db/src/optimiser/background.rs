@@ -13,13 +13,13 @@ use ir::Symbol;
 use rustc_hash::FxHashMap;
 use simplify::{Optimised, Optimiser};
 
-use crate::db::Db;
+use crate::Db;
 
 /// How long an edit may have to wait.
 const PATIENCE: Duration = Duration::from_millis(1);
 
 /// It is `None` only while it is dropped.
-pub(crate) struct Background(Option<Arc<State>>);
+pub struct Background(Option<Arc<State>>);
 
 struct State {
     optimiser: LazyLock<Optimiser, Box<dyn FnOnce() -> Optimiser + Send>>,
@@ -37,7 +37,7 @@ impl Background {
     }
 
     /// See [`super::part`].
-    pub(super) fn part(&self, db: &Db, function: Option<Symbol>) -> Option<Arc<Optimised>> {
+    pub(super) fn part(&self, db: &dyn Db, function: Option<Symbol>) -> Option<Arc<Optimised>> {
         let parts = || self.state().parts.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(part) = parts().get(&function) {
             return part.clone();
@@ -48,9 +48,9 @@ impl Background {
     }
 
     /// `work` also gets a callback, which unwinds once nobody waits for the result.
-    pub(crate) fn run<T: Send + 'static>(
+    pub fn run<T: Send + 'static>(
         &self,
-        db: &Db,
+        db: &dyn Db,
         work: impl FnOnce(&Optimiser, &dyn Fn()) -> T + Send + 'static,
     ) -> T {
         let (state, waiter, (sender, result)) = (self.state().clone(), Arc::new(()), mpsc::channel());
@@ -90,46 +90,4 @@ impl Drop for Background {
 
 fn spawn(work: impl FnOnce() + Send + 'static) -> JoinHandle<()> {
     thread::Builder::new().stack_size(ir::STACK_SIZE).spawn(work).expect("a thread can be started")
-}
-
-#[cfg(test)]
-mod tests {
-    use std::panic::{AssertUnwindSafe, catch_unwind};
-
-    use super::*;
-    use crate::{Host, fixture, optimiser};
-
-    const TEXT: &str = "fun f () : {i32} = { {1i32} }";
-
-    #[test]
-    fn an_edit_does_not_wait_for_work_that_is_slow_to_stop() {
-        let mut host = Host::default();
-        let file = host.open(TEXT.to_owned(), None);
-        let ((started, has_started), (release, released)) = (mpsc::channel(), mpsc::channel());
-        let snapshot = host.snapshot();
-        let request = thread::spawn(move || {
-            snapshot.run(|snapshot| {
-                let background = optimiser::for_editor(&snapshot.db, file).as_ref().unwrap();
-                background.run(&snapshot.db, move |_, cancel| {
-                    started.send(false).unwrap();
-                    released.recv().unwrap();
-                    started.send(catch_unwind(AssertUnwindSafe(cancel)).is_err()).unwrap();
-                })
-            })
-        });
-        has_started.recv().unwrap();
-        host.set_text(file, String::new());
-        assert!(request.join().unwrap().is_err());
-        release.send(()).unwrap();
-        assert!(has_started.recv().unwrap(), "the work is told to stop");
-    }
-
-    #[test]
-    fn a_panic_reaches_whoever_waits() {
-        let (snapshot, file) = fixture::file(TEXT);
-        let background = optimiser::for_editor(&snapshot.db, file).as_ref().unwrap();
-        let run = || background.run(&snapshot.db, |_, _| resume_unwind(Box::new("a bug")));
-        let outcome: Result<(), _> = catch_unwind(AssertUnwindSafe(run));
-        assert_eq!(outcome.unwrap_err().downcast_ref(), Some(&"a bug"));
-    }
 }

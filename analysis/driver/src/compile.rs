@@ -4,10 +4,9 @@ use ir::{OwnerId, Part, Program};
 use rustc_hash::FxHashMap;
 use simplify::Pass;
 
-use crate::db::{self, Db, File};
-use crate::diagnostics::Diagnostic;
-use crate::verdict::verdict;
-use crate::{format, optimiser};
+use db::Diagnostic;
+use db::optimiser;
+use db::{Db, File};
 
 /// Choices about the C for a native executable.
 #[derive(Clone, Debug)]
@@ -52,16 +51,13 @@ pub enum CompileError {
     Codegen(#[from] codegen::Error),
 }
 
-pub(crate) fn optimised_text(db: &Db, file: File, passes: &[Pass]) -> Result<String, CompileError> {
+/// Without passes it is the program as it is written, which then needs no meaning.
+pub fn optimised_program(db: &dyn Db, file: File, passes: &[Pass]) -> Result<Program, CompileError> {
     refuse(db, file, if passes.is_empty() { Diagnostic::is_error } else { Diagnostic::prevents_optimising })?;
-    let program = optimised(db, file, db::lowered(db, file).program.clone(), passes);
-    if passes.is_empty() {
-        return Ok(format::with_comments(&program, db::lowered(db, file).root(), file.parse(db).text()));
-    }
-    Ok(ir::print::program(&program).text)
+    Ok(optimised(db, file, db::lowered(db, file).program.clone(), passes))
 }
 
-pub(crate) fn c_source(db: &Db, file: File, options: &BuildOptions) -> Result<String, CompileError> {
+pub fn c_source(db: &dyn Db, file: File, options: &BuildOptions) -> Result<String, CompileError> {
     refuse(db, file, Diagnostic::prevents_running)?;
     let lines =
         options.line_directives.then(|| codegen::Lines { path: options.path.clone(), of: lines(db, file) });
@@ -72,8 +68,12 @@ pub(crate) fn c_source(db: &Db, file: File, options: &BuildOptions) -> Result<St
     Ok(codegen::generate(&program, &codegen_options)?)
 }
 
-pub(crate) fn refuse(db: &Db, file: File, is_obstacle: fn(&Diagnostic) -> bool) -> Result<(), CompileError> {
-    let obstacles = verdict(db, file).diagnostics.iter().filter(|diagnostic| is_obstacle(diagnostic));
+pub(crate) fn refuse(
+    db: &dyn Db,
+    file: File,
+    is_obstacle: fn(&Diagnostic) -> bool,
+) -> Result<(), CompileError> {
+    let obstacles = db::faults(db, file).diagnostics.iter().filter(|diagnostic| is_obstacle(diagnostic));
     match obstacles.min_by_key(|diagnostic| (diagnostic.severity, diagnostic.range.start())) {
         Some(first) if first.is_error() => Err(CompileError::HasErrors(first.clone())),
         Some(first) => Err(CompileError::Meaningless(first.clone())),
@@ -81,7 +81,7 @@ pub(crate) fn refuse(db: &Db, file: File, is_obstacle: fn(&Diagnostic) -> bool) 
     }
 }
 
-fn with_checks(db: &Db, file: File, options: &BuildOptions) -> Program {
+fn with_checks(db: &dyn Db, file: File, options: &BuildOptions) -> Program {
     let mut program = db::lowered(db, file).program.clone();
     match options.safety {
         Safety::Unsafe => simplify::drop_asserts(&mut program),
@@ -94,12 +94,12 @@ fn with_checks(db: &Db, file: File, options: &BuildOptions) -> Program {
     program
 }
 
-fn optimised(db: &Db, file: File, program: Program, passes: &[Pass]) -> Program {
+fn optimised(db: &dyn Db, file: File, program: Program, passes: &[Pass]) -> Program {
     optimiser::for_program(db, file, program, passes).program(&|| db.unwind_if_revision_cancelled())
 }
 
 /// The line, from 1, of each `let` and each function header.
-fn lines(db: &Db, file: File) -> FxHashMap<OwnerId, u32> {
+fn lines(db: &dyn Db, file: File) -> FxHashMap<OwnerId, u32> {
     let root = db::lowered(db, file).root();
     let owners =
         root.descendants_in(root.range()).filter(|owner| owner.stm().is_some() || owner.function().is_some());
@@ -118,11 +118,15 @@ mod tests {
   in {x_1}
 }"#;
 
+    fn optimised_text(db: &dyn Db, file: File, passes: &[Pass]) -> Result<String, CompileError> {
+        Ok(ir::print::program(&optimised_program(db, file, passes)?).text)
+    }
+
     #[test]
     fn only_the_given_passes_run() {
-        let (snapshot, file) = fixture::file(TEXT);
-        assert!(snapshot.optimised_text(file, Pass::ALL).unwrap().contains("{42i32}"));
-        assert!(snapshot.optimised_text(file, &[]).unwrap().contains("mul32(6i32, 7i32)"));
+        let (db, file) = fixture::file(TEXT);
+        assert!(optimised_text(&db, file, Pass::ALL).unwrap().contains("{42i32}"));
+        assert!(optimised_text(&db, file, &[]).unwrap().contains("mul32(6i32, 7i32)"));
     }
 
     #[test]
@@ -131,8 +135,8 @@ mod tests {
                     let {x_2 : i32} = if k_1 then {\n let {y_3 : i32} = 1i32 in {y_3} } else {0i32} : {i32}\n\n  \
                     let {z_4 : i32} = x_2 in {z_4} }";
         for line_end in ["\n", "\r\n", "\r"] {
-            let (snapshot, file) = fixture::file(&text.replace('\n', line_end));
-            let mut lines: Vec<u32> = lines(&snapshot.db, file).into_values().collect();
+            let (db, file) = fixture::file(&text.replace('\n', line_end));
+            let mut lines: Vec<u32> = lines(&db, file).into_values().collect();
             lines.sort_unstable();
             assert_eq!(lines, [2, 4, 6, 7, 9]);
         }
@@ -140,26 +144,26 @@ mod tests {
 
     #[test]
     fn a_program_with_errors_is_not_compiled() {
-        let (snapshot, file) = fixture::file(&TEXT.replace("7i32", "7i64"));
+        let (db, file) = fixture::file(&TEXT.replace("7i32", "7i64"));
         assert!(matches!(
-            snapshot.c_source(file, &BuildOptions::new(String::new())),
+            c_source(&db, file, &BuildOptions::new(String::new())),
             Err(CompileError::HasErrors(_))
         ));
     }
 
     #[test]
     fn pasted_statements_with_free_names_are_printed_but_not_optimised() {
-        let (snapshot, file) = fixture::file("let {y_2 : i32} = add32(x_1, 1i32)");
-        assert!(snapshot.optimised_text(file, &[]).is_ok());
-        assert!(matches!(snapshot.optimised_text(file, Pass::ALL), Err(CompileError::Meaningless(_))));
+        let (db, file) = fixture::file("let {y_2 : i32} = add32(x_1, 1i32)");
+        assert!(optimised_text(&db, file, &[]).is_ok());
+        assert!(matches!(optimised_text(&db, file, Pass::ALL), Err(CompileError::Meaningless(_))));
     }
 
     #[test]
     fn an_entry_point_whose_header_is_wrong_is_not_built() {
-        let (snapshot, file) = fixture::file(&TEXT.replace("{}, i32", "{}, f64"));
-        assert!(snapshot.optimised_text(file, Pass::ALL).is_ok());
+        let (db, file) = fixture::file(&TEXT.replace("{}, i32", "{}, f64"));
+        assert!(optimised_text(&db, file, Pass::ALL).is_ok());
         assert!(matches!(
-            snapshot.c_source(file, &BuildOptions::new(String::new())),
+            c_source(&db, file, &BuildOptions::new(String::new())),
             Err(CompileError::Meaningless(_))
         ));
     }

@@ -8,11 +8,10 @@ use syntax::ast::Binder;
 use syntax::{Node, TextRange, Token};
 
 use crate::compile::{self, CompileError};
-use crate::db::{self, Db, File};
-use crate::diagnostics::Diagnostic;
-use crate::names::tag_of;
-use crate::optimiser;
 use crate::stages::{self, StageSummary};
+use db::Diagnostic;
+use db::optimiser;
+use db::{Db, File};
 
 pub struct Explanation {
     /// In the order of the text.
@@ -35,7 +34,7 @@ pub struct Remark {
     pub place: Option<TextRange>,
 }
 
-pub(crate) fn explain(db: &Db, file: File, passes: &[Pass]) -> Result<Explanation, CompileError> {
+pub fn explain(db: &dyn Db, file: File, passes: &[Pass]) -> Result<Explanation, CompileError> {
     compile::refuse(db, file, Diagnostic::prevents_optimising)?;
     let optimiser = optimiser::with_passes(db, file, passes);
     let root = db::lowered(db, file).root();
@@ -54,7 +53,7 @@ pub(crate) fn explain(db: &Db, file: File, passes: &[Pass]) -> Result<Explanatio
 }
 
 /// The fate in a word or two.
-pub(crate) fn label(kind: &FateKind) -> String {
+pub fn label(kind: &FateKind) -> String {
     let on_one_line = |name: &Name| name.to_string().split_whitespace().collect::<Vec<&str>>().join(" ");
     match kind {
         FateKind::Kept => "kept".to_owned(),
@@ -70,15 +69,16 @@ pub(crate) fn label(kind: &FateKind) -> String {
 }
 
 /// A remark points at a statement's pattern, as its first line may be only provenance.
-pub(crate) fn locate(
-    remarks: &[simplify::Remark],
-    statements: &FxHashMap<OwnerId, Located<'_>>,
-) -> Vec<Remark> {
+pub fn locate(remarks: &[simplify::Remark], statements: &FxHashMap<OwnerId, Located<'_>>) -> Vec<Remark> {
     let place = |id: OwnerId| {
         let located = statements.get(&id)?;
         Some(located.stm().map_or(located.range(), |stm| located.part(stm.pattern_part)))
     };
     remarks.iter().map(|it| Remark { text: it.text.clone(), place: it.statement.and_then(place) }).collect()
+}
+
+fn tag_of(token: syntax::Token<'_>) -> Option<ir::Tag> {
+    Some(ir::Tag(syntax::split_variable(token.text())?.1.parse().ok()?))
 }
 
 fn explain_binding(

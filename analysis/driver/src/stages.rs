@@ -3,9 +3,9 @@
 use simplify::{Pass, Stage};
 
 use crate::compile::{self, CompileError};
-use crate::db::{self, Db, File};
-use crate::diagnostics::Diagnostic;
-use crate::optimiser;
+use db::Diagnostic;
+use db::optimiser;
+use db::{Db, File};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct StageSummary {
@@ -18,19 +18,19 @@ pub struct StageSummary {
 
 const SOURCE: &str = "source";
 
-pub(crate) fn stages(db: &Db, file: File) -> Result<Vec<StageSummary>, CompileError> {
+pub fn stages(db: &dyn Db, file: File) -> Result<Vec<StageSummary>, CompileError> {
     compile::refuse(db, file, Diagnostic::prevents_optimising)?;
     Ok(summaries(for_editor(db, file)))
 }
 
 /// Kept until the next edit, as an editor asks for the list first and for the texts later.
 #[salsa::tracked(no_eq)]
-pub(crate) fn for_editor(db: &dyn salsa::Database, file: File) -> Vec<Stage> {
+pub(crate) fn for_editor(db: &dyn Db, file: File) -> Vec<Stage> {
     with_passes(db, file, Pass::ALL)
 }
 
 /// The file must have no errors.
-pub(crate) fn with_passes(db: &Db, file: File, passes: &[Pass]) -> Vec<Stage> {
+pub(crate) fn with_passes(db: &dyn Db, file: File, passes: &[Pass]) -> Vec<Stage> {
     let mut program = db::lowered(db, file).program.clone();
     program.forget_aliases();
     let mut stages = vec![Stage { name: SOURCE, program }];

@@ -1,0 +1,31 @@
+//! The salsa queries that take a file from its text to its checked and optimised functions.
+//!
+//! The editor and the command line ask the same ones. This crate knows nothing of cursors or Markdown.
+//!
+//! ```text
+//! text ─▶ tree ─▶ lowered ─▶ functions ─┬─▶ signature, constant ─▶ check of a function ─▶ faults
+//!                                       └─▶ outline ─▶ plan ─▶ optimised function ─▶ fates
+//! ```
+
+#![allow(unexpected_cfgs, reason = "salsa's macros name a target that older compilers do not know")]
+
+pub mod line_index;
+pub mod optimiser;
+pub mod provenance;
+
+mod aliases;
+mod checks;
+mod database;
+mod diagnosis;
+mod diagnostic;
+mod file;
+mod items;
+#[cfg(test)]
+mod tests;
+
+pub use crate::aliases::alias_graph;
+pub use crate::database::{Database, Db, unwind_at_statement, unwind_if_cancelled};
+pub use crate::diagnosis::{Faults, faults, lacks_name_source};
+pub use crate::diagnostic::{Diagnostic, DiagnosticKind};
+pub use crate::file::{File, Parsed, line_number, lowered, rep};
+pub use crate::items::{FunctionItem, function_item, functions};

@@ -1,0 +1,21 @@
+//! Work on whole programs: optimising and explaining them, running and testing them, and translating them to C.
+//!
+//! This crate knows nothing of cursors, files or processes.
+
+#![allow(unexpected_cfgs, reason = "salsa's macros name a target that older compilers do not know")]
+
+mod compile;
+pub mod explain;
+#[cfg(test)]
+mod fixture;
+mod listing;
+mod run;
+mod stages;
+mod test_blocks;
+
+pub use crate::compile::{BuildOptions, CompileError, Safety, c_source, optimised_program};
+pub use crate::explain::{ExplainedBinding, Explanation, Remark, explain};
+pub use crate::listing::{Link, Listing, listing};
+pub use crate::run::{RunFailure, RunOptions, RunOutcome, Runnable};
+pub use crate::stages::{StageSummary, stages};
+pub use crate::test_blocks::{Expected, TestBlock, TestCase, TestFailure, test_blocks};
