@@ -31,7 +31,7 @@ pub use crate::name::{Name, Operand, OwnerId, Part, Place, Symbol, Tag, TagMap, 
 pub use crate::op::*;
 pub use crate::prim::{BinOp, Builtin, ConvOp, PrimType, Scalar, UnOp};
 pub use crate::program::*;
-pub use crate::rename::Rename;
+pub use crate::rename::{Rename, rename_by};
 pub use crate::substitute::{Substitute, Substitution};
 pub use crate::type_of::{operand_type, type_of};
 pub use crate::types::*;

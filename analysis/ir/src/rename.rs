@@ -1,12 +1,13 @@
-//! Gives every binder a fresh tag, so that code can be copied.
+//! Gives variables other names, where they are bound as well as where they are used.
 
 use std::convert::Infallible;
 
 use crate::traverse::{Mapper, Rebuild, Scope};
-use crate::{Binding, Body, Name, TagMap, TagSupply};
+use crate::{Binding, Body, Name, Substitute, Substitution, TagMap, TagSupply, Type};
 
 pub trait Rename {
-    /// Free variables keep their tags. Returns the new name of each binder.
+    /// Gives every binder a fresh tag, so that code can be copied. Free variables keep their tags. Returns the
+    /// new name of each binder.
     fn rename(&mut self, tags: &mut TagSupply) -> TagMap<Name>;
 }
 
@@ -16,6 +17,12 @@ impl<T: Rebuild + ?Sized> Rename for T {
         let Ok(()) = self.rebuild(&mut renamer);
         renamer.names
     }
+}
+
+/// As [`Substitute::substitute`], but a variable that is replaced by another gets that name at its binder too.
+pub fn rename_by(node: &mut (impl Rebuild + ?Sized), substitution: &Substitution) {
+    node.substitute(substitution);
+    let Ok(()) = node.rebuild(&mut BinderSubstituter(substitution));
 }
 
 struct Renamer<'a> {
@@ -39,6 +46,25 @@ impl Mapper for Renamer<'_> {
             self.names.insert(std::mem::replace(name, new).tag, new);
         }
         binders.rebuild(self)
+    }
+
+    fn body(&mut self, _: Scope<'_>, body: &mut Body) -> Result<(), Infallible> {
+        body.rebuild(self)
+    }
+}
+
+struct BinderSubstituter<'a>(&'a Substitution);
+
+impl Mapper for BinderSubstituter<'_> {
+    type Error = Infallible;
+
+    fn ty(&mut self, _: &mut Type) -> Result<(), Infallible> {
+        Ok(())
+    }
+
+    fn binders(&mut self, binders: &mut [Binding]) -> Result<(), Infallible> {
+        binders.iter_mut().for_each(|binding| binding.name.substitute(self.0));
+        Ok(())
     }
 
     fn body(&mut self, _: Scope<'_>, body: &mut Body) -> Result<(), Infallible> {

@@ -119,3 +119,28 @@ fn renaming_changes_binders_and_substitution_changes_free_variables() {
     );
     assert_eq!(body.results[0].value.to_string(), "x_9");
 }
+
+#[test]
+fn renaming_by_a_substitution_changes_the_binder_and_keeps_each_place() {
+    let at = |base: &str, tag: u64, part: u32| Name { part: Part(part), ..Name::new(base, Tag(tag)) };
+    let bound = Stm::new(vec![Binding::new(at("x", 1, 1), Type::I64)], Exp::Operand(at("n", 2, 2).into()));
+    let mut body = Body::new(vec![bound.into()], [at("x", 1, 3).into()]);
+    let replacements = [(Tag(1), at("y", 7, 9).into()), (Tag(2), Operand::i64(4))];
+    rename_by(&mut body, &Substitution::from_iter(replacements));
+
+    assert_eq!(printed(&body.stms), ["let {y_7 : i64} = 4i64"]);
+    let (stm, result) = (&body.stms[0], body.results[0].value);
+    let Exp::Operand(value) = stm.exp else { panic!("{stm:?}") };
+    assert_eq!(result.to_string(), "y_7");
+    assert_eq!([stm.pattern[0].name.part.0, value.part().0, result.part().0], [1, 2, 3]);
+}
+
+#[test]
+fn substitution_leaves_no_constant_or_repeat_among_aliases() {
+    let name = |tag: u64| Name::new("a", Tag(tag));
+    let aliases = Some([1, 2, 3, 4].map(name).into());
+    let mut stm = Stm::new(vec![Binding { aliases, ..Binding::new(name(9), Type::I64) }], Exp::Missing);
+    let replacements = [(Tag(1), name(2).into()), (Tag(3), Operand::i64(0)), (Tag(4), name(5).into())];
+    stm.substitute(&Substitution::from_iter(replacements));
+    assert_eq!(stm.pattern[0].aliases.as_deref(), Some(&[name(2), name(5)][..]));
+}
