@@ -12,6 +12,7 @@
 pub mod line_index;
 pub mod optimiser;
 pub mod provenance;
+pub mod resolve;
 
 mod aliases;
 mod checks;

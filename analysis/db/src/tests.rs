@@ -8,6 +8,7 @@ use proptest::test_runner::RngSeed;
 
 use crate::checks::check_function;
 use crate::file::tree;
+use crate::resolve::{Resolver, Variable};
 use crate::{Database, Diagnostic, File, faults, functions, lowered};
 
 const FUNCTIONS: usize = 6;
@@ -126,6 +127,12 @@ fn diagnostics(db: &Database, file: File) -> Vec<Diagnostic> {
     diagnostics
 }
 
+/// What each name stands for.
+fn variables(db: &Database, file: File) -> Vec<Variable> {
+    let mut resolver = Resolver::new(db, file);
+    file.parse(db).root().tokens().filter_map(|token| resolver.resolve(token)).collect()
+}
+
 fn fragment() -> impl Strategy<Value = &'static str> {
     let pieces = "{ } ( ) \" -- * é 0 2 let in fun i64 x_1 a_2 k_900 v_100 f0 alloc(8i64)".split(' ');
     let lines = ["", "", " ", "\n", "\r\n", "\nlet {v_101 : bool} = true\n", "\nfun f1 () : {} = { {} }\n"];
@@ -141,7 +148,7 @@ proptest! {
     })]
 
     #[test]
-    fn any_edits_give_the_fresh_tree_and_diagnostics(
+    fn any_edits_give_the_fresh_tree_diagnostics_and_names(
         edits in prop::collection::vec(
             prop::collection::vec((any::<Index>(), any::<bool>(), prop_oneof![0..4usize, 0..90usize], fragment()), 1..3),
             1..12,
@@ -153,6 +160,9 @@ proptest! {
             let start = |at: Index, is_early| at.index(if is_early { 200 } else { session.text().len() + 1 });
             let changes: Vec<_> = changes.iter().map(|&(at, is_early, len, new)| (start(at, is_early), len, new)).collect();
             session.edit(&changes);
+            let fresh = Database::default();
+            let fresh_file = fresh.open(session.text().to_owned(), None);
+            assert_eq!(variables(&session.db, session.file), variables(&fresh, fresh_file), "{}", session.text());
         }
     }
 
@@ -224,4 +234,25 @@ fn a_brace_left_open_among_the_constants_hides_none_of_them() {
     let redone = session.replace_first("{1000}\n", "{1000}\nlet {t_50 : i32} = if true then {\n");
     assert!(redone.functions_checked <= 1, "{redone:?}");
     assert_eq!(diagnostics(&session.db, session.file).iter().filter(|it| it.is_error()).count(), 1);
+}
+
+#[test]
+fn resolution_runs_on_demand_and_only_for_the_blocks_around_an_edit() {
+    let mut session = Session::new();
+    assert_eq!(session.runs_of("scope"), 0);
+    variables(&session.db, session.file);
+    // The file, and each function with its loop and its branch.
+    assert_eq!(session.runs_of("scope"), 1 + 3 * FUNCTIONS);
+
+    for (old, new, blocks) in [
+        ("in {v_300}", "in {v_301}", 4),
+        ("in {r_8}", "in {x_1}", 2),
+        // The function that follows is parsed again. The others only move.
+        ("fun f0", "fun added (x_1 : i8) : {} = { {} }\nfun f0", 3),
+    ] {
+        session.replace_first(old, new);
+        assert_eq!(session.runs_of("scope"), 0);
+        variables(&session.db, session.file);
+        assert_eq!((session.runs_of("scope"), session.runs_of("all_definitions")), (blocks, 0), "{new}");
+    }
 }
