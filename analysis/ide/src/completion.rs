@@ -10,6 +10,7 @@ mod snippet;
 mod templates;
 #[cfg(test)]
 mod tests;
+pub(crate) mod wanted;
 
 use ir::{Binding, Builtin, Name, PrimType, Program, Rep, Type};
 use itertools::Itertools;
@@ -19,9 +20,10 @@ pub use self::signature::SignatureHelp;
 use self::cursor::Cursor;
 use self::forms::{Callee, ScalarOp};
 use self::scope::Scope;
-use self::site::{Fit, Site, Wanted};
+use self::site::Site;
 use self::snippet::Snippet;
 use self::templates::{Defaults, Template};
+use self::wanted::{Fit, Wanted};
 use crate::fresh::FreshTags;
 use crate::hover::operations;
 use crate::layout::{self, Layout};
@@ -83,7 +85,7 @@ impl Snapshot {
         let (db, text) = (&self.db, self.text(file));
         let lowered = db::lowered(db, file);
         let cursor = Cursor::at(file.parse(db), offset)?;
-        let scope = Scope::at(lowered.root(), &cursor);
+        let scope = Scope::at(db, file, &cursor);
         let rest_of_line = text[cursor.word.end().into()..].lines().next().unwrap_or_default().trim_start();
         let mut completer = Completer {
             db,
@@ -129,7 +131,7 @@ struct Completer<'a> {
 impl<'a> Completer<'a> {
     fn complete(&mut self, site: Site) {
         match site {
-            Site::Statement => self.statements(),
+            Site::Statement { ending } => self.statements(ending),
             Site::Expression(wanted) => self.expressions(&wanted),
             Site::Operand(wanted) => self.variables(&self.live(), &wanted),
             Site::Function(wanted) => self.functions(&wanted),
@@ -146,12 +148,12 @@ impl<'a> Completer<'a> {
         self.scope.live(self.db, self.file)
     }
 
-    fn statements(&mut self) {
+    fn statements(&mut self, ending: &str) {
         let defaults = Defaults::new(&self.live(), None);
         for template in templates::statements(self.program.dialect, self.rep) {
             self.template(Fit::Exact, &template, &defaults);
         }
-        self.word(Fit::Other, CompletionKind::Keyword, self.scope.ending(), None);
+        self.word(Fit::Other, CompletionKind::Keyword, ending, None);
     }
 
     fn expressions(&mut self, wanted: &Wanted) {

@@ -2,7 +2,7 @@
 //!
 //! Each dump is cut into `rows` at the edges of its statements. `matching` pairs the rows, and with them the
 //! names that they bind. `render` writes both dumps so that only rows which really differ look different.
-//! All of this goes by tokens, so a dump may have errors.
+//! All of this goes by the syntax tree, so a dump may have errors.
 
 mod matching;
 mod render;
@@ -42,7 +42,7 @@ pub struct Change {
 impl Snapshot {
     /// `file` is the old dump.
     pub fn compare(&self, file: File, new: &Snapshot, new_file: File) -> Comparison {
-        let (old, new) = (rows::items(self.root(file)), rows::items(new.root(new_file)));
+        let (old, new) = (rows::items(&self.db, file), rows::items(&new.db, new_file));
         render::render(&matching::Matching::new(&old, &new))
     }
 }

@@ -82,7 +82,7 @@ impl<'a> Fault<'a> {
     fn scope(&self, range: TextRange) -> Option<(Cursor<'a>, Scope<'a>)> {
         let cursor = Cursor::at(self.parse, range.start()).filter(|cursor| cursor.word.is_empty());
         let cursor = cursor.or_else(|| Cursor::at(self.parse, range.end()))?;
-        let scope = Scope::at(self.lowered.root(), &cursor);
+        let scope = Scope::at(self.db, self.file, &cursor);
         Some((cursor, scope))
     }
 }

@@ -1,11 +1,12 @@
 //! Tags that nothing in a file has, and the edits that keep `name_source` above them.
 
-use ir::{MAX_TAG, Name, Program, Symbol, Tag, TagSupply};
-use syntax::{Node, SyntaxKind as K, TextRange, TextSize, Token};
-
-use crate::layout;
-use crate::{TextEdit, names};
+use db::resolve::tag_of;
 use db::{Db, File, FunctionItem, Parsed, lacks_name_source};
+use ir::{MAX_TAG, Name, Program, Symbol, Tag, TagSupply};
+use syntax::{Node, SyntaxKind as K, TextRange, Token};
+
+use crate::TextEdit;
+use crate::layout;
 
 /// This goes by tokens, so a fresh tag differs from those in broken code and of unbound names too.
 pub(crate) struct FreshTags<'a> {
@@ -24,6 +25,11 @@ impl<'a> FreshTags<'a> {
         self.supply.fresh(base)
     }
 
+    /// A name that is `written` but for its tag.
+    pub(crate) fn fresh_for(&mut self, written: &str) -> Name {
+        self.fresh(syntax::split_variable(written).map_or(written, |(base, _)| base))
+    }
+
     /// Whether a tag was taken that is too large to be read back.
     pub(crate) fn has_run_out(&self) -> bool {
         self.supply.next_tag().0 > MAX_TAG
@@ -36,20 +42,13 @@ impl<'a> FreshTags<'a> {
     }
 }
 
-/// Changes only the digits of a variable.
-pub(crate) fn set_tag(variable: Token<'_>, tag: Tag) -> TextEdit {
-    let digits = syntax::split_variable(variable.text()).map_or("", |(_, digits)| digits);
-    let end = variable.range().end();
-    TextEdit { range: TextRange::new(end - TextSize::of(digits), end), new_text: tag.0.to_string() }
-}
-
 /// `None` if the file has no `name_source`, or if it is `next` already.
 pub(crate) fn set_name_source(root: Node<'_>, next: Tag) -> Option<TextEdit> {
     let (token, new_text) = (name_source(root)?, next.0.to_string());
     (token.text() != new_text).then(|| TextEdit { range: token.range(), new_text })
 }
 
-/// The same, but `None` too if it is higher.
+/// As [`set_name_source`], but it never lowers the number.
 pub(crate) fn raise_name_source(root: Node<'_>, next: Tag) -> Option<TextEdit> {
     let is_lower = name_source(root)?.text().parse().is_ok_and(|old: u64| old < next.0);
     set_name_source(root, next).filter(|_| is_lower)
@@ -94,7 +93,7 @@ fn above_function<'db>(db: &'db dyn Db, function: FunctionItem<'db>) -> u64 {
 fn above(node: Node<'_>) -> u64 {
     let mut next = 0;
     node.for_each_token(K::Var, &mut |token, _| {
-        next = next.max(names::tag_of(token).filter(|tag| tag.0 <= MAX_TAG).map_or(0, |tag| tag.0 + 1));
+        next = next.max(tag_of(token).filter(|tag| tag.0 <= MAX_TAG).map_or(0, |tag| tag.0 + 1));
     });
     next
 }

@@ -31,7 +31,7 @@ pub struct Hover {
 
 pub(crate) fn hover(db: &dyn Db, file: File, run: Option<&RunReport>, offset: TextSize) -> Option<Hover> {
     let root = file.parse(db).root();
-    if let Some(mention) = names::mention_at(root, offset) {
+    if let Some(mention) = names::mention_at(db, file, offset) {
         return hover_on_name(db, file, run, mention);
     }
     let touching = root.tokens_in(TextRange::empty(offset)).filter(|token| !token.kind().is_trivia());
@@ -47,7 +47,9 @@ pub(crate) fn hover(db: &dyn Db, file: File, run: Option<&RunReport>, offset: Te
 
 fn hover_on_name(db: &dyn Db, file: File, run: Option<&RunReport>, mention: Mention<'_>) -> Option<Hover> {
     let paragraphs = match mention.target {
-        Target::Variable(variable) => describe_variable(db, file, run, variable.binder?, variable.tag)?,
+        Target::Variable(variable) => {
+            describe_variable(db, file, run, names::binder(file.parse(db).root(), variable)?, variable.tag)?
+        }
         Target::Function { definition: Some(function), .. } => describe_function(db, file, function)?,
         Target::Function { name, definition: None } => describe_builtin(name)?,
     };

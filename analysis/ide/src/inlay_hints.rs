@@ -6,9 +6,9 @@ use syntax::ast::{Binder, Statement};
 use syntax::{TextRange, TextSize};
 
 use crate::last_run::{BoundValue, RunReport};
-use crate::names::tag_of;
 use crate::observed;
 use db::optimiser::optimised;
+use db::resolve::tag_of;
 use db::{Db, File};
 use driver::explain;
 

@@ -29,6 +29,7 @@ mod names;
 mod navigation;
 mod observed;
 mod rename;
+mod substitution;
 mod text_edit;
 
 use std::panic::AssertUnwindSafe;
@@ -159,11 +160,11 @@ impl Snapshot {
     }
 
     pub fn definition(&self, file: File, offset: TextSize) -> Option<TextRange> {
-        navigation::definition(self.root(file), offset)
+        navigation::definition(&self.db, file, offset)
     }
 
     pub fn references(&self, file: File, offset: TextSize) -> Option<Vec<Reference>> {
-        navigation::references(self.root(file), offset)
+        navigation::references(&self.db, file, offset)
     }
 
     /// The first function that touches `range`.
@@ -178,11 +179,11 @@ impl Snapshot {
 
     /// The range of the name that a rename at `offset` would change.
     pub fn prepare_rename(&self, file: File, offset: TextSize) -> Result<TextRange, RenameError> {
-        rename::prepare_rename(self.root(file), offset)
+        rename::prepare_rename(&self.db, file, offset)
     }
 
     pub fn rename(&self, file: File, offset: TextSize, new_name: &str) -> Result<Vec<TextEdit>, RenameError> {
-        rename::rename(self.root(file), offset, new_name)
+        rename::rename(&self.db, file, offset, new_name)
     }
 
     /// The text in the compiler's layout, unless it has a syntax error.

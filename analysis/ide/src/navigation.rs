@@ -1,8 +1,10 @@
 //! Go to definition, and find references.
 
-use syntax::{Node, TextRange, TextSize, Token};
+use db::resolve::Resolver;
+use db::{Db, File};
+use syntax::{TextRange, TextSize};
 
-use crate::names::mention_at;
+use crate::names::{self, Target, mention_at};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Reference {
@@ -10,15 +12,26 @@ pub struct Reference {
     pub is_definition: bool,
 }
 
-pub(crate) fn definition(root: Node<'_>, offset: TextSize) -> Option<TextRange> {
-    mention_at(root, offset)?.target.definition().map(Token::range)
+pub(crate) fn definition(db: &dyn Db, file: File, offset: TextSize) -> Option<TextRange> {
+    mention_at(db, file, offset)?.target.definition()
 }
 
-pub(crate) fn references(root: Node<'_>, offset: TextSize) -> Option<Vec<Reference>> {
-    let target = mention_at(root, offset)?.target;
-    let definition = target.definition().map(Token::range);
-    let reference = |range: TextRange| Reference { range, is_definition: Some(range) == definition };
-    Some(target.occurrences(root).into_iter().map(reference).collect())
+/// In the order of the text, the definition among them.
+pub(crate) fn references(db: &dyn Db, file: File, offset: TextSize) -> Option<Vec<Reference>> {
+    let target = mention_at(db, file, offset)?.target;
+    let ranges = match target {
+        Target::Function { name, .. } => names::mentions_of_function(file.parse(db).root(), name),
+        Target::Variable(variable) => {
+            Resolver::new(db, file).occurrences(variable).iter().map(|it| it.range).collect()
+        }
+    };
+    let definition = target.definition();
+    Some(
+        ranges
+            .into_iter()
+            .map(|range| Reference { range, is_definition: Some(range) == definition })
+            .collect(),
+    )
 }
 
 #[cfg(test)]

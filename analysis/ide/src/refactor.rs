@@ -1,15 +1,16 @@
 //! Edits that keep the meaning of a program.
 //!
 //! Each refactoring first finds its target, which is cheap and decides whether it is offered. Those that
-//! replace names work on tokens. The others work on the IR, and [`patch`] makes small edits of the result.
+//! replace names edit the places that a substitution changes. Those that rewrite code print new IR, and `patch`
+//! makes small edits of it.
 
 mod dead_code;
 mod extract;
+mod fresh_tags;
 mod guard;
 mod inline_call;
 mod inline_variable;
 mod optimise;
-mod pasted;
 mod patch;
 mod provenance;
 mod renumber;
@@ -119,7 +120,7 @@ impl Snapshot {
             Refactoring::InlineVariable => inline_variable::find(site).is_ok(),
             Refactoring::InlineCall => inline_call::find(site).is_ok(),
             Refactoring::ExtractFunction => extract::find(site).is_ok(),
-            Refactoring::FreshTags => pasted::has_binder(site),
+            Refactoring::FreshTags => fresh_tags::has_binder(site),
             Refactoring::RemoveDeadCode => dead_code::is_likely(site),
             Refactoring::ApplyOptimiser => optimise::find(site).is_ok(),
             Refactoring::StripProvenance => provenance::is_present(site),
@@ -140,7 +141,7 @@ impl Snapshot {
             Refactoring::InlineVariable => inline_variable::inline(site),
             Refactoring::InlineCall => inline_call::inline(site),
             Refactoring::ExtractFunction => extract::extract(site),
-            Refactoring::FreshTags => pasted::retag(site),
+            Refactoring::FreshTags => fresh_tags::retag(site),
             Refactoring::RemoveDeadCode => dead_code::remove(site),
             Refactoring::ApplyOptimiser => optimise::apply(site),
             Refactoring::StripProvenance => provenance::strip(site),

@@ -1,10 +1,12 @@
 //! Renames a variable or a function, or says why not.
 
-use ir::{Builtin, Tag};
+use db::resolve::{Resolver, Variable};
+use db::{Db, File};
+use ir::{Builtin, Name, Tag};
 use syntax::{Node, SyntaxKind as K, TextRange, TextSize};
 
-use crate::names::{self, Mention, Scope, Target, Variable};
-use crate::{TextEdit, fresh};
+use crate::names::{self, Mention, Target};
+use crate::{TextEdit, fresh, substitution};
 
 /// `name_source` must be above every tag.
 const MAX_TAG: u64 = ir::MAX_TAG - 1;
@@ -25,30 +27,55 @@ pub enum RenameError {
     FunctionTaken(String),
 }
 
-pub(crate) fn prepare_rename(root: Node<'_>, offset: TextSize) -> Result<TextRange, RenameError> {
-    Ok(renameable_at(root, offset)?.range)
+pub(crate) fn prepare_rename(db: &dyn Db, file: File, offset: TextSize) -> Result<TextRange, RenameError> {
+    Ok(renameable_at(db, file, offset)?.range)
 }
 
 /// The edits are in the order of the text.
-pub(crate) fn rename(root: Node<'_>, offset: TextSize, new_name: &str) -> Result<Vec<TextEdit>, RenameError> {
-    let target = renameable_at(root, offset)?.target;
-    let (new_text, header_edit) = match target {
-        Target::Function { name, .. } => {
-            check_function_name(root, name, new_name)?;
-            (new_name.to_owned(), None)
-        }
+pub(crate) fn rename(
+    db: &dyn Db,
+    file: File,
+    offset: TextSize,
+    new_name: &str,
+) -> Result<Vec<TextEdit>, RenameError> {
+    match renameable_at(db, file, offset)?.target {
+        Target::Function { name, .. } => rename_function(file.parse(db).root(), name, new_name),
         Target::Variable(variable) => {
-            let (new_text, tag) = variable_name(new_name, variable.tag)?;
-            (new_text, if tag == variable.tag { None } else { claim_tag(root, variable, tag)? })
+            rename_variable(db, file, variable, variable_name(new_name, variable.tag)?)
         }
-    };
-    let edits =
-        target.occurrences(root).into_iter().map(|range| TextEdit { range, new_text: new_text.clone() });
-    Ok(header_edit.into_iter().chain(edits).collect())
+    }
 }
 
-fn renameable_at(root: Node<'_>, offset: TextSize) -> Result<Mention<'_>, RenameError> {
-    let mention = names::mention_at(root, offset).ok_or(RenameError::NothingHere)?;
+fn rename_variable(
+    db: &dyn Db,
+    file: File,
+    variable: Variable,
+    new: Name,
+) -> Result<Vec<TextEdit>, RenameError> {
+    let (mut resolver, mut edits) = (Resolver::new(db, file), Vec::new());
+    if new.tag != variable.tag {
+        if let Some(holder) = resolver.holder_of(new.tag, variable.extent) {
+            return Err(RenameError::TagTaken { tag: new.tag.0, by: holder.token.text().to_owned() });
+        }
+        edits.extend(fresh::raise_name_source(file.parse(db).root(), Tag(new.tag.0 + 1)));
+    }
+    edits.extend(substitution::rename(
+        db,
+        file,
+        resolver.occurrences(variable).into_iter().map(|it| (it, new)),
+    ));
+    Ok(edits)
+}
+
+/// Functions have no scopes and no tags, so a function is its spelling.
+fn rename_function(root: Node<'_>, old_name: &str, new_name: &str) -> Result<Vec<TextEdit>, RenameError> {
+    check_function_name(root, old_name, new_name)?;
+    let mentions = names::mentions_of_function(root, old_name).into_iter();
+    Ok(mentions.map(|range| TextEdit { range, new_text: new_name.to_owned() }).collect())
+}
+
+fn renameable_at(db: &dyn Db, file: File, offset: TextSize) -> Result<Mention<'_>, RenameError> {
+    let mention = names::mention_at(db, file, offset).ok_or(RenameError::NothingHere)?;
     match mention.target {
         Target::Function { name, definition: None } if Builtin::from_name(name).is_some() => {
             Err(RenameError::Builtin(name.to_owned()))
@@ -76,7 +103,7 @@ fn check_function_name(root: Node<'_>, old_name: &str, name: &str) -> Result<(),
 }
 
 /// A name without a tag of its own keeps the old one.
-fn variable_name(name: &str, old_tag: Tag) -> Result<(String, Tag), RenameError> {
+fn variable_name(name: &str, old_tag: Tag) -> Result<Name, RenameError> {
     let (base, tag) = match syntax::split_variable(name) {
         Some((base, digits)) => {
             let tag = digits.parse().ok().filter(|&tag| tag <= MAX_TAG);
@@ -94,7 +121,7 @@ fn variable_name(name: &str, old_tag: Tag) -> Result<(String, Tag), RenameError>
     } else if base.trim_start_matches(['-', '+']).starts_with(|c: char| c.is_ascii_digit()) {
         "it starts like a number"
     } else {
-        return Ok((tagged, tag));
+        return Ok(Name::new(base, tag));
     };
     Err(RenameError::Unreadable { name: name.to_owned(), kind: "variable", reason })
 }
@@ -102,19 +129,6 @@ fn variable_name(name: &str, old_tag: Tag) -> Result<(String, Tag), RenameError>
 /// Our lexer takes any character beyond ASCII, but the compiler's takes only letters and digits.
 fn has_only_name_characters(name: &str) -> bool {
     name.chars().all(|c| c.is_alphanumeric() || c.is_ascii() && !c.is_ascii_control())
-}
-
-/// Checks that `variable` can have this tag, and raises `name_source` above it if need be.
-fn claim_tag(root: Node<'_>, variable: Variable<'_>, tag: Tag) -> Result<Option<TextEdit>, RenameError> {
-    let in_scope = variable.scope.items(root).find_map(|item| names::tokens_tagged(item, tag).next());
-    let constant = || match variable.scope {
-        Scope::Function(_) => names::constant(root, tag)?.name(),
-        Scope::File | Scope::Constants => None,
-    };
-    if let Some(holder) = in_scope.or_else(constant) {
-        return Err(RenameError::TagTaken { tag: tag.0, by: holder.text().to_owned() });
-    }
-    Ok(fresh::raise_name_source(root, Tag(tag.0 + 1)))
 }
 
 #[cfg(test)]
@@ -201,6 +215,30 @@ fun g (x_4 : i32) : {i32} = { let {z_6 : i32} = apply f(x_4, k_1) : {i32} in {z_
             expect![[r#"
                 let {product_5 : i32} = 1i32
                 let {y_6 : i32} = apply f(product_5, *product_5) : {i32}"#]],
+        );
+    }
+
+    #[test]
+    fn text_that_does_not_lower_is_renamed_too() {
+        check(
+            "let {$0x_1 : i32} = 1i32\nlet {y_2 : i32} = add33(x_1, x_1)\nlet {z_3 : i32} = x_1 ) x_1\nin {x_1}",
+            "a",
+            expect![[r#"
+                let {a_1 : i32} = 1i32
+                let {y_2 : i32} = add33(a_1, a_1)
+                let {z_3 : i32} = a_1 ) a_1
+                in {a_1}"#]],
+        );
+    }
+
+    #[test]
+    fn of_two_variables_with_one_tag_only_one_is_renamed() {
+        check(
+            "fun f (x_1 : i8) : {i8} = { let {r_2 : i8} = loop {$0x_1 : i8} = {x_1} while c_3 do { {x_1} } in {x_1} }",
+            "y_9",
+            expect![
+                "fun f (x_1 : i8) : {i8} = { let {r_2 : i8} = loop {y_9 : i8} = {x_1} while c_3 do { {y_9} } in {x_1} }"
+            ],
         );
     }
 

@@ -4,20 +4,22 @@ pub(crate) mod calls;
 mod consumption;
 mod folding;
 mod highlights;
+mod modifiers;
 mod outline;
+mod roles;
 mod search;
 mod selection;
 mod tokens;
-mod variables;
 
 use syntax::{TextRange, TextSize};
 
 pub use self::calls::Calls;
 pub use self::folding::{Fold, FoldKind};
 pub use self::highlights::{Access, Highlight};
+pub use self::modifiers::{Modifier, Modifiers};
 pub use self::outline::{Symbol, SymbolKind};
 pub use self::search::{FoundSymbol, Rank};
-pub use self::tokens::{Modifier, Modifiers, SemanticToken, TokenKind};
+pub use self::tokens::{SemanticToken, TokenKind};
 use crate::{File, Snapshot};
 use db::{Db, FunctionItem};
 
@@ -45,7 +47,7 @@ impl Snapshot {
 
     /// The function or constant that the name at `offset` stands for.
     pub fn call_item(&self, file: File, offset: TextSize) -> Option<Symbol> {
-        calls::item_at(self.root(file), offset)
+        calls::item_at(&self.db, file, offset)
     }
 
     /// The function or constant of this name that is nearest to where it was before any edits.

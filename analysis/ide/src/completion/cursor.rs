@@ -18,7 +18,7 @@ pub(crate) struct Cursor<'a> {
     pub(super) starts_line: bool,
     /// The tokens of the innermost statement or item that are outside brackets.
     pub(super) outermost: Level<'a>,
-    /// Its brackets that are open, from the outside in.
+    /// The open brackets of that statement or item, from the outside in.
     pub(super) brackets: Vec<Level<'a>>,
 }
 
@@ -29,7 +29,7 @@ pub(super) struct Level<'a> {
     /// The token before the opening bracket.
     pub(super) head: &'a str,
     pub(super) commas: usize,
-    /// Those after the last comma.
+    /// The tokens after the last comma.
     pub(super) tokens: Vec<Token<'a>>,
 }
 
@@ -60,6 +60,15 @@ impl<'a> Cursor<'a> {
             cursor.follows_statement = true;
         }
         Some(cursor)
+    }
+
+    /// The path without a statement that has ended.
+    pub(super) fn enclosing_nodes(&self) -> &[Node<'a>] {
+        &self.path[..self.path.len() - usize::from(self.follows_statement)]
+    }
+
+    pub(super) fn ended_statement(&self) -> Option<Node<'a>> {
+        self.path.last().copied().filter(|_| self.follows_statement)
     }
 
     pub(super) fn innermost(&self) -> &Level<'a> {

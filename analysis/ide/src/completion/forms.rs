@@ -3,7 +3,7 @@
 use ir::prim::{BuiltinKind, ConvKind};
 use ir::{BinOp, Builtin, ConvOp, Dialect, Form, PrimType, Program, Rep, Signature, Symbol, Type, UnOp};
 
-use super::site::Wanted;
+use super::wanted::Wanted;
 
 /// An operation that is not on scalars.
 pub(crate) struct Operation {
@@ -31,7 +31,7 @@ pub(super) enum Callee<'a> {
     Builtin(Builtin),
 }
 
-/// With the arguments that they have in this dialect.
+/// Every operation, with the arguments that it has in this dialect.
 pub(crate) fn all(dialect: Dialect) -> Vec<Operation> {
     let size = |label: &'static str| Param { label, wanted: Wanted::SIZE };
     let array = |label: &'static str| Param { label, wanted: Wanted::Array };

@@ -1,14 +1,16 @@
-//! The variables that can be used at the cursor.
+//! The variables that can be used at the cursor, with their types.
 
-use ir::traverse::{BodyKind, for_each_body};
+use db::alias_graph;
+use db::resolve::Resolver;
+use db::{Db, File};
+use ir::traverse::for_each_body;
 use ir::*;
 use itertools::Itertools;
 use lower::Located;
-use syntax::{Node, SyntaxKind as K, TextRange};
+use rustc_hash::FxHashSet;
+use syntax::{SyntaxKind as K, TextRange, TextSize};
 
 use super::cursor::Cursor;
-use db::alias_graph;
-use db::{Db, File};
 
 pub(crate) struct Scope<'a> {
     /// The innermost statement or item that holds the cursor.
@@ -19,38 +21,24 @@ pub(crate) struct Scope<'a> {
     bindings: Vec<Binding>,
     /// The statements that have run on the way to the cursor, as one stretch for each body.
     past: Vec<TextRange>,
-    /// The statements whose body holds the cursor. What a loop consumes is gone before its body runs.
+    /// The statements whose parameters are in scope. What a loop consumes is gone before its body runs.
     entered: Vec<OwnerId>,
-    in_kernel_body: bool,
 }
 
 impl<'a> Scope<'a> {
-    pub(crate) fn at(root: Located<'a>, cursor: &Cursor<'_>) -> Scope<'a> {
-        let (bindings, past, entered) = Default::default();
-        let mut scope = Scope { owner: root, item: root, bindings, past, entered, in_kernel_body: false };
-        for (index, &node) in cursor.path.iter().enumerate() {
-            let next = cursor.path.get(index + 1).map(|next| next.kind());
-            let is_in_body = next == Some(K::Body)
-                || (next.is_none() && cursor.anchor.is_some_and(|it| matches!(it.text(), "{" | "while")));
-            let is_in_binding = cursor.path.get(index + 2).is_some_and(|it| it.kind() == K::Binding);
-            match node.kind() {
-                K::Root | K::Body => scope.pass_statements(node, cursor),
-                K::Stm if next.is_none() && cursor.follows_statement => {}
-                // The statements in text that the parser skipped have no IR.
-                K::Stm | K::Function if !scope.enter(node) => break,
-                // The types in a pattern may mention its own variables.
-                K::Stm if next == Some(K::List) => {
-                    scope
-                        .bindings
-                        .extend(scope.owner.stm().into_iter().flat_map(|stm| &stm.pattern).cloned());
-                }
-                K::Lambda => scope.enter_body(node, BodyKind::Lambda),
-                K::LoopExp if is_in_body || is_in_binding => scope.enter_body(node, BodyKind::Loop),
-                K::SegExp if is_in_body || next == Some(K::Lambda) => {
-                    scope.enter_body(node, BodyKind::Kernel)
-                }
-                _ => {}
-            }
+    pub(crate) fn at(db: &'a dyn Db, file: File, cursor: &Cursor<'_>) -> Scope<'a> {
+        let root = db::lowered(db, file).root();
+        let owners = owners_around(root, cursor);
+        let mut scope = Scope {
+            owner: *owners.last().unwrap_or(&root),
+            item: owners.iter().copied().find(|it| it.function().is_some()).unwrap_or(root),
+            bindings: Vec::new(),
+            past: past(cursor),
+            entered: Vec::new(),
+        };
+        let binders = binders_in_scope(Resolver::new(db, file), cursor);
+        for owner in owners {
+            scope.add_bindings(owner, TextRange::up_to(cursor.word.start()), &binders);
         }
         scope
     }
@@ -60,7 +48,7 @@ impl<'a> Scope<'a> {
         self.bindings.iter().rev().unique_by(|binding| binding.name)
     }
 
-    /// The same without those that were consumed, or that share memory with one that was.
+    /// The bindings, without those that were consumed, or that share memory with one that was.
     pub(crate) fn live(&self, db: &dyn Db, file: File) -> Vec<&Binding> {
         let dead = self.dead(db, file);
         self.bindings().filter(|binding| !dead.contains(&binding.name.tag)).collect()
@@ -78,45 +66,23 @@ impl<'a> Scope<'a> {
         Some(types.iter().map(|ty| ty.named_by(&stm.pattern)).collect())
     }
 
-    /// The word that comes before the results of the body.
-    pub(super) fn ending(&self) -> &'static str {
-        if self.in_kernel_body { "return" } else { "in" }
-    }
-
-    fn pass_statements(&mut self, body: Node<'_>, cursor: &Cursor<'_>) {
-        let Some(anchor) = cursor.anchor else { return };
-        let so_far = TextRange::new(body.range().start(), anchor.range().end());
-        let ended = cursor.path.last().filter(|_| cursor.follows_statement).map(|node| node.range());
-        let is_past = |it: &Located<'_>| {
-            it.range().start() >= so_far.start()
-                && (it.range().end() <= anchor.range().start() || Some(it.range()) == ended)
-        };
-        let statements: Vec<Located<'a>> = self.owner.children_in(so_far).filter(is_past).collect();
-        self.bindings
-            .extend(statements.iter().filter_map(|it| it.stm()).flat_map(|stm| &stm.pattern).cloned());
-        self.past.extend(statements.iter().map(|it| it.range()).reduce(TextRange::cover));
-    }
-
-    fn enter(&mut self, node: Node<'_>) -> bool {
-        let found = self.owner.children_in(node.range()).find(|child| child.range() == node.range());
-        let Some(owner) = found else { return false };
-        (self.owner, self.in_kernel_body) = (owner, false);
+    /// Looks the binders up in the IR of `owner`, and in that of its statements in `range`.
+    fn add_bindings(&mut self, owner: Located<'_>, range: TextRange, binders: &FxHashSet<TextSize>) {
+        let is_wanted =
+            |owner: Located<'_>, it: &Binding| binders.contains(&owner.part(it.name.part).start());
         if let Some(function) = owner.function() {
-            self.item = owner;
-            self.bindings.extend_from_slice(&function.signature.params);
+            self.bindings.extend(function.signature.params.iter().filter(|it| is_wanted(owner, it)).cloned());
+        } else if let Some(stm) = owner.stm() {
+            let outer = self.bindings.len();
+            for_each_body(&stm.exp, |scope, _| {
+                self.bindings.extend(scope.binders().filter(|it| is_wanted(owner, it)).cloned());
+            });
+            self.entered.extend((self.bindings.len() > outer).then_some(owner.id()));
         }
-        true
-    }
-
-    fn enter_body(&mut self, node: Node<'_>, kind: BodyKind) {
-        let owner = self.owner;
-        let Some(stm) = owner.stm() else { return };
-        self.in_kernel_body = kind == BodyKind::Kernel;
-        for_each_body(&stm.exp, |scope, _| {
-            let is_here = |it: &&Binding| node.range().contains_range(owner.part(it.name.part));
-            self.bindings.extend(scope.binders().filter(|_| scope.kind == kind).filter(is_here).cloned());
-        });
-        self.entered.push(owner.id());
+        for child in owner.children_in(range) {
+            let pattern = child.stm().into_iter().flat_map(|stm| &stm.pattern);
+            self.bindings.extend(pattern.filter(|it| is_wanted(child, it)).cloned());
+        }
     }
 
     fn dead(&self, db: &dyn Db, file: File) -> TagSet {
@@ -132,4 +98,33 @@ impl<'a> Scope<'a> {
         let has_happened = |id: OwnerId| self.entered.contains(&id) || owners.get(&id).is_some_and(is_past);
         deaths.into_iter().filter(|(_, place)| has_happened(place.owner)).map(|(tag, _)| tag).collect()
     }
+}
+
+/// Where the name of each starts.
+fn binders_in_scope(mut resolver: Resolver<'_>, cursor: &Cursor<'_>) -> FxHashSet<TextSize> {
+    match (cursor.ended_statement(), cursor.anchor) {
+        (Some(statement), _) => resolver.scope_after(statement.range()).map(|it| it.name.start()).collect(),
+        (None, Some(anchor)) => resolver.scope_at(anchor.range().start()).map(|it| it.name.start()).collect(),
+        (None, None) => FxHashSet::default(),
+    }
+}
+
+/// The file, and then the function and the statements that hold the cursor. Text that the parser skipped has
+/// no IR, so the statements in it are left out.
+fn owners_around<'a>(root: Located<'a>, cursor: &Cursor<'_>) -> Vec<Located<'a>> {
+    let mut nodes =
+        cursor.enclosing_nodes().iter().filter(|node| matches!(node.kind(), K::Stm | K::Function));
+    let inner = |owner: &Located<'a>| {
+        let range = nodes.next()?.range();
+        owner.children_in(range).find(|child| child.range() == range)
+    };
+    std::iter::successors(Some(root), inner).collect()
+}
+
+/// For the file and each body around the cursor, the text before the piece of it that holds the cursor.
+fn past(cursor: &Cursor<'_>) -> Vec<TextRange> {
+    let nodes = cursor.enclosing_nodes();
+    let ends = nodes.iter().skip(1).map(|inner| inner.range().start()).chain([cursor.word.start()]);
+    let bodies = nodes.iter().zip(ends).filter(|(node, _)| matches!(node.kind(), K::Root | K::Body));
+    bodies.map(|(body, end)| TextRange::new(body.range().start(), end)).collect()
 }

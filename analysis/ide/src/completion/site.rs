@@ -5,14 +5,18 @@ use std::convert::Infallible;
 use ir::traverse::{Walk, Walker};
 use ir::*;
 use lower::Located;
-use syntax::{SyntaxKind as K, Token};
+use syntax::{Node, SyntaxKind as K, Token, ast};
 
 use super::cursor::{Cursor, Level};
 use super::forms::{self, Callee};
 use super::scope::Scope;
+use super::wanted::Wanted;
 
 pub(crate) enum Site {
-    Statement,
+    /// With the word that comes before the results of the body.
+    Statement {
+        ending: &'static str,
+    },
     Expression(Wanted),
     Operand(Wanted),
     Function(Wanted),
@@ -22,55 +26,11 @@ pub(crate) enum Site {
     Attribute(Option<String>),
 }
 
-#[derive(Clone)]
-pub(crate) enum Wanted {
-    Anything,
-    Array,
-    Memory,
-    Type(Type),
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Fit {
-    Exact,
-    /// Only sizes differ, or the type is not known yet.
-    Near,
-    Other,
-}
-
-impl Wanted {
-    pub(super) const SIZE: Wanted = Wanted::Type(Type::I64);
-
-    pub(crate) fn fit(&self, ty: &Type) -> Fit {
-        match self {
-            _ if ty.is_missing() => Fit::Near,
-            Wanted::Anything => Fit::Exact,
-            Wanted::Array if ty.is_array() || ty.is_acc() => Fit::Exact,
-            Wanted::Memory if ty.is_mem() => Fit::Exact,
-            Wanted::Type(wanted) if wanted.agrees_with(ty) => Fit::Exact,
-            Wanted::Type(wanted) if wanted.without_sizes().agrees_with(ty) => Fit::Near,
-            _ => Fit::Other,
-        }
-    }
-
-    pub(super) fn element(&self) -> Option<PrimType> {
-        if let Wanted::Type(ty) = self { ty.element() } else { None }
-    }
-
-    fn of(ty: Option<Type>) -> Wanted {
-        ty.map_or(Wanted::Anything, Wanted::Type)
-    }
-
-    fn prim(ty: Option<PrimType>) -> Wanted {
-        Wanted::of(ty.map(Type::prim))
-    }
-}
-
 impl Site {
     /// `None` where a new name, or only punctuation, can come.
     pub(crate) fn at(cursor: &Cursor<'_>, scope: &Scope<'_>, program: &Program) -> Option<Site> {
         if starts_statement(cursor) {
-            return Some(Site::Statement);
+            return Some(Site::Statement { ending: if is_in_kernel_body(cursor) { "return" } else { "in" } });
         }
         let level = cursor.innermost();
         if cursor.brackets.iter().any(|level| level.is(K::LBracket) && level.head == "#") {
@@ -111,16 +71,16 @@ impl Site {
 }
 
 /// Whether nothing in the type is unknown.
-pub(crate) fn is_writable(ty: &Type) -> bool {
+fn is_writable(ty: &Type) -> bool {
     !ty.is_missing() && ty.shape().iter().all(|size| matches!(size, Operand::Var(_) | Operand::Const(..)))
 }
 
 fn starts_statement(cursor: &Cursor<'_>) -> bool {
     let (Some(anchor), Some(parent)) = (cursor.anchor, cursor.path.last()) else { return true };
     cursor.follows_statement
+        || body_opener(*parent).is_some_and(|opener| opener.range() == anchor.range())
         || match (anchor.text(), parent.kind()) {
-            ("->", K::Lambda) | ("}", K::NameSource) => true,
-            ("{", K::Function | K::LoopExp | K::SegExp | K::GpuExp) => true,
+            ("}", K::NameSource) | ("{", K::GpuExp) => true,
             ("{", _) => {
                 let is_branch = cursor.brackets.len() == 1
                     && matches!(cursor.innermost().head, "then" | "else" | "->")
@@ -134,6 +94,20 @@ fn starts_statement(cursor: &Cursor<'_>) -> bool {
             ("}", K::Types) => cursor.brackets.is_empty(),
             _ => anchor.kind() == K::Provenance,
         }
+}
+
+fn is_in_kernel_body(cursor: &Cursor<'_>) -> bool {
+    let mut around = cursor.enclosing_nodes().iter().rev();
+    let owner = around.find(|node| node.kind().is_expression() || ast::Lambda::cast(**node).is_some());
+    owner.is_some_and(|&owner| ast::Kernel::cast(owner).is_some())
+}
+
+/// The token before the body of a function, lambda, loop or kernel.
+fn body_opener(node: Node<'_>) -> Option<Token<'_>> {
+    (ast::FunctionDef::cast(node).and_then(ast::FunctionDef::open_brace))
+        .or_else(|| ast::Lambda::cast(node)?.arrow())
+        .or_else(|| ast::Loop::cast(node)?.open_brace())
+        .or_else(|| ast::Kernel::cast(node)?.open_brace())
 }
 
 fn outside_brackets(expression: &[Token<'_>], annotation: Option<Type>) -> Option<Site> {

@@ -21,7 +21,7 @@ pub(super) struct Template {
     text: String,
 }
 
-/// What the places hold at first. They come from the nearest variables, so that the snippet checks.
+/// The texts that the tab stops start with. They come from the nearest variables, so that the snippet checks.
 pub(super) struct Defaults {
     scalar: PrimType,
     element: PrimType,

@@ -109,13 +109,13 @@ impl<'a> Names<'a> {
     /// For rows of one shape. A name that nothing binds is paired where it is first seen.
     fn agree(&mut self, old: &Row<'a>, new: &Row<'a>) -> bool {
         old.names.iter().zip(&new.names).all(|(old, new)| {
-            let is_local = |name: &Name<'_>| matches!(name.id, Id::Variable(Some(_), _));
+            let is_local = |name: &Name<'_>| matches!(name.id, Id::Local(_));
             let is_alike = untagged(old.text).eq(untagged(new.text));
             if is_alike && !is_local(old) && !is_local(new) {
                 self.pair(old.id, new.id, new.text);
             }
             // A variable that got another name counts once, where it is bound.
-            let is_use = matches!(old.id, Id::Variable(..)) && !old.is_binder;
+            let is_use = matches!(old.id, Id::Local(_) | Id::Global(_) | Id::Free(_)) && !old.is_binder;
             (is_alike || is_use) && self.forward.get(&old.id).is_some_and(|&(id, _)| id == new.id)
         })
     }

@@ -4,15 +4,16 @@ use std::borrow::Cow;
 use std::hash::{BuildHasher, Hash};
 use std::sync::LazyLock;
 
+use db::resolve::{Extent, Resolver, Variable};
+use db::{Db, File};
 use ir::Tag;
 use itertools::Itertools;
 use regex_lite::Regex;
 use rustc_hash::{FxHashMap, FxHashSet};
 use syntax::ast::FunctionDef;
-use syntax::{Element, Node, SyntaxKind as K, Token};
+use syntax::{Element, SyntaxKind as K, TextSize, Token};
 
 use crate::layout::LINE_BREAKS;
-use crate::names::tag_of;
 
 /// The types, all the constants, or one function.
 pub(super) struct Item<'a> {
@@ -26,13 +27,13 @@ pub(super) struct Row<'a> {
     /// With the white space that comes before each of them.
     pub(super) tokens: Vec<(&'a str, Token<'a>)>,
     pub(super) names: Vec<Name<'a>>,
-    /// A hash of all but the names.
+    /// A hash of the tokens other than names. Each hash below adds to the one above it.
     pub(super) shape: u64,
-    /// Of that and the names without their tags.
+    /// Adds the names without their tags.
     pub(super) look: u64,
-    /// Of that and the origins of the variables that it uses.
+    /// Adds the `origin` of each row that binds a variable which this one uses.
     pub(super) origin: u64,
-    /// Of that and whether its own variables are used.
+    /// Adds whether each variable that the row binds is used.
     pub(super) role: u64,
 }
 
@@ -48,28 +49,34 @@ pub(super) struct Name<'a> {
 /// What a name stands for within one dump.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Id<'a> {
-    /// With the index of the function that binds it, if one does.
-    Variable(Option<usize>, Tag),
+    /// A variable that a function binds, by where it does so.
+    Local(TextSize),
+    /// The same for one that is bound outside functions.
+    Global(TextSize),
+    Free(Tag),
     Function(&'a str),
     TuningParameter(&'a str),
 }
 
-pub(super) fn items(root: Node<'_>) -> Vec<Item<'_>> {
-    let (mut types, mut constants, mut functions) = (Cutter::default(), Cutter::default(), Vec::new());
-    for child in root.children() {
+pub(super) fn items(db: &dyn Db, file: File) -> Vec<Item<'_>> {
+    let cutter = || Cutter::new(Resolver::new(db, file));
+    let (mut types, mut constants, mut functions) = (cutter(), cutter(), Vec::new());
+    for child in file.parse(db).root().children() {
         match child.node() {
             Some(node) if node.kind() == K::NameSource => {}
             Some(node) if node.kind() == K::Types => types.element(child, K::Root),
             Some(node) if node.kind() == K::Function => {
-                let mut cutter = Cutter::default();
+                let mut cutter = cutter();
                 cutter.element(child, K::Root);
                 let name = FunctionDef::cast(node).and_then(FunctionDef::name).map_or("", Token::text);
-                functions.push(cutter.finish(name, Some(functions.len())));
+                functions.push(Item { function: Some(name), title: name, rows: cutter.finish() });
             }
             _ => constants.element(child, K::Root),
         }
     }
-    [types.finish("types", None), constants.finish("constants", None)].into_iter().chain(functions).collect()
+    let others = [("types", types), ("constants", constants)];
+    let others = others.map(|(title, cutter)| Item { function: None, title, rows: cutter.finish() });
+    others.into_iter().chain(functions).collect()
 }
 
 /// The parts of a name other than its tags. One that was made from another name may have several, and
@@ -85,6 +92,16 @@ pub(super) fn hash(value: impl Hash) -> u64 {
     std::hash::BuildHasherDefault::<std::hash::DefaultHasher>::new().hash_one(value)
 }
 
+impl Id<'_> {
+    fn of(variable: Variable) -> Self {
+        match (variable.definition, variable.extent) {
+            (Some(definition), Extent::Function(_)) => Id::Local(definition.name.start()),
+            (Some(definition), Extent::File | Extent::TopLevel) => Id::Global(definition.name.start()),
+            (None, _) => Id::Free(variable.tag),
+        }
+    }
+}
+
 impl Name<'_> {
     pub(super) fn stem(&self) -> u64 {
         hash(untagged(self.text).collect_vec())
@@ -97,8 +114,8 @@ impl<'a> Row<'a> {
     }
 }
 
-#[derive(Default)]
 struct Cutter<'a> {
+    resolver: Resolver<'a>,
     rows: Vec<Row<'a>>,
     row: Row<'a>,
     space: &'a str,
@@ -106,6 +123,10 @@ struct Cutter<'a> {
 }
 
 impl<'a> Cutter<'a> {
+    fn new(resolver: Resolver<'a>) -> Cutter<'a> {
+        Cutter { resolver, rows: Vec::new(), row: Row::default(), space: "", is_in_size: false }
+    }
+
     fn element(&mut self, element: Element<'a>, parent: K) {
         let node = match element {
             Element::Token(token) => return self.token(token, parent),
@@ -125,6 +146,7 @@ impl<'a> Cutter<'a> {
     }
 
     fn token(&mut self, token: Token<'a>, parent: K) {
+        let variable = self.resolver.resolve(token);
         let id = match token.kind() {
             K::Whitespace if self.space.contains(LINE_BREAKS) && !token.text().contains(LINE_BREAKS) => {
                 return;
@@ -133,7 +155,7 @@ impl<'a> Cutter<'a> {
             // In 0.25.27 the provenance of an assert is its last argument.
             K::Str if parent == K::AssertExp => return,
             K::Comment | K::Provenance | K::Eof => return,
-            K::Var => tag_of(token).map(|tag| Id::Variable(None, tag)),
+            K::Var => variable.map(Id::of),
             K::FunName => Some(Id::Function(token.text())),
             K::Label if self.is_in_size => Some(Id::TuningParameter(token.text().trim_start_matches('!'))),
             K::ReturnKw => {
@@ -142,7 +164,8 @@ impl<'a> Cutter<'a> {
             }
             _ => None,
         };
-        let (index, is_binder) = (self.row.tokens.len(), parent == K::Binding);
+        let (index, is_binder) =
+            (self.row.tokens.len(), variable.is_some_and(|it| it.is_bound_at(token.range())));
         self.row.names.extend(id.map(|id| Name { id, token: index, text: token.text(), is_binder }));
         self.row.tokens.push((std::mem::take(&mut self.space), token));
     }
@@ -159,19 +182,11 @@ impl<'a> Cutter<'a> {
         }
     }
 
-    fn finish(mut self, title: &'a str, function: Option<usize>) -> Item<'a> {
+    fn finish(mut self) -> Vec<Row<'a>> {
         self.cut();
-        let bound: FxHashSet<Id<'_>> = self.rows.iter().flat_map(Row::binders).map(|name| name.id).collect();
-        for name in
-            self.rows.iter_mut().flat_map(|row| &mut row.names).filter(|name| bound.contains(&name.id))
-        {
-            if let Id::Variable(scope, _) = &mut name.id {
-                *scope = function;
-            }
-        }
         fingerprint(&mut self.rows);
         self.rows.shrink_to_fit();
-        Item { function: function.map(|_| title), title, rows: self.rows }
+        self.rows
     }
 }
 

@@ -1,12 +1,14 @@
 //! Lets a copy be consumed, or returned, in place of an array that must stay as it is.
 
+use db::resolve::tag_of;
 use ir::{Binding, Exp, Form, Stm, Type};
+use syntax::ast::{Body, Kernel};
 use syntax::{Node, SyntaxKind as K, TextRange, TextSize};
 
 use super::{Fault, Fix};
+use crate::TextEdit;
 use crate::fresh::FreshTags;
 use crate::layout::{self, Layout};
-use crate::{TextEdit, names};
 
 impl Fault<'_> {
     pub(super) fn copy(&self, consumed: TextRange) -> Option<Fix> {
@@ -14,7 +16,7 @@ impl Fault<'_> {
         if db::rep(self.db, self.file).has_memory() {
             return None;
         }
-        let tag = names::tag_of(self.token(consumed)?)?;
+        let tag = tag_of(self.token(consumed)?)?;
         let (offset, lead_in) = place_before(self.parse.root(), consumed)?;
         let (_, scope) = self.scope(consumed)?;
         let array = scope.bindings().find(|it| it.name.tag == tag).filter(|it| it.ty.is_array())?;
@@ -45,16 +47,18 @@ impl Fault<'_> {
 /// Where a statement can go that runs just before `range`, and what must then follow it.
 fn place_before(root: Node<'_>, range: TextRange) -> Option<(TextSize, &'static str)> {
     let path: Vec<Node<'_>> = root.path_to(range).collect();
-    path.windows(2).rev().find_map(|pair| match (pair[0].kind(), pair[1].kind()) {
-        (_, K::Stm) => Some((pair[1].range().start(), "")),
+    path.windows(2).rev().find_map(|pair| {
+        let (parent, node) = (pair[0], pair[1]);
+        if node.kind() == K::Stm {
+            return Some((node.range().start(), ""));
+        }
         // The results of a kernel write to arrays from outside it.
-        (K::SegExp, K::Body) => None,
-        (parent, K::Body) => match pair[1].child_token(K::InKw) {
+        let body = Body::cast(node).filter(|_| Kernel::cast(parent).is_none())?;
+        match body.in_keyword() {
             Some(keyword) => Some((keyword.range().start(), "")),
             // A branch that has only results has no braces to put a statement in.
-            None if matches!(parent, K::IfExp | K::MatchExp | K::Group) => None,
-            None => Some((pair[1].range().start(), "in ")),
-        },
-        _ => None,
+            None if matches!(parent.kind(), K::IfExp | K::MatchExp | K::Group) => None,
+            None => Some((node.range().start(), "in ")),
+        }
     })
 }

@@ -8,8 +8,9 @@ use syntax::{SyntaxKind as K, TextRange, Token};
 use super::{Fault, Fix};
 use crate::TextEdit;
 use crate::completion::forms::{self, ScalarOp};
-use crate::completion::site::{Fit, Site, Wanted};
+use crate::completion::site::Site;
 use crate::completion::spelling;
+use crate::completion::wanted::{Fit, Wanted};
 use crate::layout::{self, Layout};
 
 const MAX_SUGGESTIONS: usize = 3;

@@ -1,8 +1,9 @@
-//! Removes what no result depends on, from the function at the cursor, or else from the whole file. There
-//! the constants and functions that no entry point needs go as well.
+//! Removes what no result depends on, from the function at the cursor, or else from the whole file. In the
+//! whole file, the constants and functions that no entry point needs go as well.
 
 use std::sync::Arc;
 
+use db::resolve::tag_of;
 use ir::traverse::Walk;
 use ir::{Body, Exp, Function, Name, Rep, Stm, Symbol, TagSet, print};
 use lower::Located;
@@ -11,7 +12,7 @@ use syntax::Node;
 
 use super::patch::patch;
 use super::{Refusal, Site};
-use crate::{TextEdit, names};
+use crate::TextEdit;
 
 /// Dead code in a function ends in a variable that is never used, and the checker has found those.
 pub(super) fn is_likely(site: &Site<'_>) -> bool {
@@ -112,7 +113,7 @@ impl Needs {
 
     /// In code with errors, any word may be meant as a name.
     fn add_text(&mut self, node: Node<'_>) {
-        self.variables.extend(node.tokens().filter_map(names::tag_of));
+        self.variables.extend(node.tokens().filter_map(tag_of));
         let words = node.tokens().map(|token| token.text()).filter(|text| syntax::is_function_name(text));
         self.calls.extend(words.map(Symbol::new));
     }

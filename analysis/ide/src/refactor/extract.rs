@@ -7,6 +7,7 @@ mod signature;
 
 use std::sync::Arc;
 
+use db::resolve::tag_of;
 use ir::*;
 use itertools::Itertools;
 use lower::Located;
@@ -17,9 +18,9 @@ use self::aliases::Aliases;
 use self::signature::Boundary;
 use super::site::overlaps;
 use super::{Refusal, Site};
+use crate::TextEdit;
 use crate::fresh::FreshTags;
 use crate::layout::{self, Layout};
-use crate::{TextEdit, names};
 
 const BODY_INDENTATION: &str = "  ";
 
@@ -78,7 +79,7 @@ pub(super) fn extract(site: &Site<'_>) -> Result<Vec<TextEdit>, Refusal> {
     }
     let afterwards = parent.tokens_in(TextRange::new(range.end(), parent.range().end()));
     let used: TagSet =
-        afterwards.filter(|token| token.range().start() >= range.end()).filter_map(names::tag_of).collect();
+        afterwards.filter(|token| token.range().start() >= range.end()).filter_map(tag_of).collect();
     let boundary = Boundary::new(&stms, &bindings, &used)?;
     if is_in_kernel && !(boundary.params.iter().all(|param| param.ty.is_prim()) && is_scalar(&stms)) {
         return Err(Refusal::InKernel);
@@ -136,7 +137,7 @@ fn moved(site: &Site<'_>, range: TextRange, names: &Substitution) -> String {
     let old_break = format!("{line_end}{}", layout::indentation(site.text, range.start()));
     let new_break = format!("{line_end}{BODY_INDENTATION}");
     let rewritten = |token: Token<'_>| {
-        let new = names::tag_of(token).and_then(|tag| names.get(&tag)?.as_var());
+        let new = tag_of(token).and_then(|tag| names.get(&tag)?.as_var());
         match (new, syntax::split_variable(token.text())) {
             (Some(new), Some((base, _))) => format!("{base}_{}", new.tag.0),
             _ if token.kind() == K::Whitespace => token.text().replace(&old_break, &new_break),

@@ -1,4 +1,4 @@
-//! The last word on a refactoring: the checker must find no more fault with its result than before.
+//! Refuses a refactoring if the checker finds more faults in its result than in the text before it.
 
 use check::{Code, Severity};
 use ir::Program;

@@ -2,15 +2,17 @@
 //!
 //! Such an array aliases its source, so consuming either has the same effect.
 
+use db::resolve::{Occurrence, Resolver, Variable, tag_of};
 use ir::{Exp, Name, Operand};
 use itertools::Itertools;
 use lower::Located;
-use syntax::ast::{Binder, Statement};
-use syntax::{Element, Node, SyntaxKind as K, TextRange, Token};
+use syntax::ast::{Loop, Statement};
+use syntax::{Element, Node, SyntaxKind as K, Token};
 
 use super::{Refusal, Site};
 use crate::TextEdit;
 use crate::names::{self, Target};
+use crate::substitution::{self, Outcome};
 
 /// `let {name} = value`
 pub(super) struct Copy<'a> {
@@ -23,12 +25,14 @@ const NO_VARIABLE: Refusal = Refusal::NotHere("there is no variable here that a 
 
 /// The variable under the cursor, or else that of the statement there.
 pub(super) fn find<'a>(site: &Site<'a>) -> Result<Copy<'a>, Refusal> {
-    let mention = names::mention_at(site.root, site.range.start());
-    let binder =
-        mention.filter(|it| it.range.contains_range(site.range)).and_then(|it| it.target.definition());
+    let mention = names::mention_at(site.db, site.file, site.range.start());
+    let variable = mention.filter(|it| it.range.contains_range(site.range)).and_then(|it| match it.target {
+        Target::Variable(variable) => Some(variable),
+        Target::Function { .. } => None,
+    });
     let around = || copy(site, site.statement_around(site.range).ok_or(NO_VARIABLE)?, None);
-    match binder.and_then(|binder| site.statement_around(binder.range())) {
-        Some(statement) => copy(site, statement, binder).or_else(|refusal| around().or(Err(refusal))),
+    match variable.and_then(|variable| site.statement_around(variable.definition?.name)) {
+        Some(statement) => copy(site, statement, variable).or_else(|refusal| around().or(Err(refusal))),
         None => around(),
     }
 }
@@ -43,29 +47,43 @@ pub(super) fn inline(site: &Site<'_>) -> Result<Vec<TextEdit>, Refusal> {
         }
     }
     let binder = Statement::cast(statement.syntax()).and_then(|it| it.binders().next()?.name());
-    let target = binder.and_then(|it| names::mention_at(site.root, it.range().start())).map(|it| it.target);
-    let Some(target @ Target::Variable(variable)) = target else { return Err(NO_VARIABLE) };
+    let mut resolver = Resolver::new(site.db, site.file);
+    let variable = binder.and_then(|binder| resolver.resolve(binder)).ok_or(NO_VARIABLE)?;
+    let mut uses = resolver.occurrences(variable);
+    uses.retain(|it| !statement.range().contains_range(it.range));
+    if value.as_const().is_some() && uses.iter().any(needs_variable) {
+        return Err(Refusal::NeedsVariable(name));
+    }
 
-    let mut lists = Lists { site, name, value, ranges: vec![statement.range()], edits: Vec::new() };
-    variable.scope.items(site.root).try_for_each(|item| lists.visit(item, K::Root))?;
-    let Lists { mut ranges, mut edits, .. } = lists;
-    ranges.sort_by_key(|range| range.start());
-    let is_done = |used: &TextRange| {
-        let before = &ranges[..ranges.partition_point(|range| range.start() <= used.start())];
-        before.last().is_some_and(|range| range.contains_range(*used))
-    };
-    let spelled = &site.text[statement.part(value.part())];
-    let uses = target.occurrences(site.root).into_iter().filter(|used| !is_done(used));
-    edits.extend(uses.map(|range| TextEdit { range, new_text: spelled.to_owned() }));
+    let written = &site.text[statement.part(value.part())];
+    let (mut edits, mut shortened_lists) = (Vec::new(), Vec::new());
+    let outcomes = substitution::substitute(site.db, site.file, uses.into_iter().map(|it| (it, value)));
+    for Outcome { occurrence, operand } in outcomes {
+        match operand {
+            None => shortened_lists.push(occurrence.parent),
+            Some(new) if new == value => {
+                edits.push(TextEdit { range: occurrence.range, new_text: written.to_owned() });
+            }
+            Some(_) => {
+                return Err(Refusal::WouldBreak(format!("`{value}` cannot stand where `{name}` does")));
+            }
+        }
+    }
+    shortened_lists.dedup_by_key(|list| list.range());
+    edits.extend(shortened_lists.into_iter().map(|list| site.replace(list, &list_without(list, name))));
     edits.push(site.replace(statement.syntax(), ""));
     edits.extend(site.needless_in(statement.range()));
     Ok(edits)
 }
 
-/// `binder` is in the statement, and is what the user pointed at.
-fn copy<'a>(site: &Site<'a>, statement: Located<'a>, binder: Option<Token<'_>>) -> Result<Copy<'a>, Refusal> {
+/// `variable` is bound in the statement, and is what the user pointed at.
+fn copy<'a>(
+    site: &Site<'a>,
+    statement: Located<'a>,
+    variable: Option<Variable>,
+) -> Result<Copy<'a>, Refusal> {
     let stm = statement.stm().ok_or(NO_VARIABLE)?;
-    let is_meant = |name: &Name| binder.is_none_or(|binder| names::tag_of(binder) == Some(name.tag));
+    let is_meant = |name: &Name| variable.is_none_or(|variable| variable.tag == name.tag);
     let name = stm.pattern.iter().map(|binding| binding.name).find(is_meant).ok_or(NO_VARIABLE)?;
     site.expect_sound(statement.range())?;
     match stm.exp {
@@ -75,42 +93,19 @@ fn copy<'a>(site: &Site<'a>, statement: Located<'a>, binder: Option<Token<'_>>) 
     }
 }
 
-/// Deals with the uses that the value cannot simply take over. A constant is no certificate, and
-/// whatever is said to alias the variable is said to alias its source already.
-struct Lists<'a> {
-    site: &'a Site<'a>,
-    name: Name,
-    value: Operand,
-    ranges: Vec<TextRange>,
-    edits: Vec<TextEdit>,
+/// The IR can hold a constant in these places, but the compiler cannot read one there.
+fn needs_variable(used: &Occurrence<'_>) -> bool {
+    let condition = Loop::cast(used.parent).and_then(Loop::condition);
+    used.parent.kind() == K::CopyExp || condition.is_some_and(|it| it.range() == used.token.range())
 }
 
-impl Lists<'_> {
-    fn visit(&mut self, node: Node<'_>, parent: K) -> Result<(), Refusal> {
-        let is_constant = self.value.as_const().is_some();
-        let tokens = || node.children().filter_map(Element::token).filter(|it| !it.kind().is_trivia());
-        let tag = self.name.tag;
-        let is_use = |token: &Token<'_>| names::tag_of(*token) == Some(tag);
-        if tokens().any(|token| is_use(&token)) && Binder::cast(node).is_none() {
-            let others = tokens().filter(|it| it.kind() == K::Var && !is_use(it)).map(Token::text).join(", ");
-            let is_condition = tokens().tuple_windows().any(|(a, b)| a.text() == "while" && is_use(&b));
-            match node.kind() {
-                K::List if parent == K::Binding => self.rewrite(node, &format!("{{{others}}}")),
-                _ if !is_constant => {}
-                K::Certs if others.is_empty() => self.rewrite(node, ""),
-                K::Certs => self.rewrite(node, &format!("#{{{others}}}")),
-                kind if kind == K::CopyExp || is_condition => return Err(Refusal::NeedsVariable(self.name)),
-                _ => {}
-            }
-        }
-        node.child_nodes().try_for_each(|child| self.visit(child, node.kind()))
-    }
-
-    fn rewrite(&mut self, list: Node<'_>, new_text: &str) {
-        // The statement itself comes first, and goes as a whole.
-        if !self.ranges[0].contains_range(list.range()) {
-            self.ranges.push(list.range());
-            self.edits.push(self.site.replace(list, new_text));
-        }
+/// `list` holds certificates or aliases.
+fn list_without(list: Node<'_>, name: Name) -> String {
+    let is_other = |token: &Token<'_>| tag_of(*token).is_some_and(|tag| tag != name.tag);
+    let others = list.children().filter_map(Element::token).filter(is_other).map(Token::text).join(", ");
+    match list.kind() {
+        K::Certs if others.is_empty() => String::new(),
+        K::Certs => format!("#{{{others}}}"),
+        _ => format!("{{{others}}}"),
     }
 }

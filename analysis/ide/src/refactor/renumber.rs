@@ -2,16 +2,17 @@
 //!
 //! Equal tags stay equal and others stay apart, so even broken code means what it did.
 
+use db::resolve::tag_of;
 use ir::{Tag, TagMap};
 use rustc_hash::FxHashSet;
-use syntax::Token;
+use syntax::{TextRange, TextSize, Token};
 
 use super::{Refusal, Site};
+use crate::TextEdit;
 use crate::fresh;
-use crate::{TextEdit, names};
 
 pub(super) fn has_variables(site: &Site<'_>) -> bool {
-    site.root.tokens().any(|token| names::tag_of(token).is_some())
+    site.root.tokens().any(|token| tag_of(token).is_some())
 }
 
 pub(super) fn renumber(site: &Site<'_>) -> Result<Vec<TextEdit>, Refusal> {
@@ -23,13 +24,20 @@ pub(super) fn renumber(site: &Site<'_>) -> Result<Vec<TextEdit>, Refusal> {
     let mut numbers: TagMap<Tag> = TagMap::default();
     let mut edits = Vec::new();
     for token in site.root.tokens() {
-        let Some(old) = names::tag_of(token).filter(|_| !is_function(token)) else { continue };
+        let Some(old) = tag_of(token).filter(|_| !is_function(token)) else { continue };
         let next = Tag(numbers.len() as u64 + 1);
         let new = *numbers.entry(old).or_insert(next);
         if new != old {
-            edits.push(fresh::set_tag(token, new));
+            edits.push(set_tag(token, new));
         }
     }
     edits.extend(fresh::set_name_source(site.root, Tag(numbers.len() as u64 + 1)));
     if edits.is_empty() { Err(Refusal::NotHere("the tags are in order already")) } else { Ok(edits) }
+}
+
+/// Changes only the digits of a variable.
+fn set_tag(variable: Token<'_>, tag: Tag) -> TextEdit {
+    let digits = syntax::split_variable(variable.text()).map_or("", |(_, digits)| digits);
+    let end = variable.range().end();
+    TextEdit { range: TextRange::new(end - TextSize::of(digits), end), new_text: tag.0.to_string() }
 }

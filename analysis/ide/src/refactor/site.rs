@@ -4,6 +4,7 @@ use check::Code;
 use ir::{Binding, Dialect, Program, TagMap};
 use itertools::Itertools;
 use lower::{Located, Lowered};
+use syntax::ast::Body;
 use syntax::{Node, SyntaxKind as K, TextRange, TextSize, Token};
 
 use super::Refusal;
@@ -102,9 +103,8 @@ impl<'a> Site<'a> {
 
     /// A body that loses its only statement is written without `in`.
     pub(super) fn needless_in(&self, statement: TextRange) -> Option<TextEdit> {
-        let body = self.root.path_to(statement).filter(|node| node.kind() == K::Body).last()?;
-        let statements = body.child_nodes().filter(|child| child.kind() == K::Stm);
-        let keyword = body.child_token(K::InKw).filter(|_| statements.count() == 1)?;
+        let body = self.root.path_to(statement).filter_map(Body::cast).last()?;
+        let keyword = body.in_keyword().filter(|_| body.statements().count() == 1)?;
         let after = &self.text[keyword.range().end().into()..];
         let blanks = TextSize::of(after) - TextSize::of(after.trim_start_matches(layout::BLANKS));
         let range = TextRange::at(keyword.range().start(), keyword.range().len() + blanks);

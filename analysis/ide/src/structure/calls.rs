@@ -1,5 +1,6 @@
 //! Who calls whom. A caller is a function, or the statement of a constant.
 
+use db::{Db, File};
 use rustc_hash::FxHashMap;
 use syntax::{Node, SyntaxKind as K, TextRange, TextSize, Token};
 
@@ -23,9 +24,9 @@ pub(crate) fn sites_by_callee(node: Node<'_>) -> FxHashMap<&str, Vec<TextRange>>
     sites
 }
 
-pub(super) fn item_at(root: Node<'_>, offset: TextSize) -> Option<Symbol> {
-    let name = navigation::definition(root, offset)?;
-    definitions(root.path_to(name).nth(1)?).find(|symbol| symbol.focus == name)
+pub(super) fn item_at(db: &dyn Db, file: File, offset: TextSize) -> Option<Symbol> {
+    let name = navigation::definition(db, file, offset)?;
+    definitions(file.parse(db).root().path_to(name).nth(1)?).find(|symbol| symbol.focus == name)
 }
 
 pub(super) fn item_named(root: Node<'_>, name: &str, near: TextSize) -> Option<Symbol> {

@@ -20,12 +20,12 @@ pub(super) struct Consumers {
 }
 
 /// Which parameters of each function are unique.
-type Diets = FxHashMap<Symbol, Vec<bool>>;
+type UniqueParams = FxHashMap<Symbol, Vec<bool>>;
 
 struct Walk<'a> {
-    diets: &'a Diets,
+    unique_params: &'a UniqueParams,
     /// The variables that are consumed further on, directly or through an alias.
-    doomed: FxHashSet<Tag>,
+    consumed_later: FxHashSet<Tag>,
     ends: Vec<TextSize>,
 }
 
@@ -33,7 +33,7 @@ impl Consumers {
     /// Covers at least `range`.
     pub(super) fn new(db: &dyn Db, file: File, range: TextRange) -> Consumers {
         let root = db::lowered(db, file).root();
-        let mut walk = Walk::new(diets(db, file));
+        let mut walk = Walk::new(unique_params(db, file));
         root.children_in(range).filter(|item| item.stm().is_some()).for_each(|item| walk.visit(item));
         let mut ends: FxHashSet<TextSize> = walk.ends.into_iter().collect();
         for (place, function) in super::functions_in(db, file, range) {
@@ -49,7 +49,7 @@ impl Consumers {
 }
 
 #[salsa::tracked]
-fn diets(db: &dyn Db, file: File) -> Diets {
+fn unique_params(db: &dyn Db, file: File) -> UniqueParams {
     let signatures = db::lowered(db, file).program.functions.iter().rev().map(|it| &it.signature);
     signatures.map(|it| (it.name, it.params.iter().map(|param| param.ty.unique).collect())).collect()
 }
@@ -57,32 +57,33 @@ fn diets(db: &dyn Db, file: File) -> Diets {
 /// Relative to the start of the function.
 #[salsa::tracked(returns(deref))]
 fn in_function<'db>(db: &'db dyn Db, function: FunctionItem<'db>) -> Vec<TextSize> {
-    let mut walk = Walk::new(diets(db, function.file(db)));
+    let mut walk = Walk::new(unique_params(db, function.file(db)));
     walk.visit(function.located(db));
     walk.ends
 }
 
 impl<'a> Walk<'a> {
-    fn new(diets: &'a Diets) -> Walk<'a> {
-        Walk { diets, doomed: FxHashSet::default(), ends: Vec::new() }
+    fn new(unique_params: &'a UniqueParams) -> Walk<'a> {
+        Walk { unique_params, consumed_later: FxHashSet::default(), ends: Vec::new() }
     }
 
-    /// Goes backwards, so that the fate of a variable is known at its binder.
+    /// Goes backwards, so that at the binder of a variable it is known whether it will be consumed.
     fn visit(&mut self, located: Located<'_>) {
         db::unwind_if_cancelled();
         if let Some(stm) = located.stm() {
-            self.doom_sources(stm);
+            self.mark_sources(stm);
         }
         located.children().rev().for_each(|child| self.visit(child));
         for name in located.stm().map(|stm| self.consumed_by(&stm.exp)).unwrap_or_default() {
-            self.doomed.insert(name.tag);
+            self.consumed_later.insert(name.tag);
             self.ends.push(located.part(name.part).end());
         }
     }
 
-    fn doom_sources(&mut self, stm: &Stm) {
+    /// What a result aliases is consumed when that result is.
+    fn mark_sources(&mut self, stm: &Stm) {
         for (index, binding) in stm.pattern.iter().enumerate() {
-            if binding.ty.is_prim() || !self.doomed.contains(&binding.name.tag) {
+            if binding.ty.is_prim() || !self.consumed_later.contains(&binding.name.tag) {
                 continue;
             }
             let sources: Vec<Name> = match &stm.exp {
@@ -91,16 +92,16 @@ impl<'a> Walk<'a> {
                 }
                 exp => aliased_operands(exp),
             };
-            self.doomed.extend(sources.iter().map(|name| name.tag));
+            self.consumed_later.extend(sources.iter().map(|name| name.tag));
         }
     }
 
     fn consumed_by(&self, exp: &Exp) -> Vec<Name> {
         // The signature decides, whatever the stars at the call say.
         if let Exp::Apply(apply) = exp
-            && let Some(diet) = self.diets.get(&apply.function)
+            && let Some(is_unique) = self.unique_params.get(&apply.function)
         {
-            let consumed = apply.args.iter().zip(diet).filter(|(_, unique)| **unique);
+            let consumed = apply.args.iter().zip(is_unique).filter(|(_, unique)| **unique);
             return consumed.filter_map(|(arg, _)| arg.value.as_var()).collect();
         }
         let mut names = consumed_operands(exp);
@@ -121,6 +122,8 @@ impl<'a> Walk<'a> {
             if let SoacKind::Stream { inits } = &soac.kind { (1, inits) } else { (0, &[]) };
         let inputs = inits.iter().map(|init| init.as_var()).chain(soac.arrays.iter().copied().map(Some));
         let pairs = soac.lambda.params.iter().skip(chunk_size).zip(inputs);
-        pairs.filter(|(param, _)| self.doomed.contains(&param.name.tag)).filter_map(|(_, input)| input)
+        pairs
+            .filter(|(param, _)| self.consumed_later.contains(&param.name.tag))
+            .filter_map(|(_, input)| input)
     }
 }

@@ -1,10 +1,10 @@
 //! The occurrences of a name, each with what it does to the variable.
 
+use db::{Db, File};
 use syntax::{TextRange, TextSize};
 
 use super::consumption::Consumers;
 use crate::navigation::{self, Reference};
-use db::{Db, File};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Highlight {
@@ -20,7 +20,7 @@ pub enum Access {
 }
 
 pub(super) fn highlights(db: &dyn Db, file: File, offset: TextSize) -> Option<Vec<Highlight>> {
-    let references = navigation::references(file.parse(db).root(), offset)?;
+    let references = navigation::references(db, file, offset)?;
     let consumers = Consumers::new(db, file, references.first()?.range.cover(references.last()?.range));
     let highlight = |Reference { range, is_definition }| {
         let usage = if consumers.contains(range) { Access::Consume } else { Access::Read };

@@ -1,6 +1,6 @@
 //! The named things of a file, and the kernels, SOACs and loops in them.
 
-use syntax::ast::{Binder, FunctionDef, Statement};
+use syntax::ast::{Binder, FunctionDef, Kernel, Loop, Statement};
 use syntax::{Element, Node, SyntaxKind as K, TextRange, Token};
 
 /// Deeper symbols become siblings, as clients refuse JSON that nests without end.
@@ -113,19 +113,14 @@ fn operations(parent: Node<'_>, statement: Option<Statement<'_>>, depth: usize, 
 fn operation(exp: Node<'_>, statement: Statement<'_>) -> Option<Symbol> {
     let mut rest = exp.children();
     let keyword = rest.next()?.token()?;
-    let is_word =
-        |child: &Element<'_>, words: &[&str]| child.token().is_some_and(|it| words.contains(&it.text()));
     let (kind, detail) = match exp.kind() {
-        K::SegExp => (SymbolKind::Kernel, one_line(rest.find(|child| child.kind() == K::List))),
+        K::SegExp => (SymbolKind::Kernel, one_line(Kernel::cast(exp)?.index_space().map(Element::Node))),
         K::GpuExp => (SymbolKind::Kernel, String::new()),
         K::ScremaExp | K::HistExp | K::ScatterExp | K::StreamExp | K::FlatMapExp => {
             (SymbolKind::Soac, one_line(rest.find(|child| matches!(child.kind(), K::Var | K::Literal))))
         }
         K::DerivativeExp | K::WithVjpExp => (SymbolKind::Soac, String::new()),
-        K::LoopExp => {
-            let form = rest.skip_while(|child| !is_word(child, &["for", "while"]));
-            (SymbolKind::Loop, one_line(form.take_while(|it| !is_word(it, &["do"]) && it.kind() != K::Body)))
-        }
+        K::LoopExp => (SymbolKind::Loop, one_line(Loop::cast(exp)?.form())),
         _ => return None,
     };
     // The two kernels of a `par` share their statement.

@@ -1,14 +1,13 @@
 //! What each token is, beyond what its spelling shows.
 
-use std::ops::BitOrAssign;
-
+use db::resolve::{BinderKind, Extent, Resolver};
+use db::{Db, File};
 use ir::Builtin;
 use syntax::{Element, Node, SyntaxKind as K, TextRange, Token};
 
 use super::consumption::Consumers;
-use super::variables::{self, Origin, Variables};
-use crate::names::tag_of;
-use db::{Db, File};
+use super::modifiers::{Modifier, Modifiers};
+use super::roles::{self, Roles};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct SemanticToken {
@@ -33,22 +32,6 @@ pub enum TokenKind {
     Comment,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Modifier {
-    Declaration,
-    Constant,
-    Builtin,
-    /// On the occurrence that consumes the variable, and no other.
-    Consumed,
-    Size,
-    Certificate,
-    Memory,
-    Provenance,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Modifiers(u8);
-
 impl TokenKind {
     /// In the order of their discriminants.
     pub const ALL: [TokenKind; 11] = {
@@ -69,45 +52,15 @@ impl TokenKind {
     };
 }
 
-impl Modifier {
-    /// In the order of their bits.
-    pub const ALL: [Modifier; 8] = {
-        use Modifier::*;
-        [Declaration, Constant, Builtin, Consumed, Size, Certificate, Memory, Provenance]
-    };
-}
-
-impl Modifiers {
-    pub fn bits(self) -> u32 {
-        self.0.into()
-    }
-
-    fn with(self, modifier: Modifier, applies: bool) -> Modifiers {
-        Modifiers(self.0 | u8::from(applies) << modifier as u8)
-    }
-}
-
-impl From<Modifier> for Modifiers {
-    fn from(modifier: Modifier) -> Modifiers {
-        Modifiers::default().with(modifier, true)
-    }
-}
-
-impl BitOrAssign for Modifiers {
-    fn bitor_assign(&mut self, other: Modifiers) {
-        self.0 |= other.0;
-    }
-}
-
 pub(super) fn semantic_tokens(db: &dyn Db, file: File, range: TextRange) -> Vec<SemanticToken> {
-    let top_level = variables::of_top_level(db, file);
+    let top_level = roles::of_top_level(db, file);
     let mut functions = super::functions_in(db, file, range).peekable();
-    let consumers = Consumers::new(db, file, range);
-    let mut walk = Walk { range, top_level, variables: top_level, consumers, tokens: Vec::new() };
+    let (consumers, resolver) = (Consumers::new(db, file, range), Resolver::new(db, file));
+    let mut walk = Walk { range, top_level, roles: top_level, consumers, resolver, tokens: Vec::new() };
     let root = file.parse(db).root();
     for item in root.children() {
         let function = functions.next_if(|(place, _)| *place == item.range());
-        walk.variables = function.map_or(top_level, |(_, function)| variables::of_function(db, function));
+        walk.roles = function.map_or(top_level, |(_, function)| roles::of_function(db, function));
         walk.visit(item, root);
     }
     walk.tokens
@@ -115,10 +68,11 @@ pub(super) fn semantic_tokens(db: &dyn Db, file: File, range: TextRange) -> Vec<
 
 struct Walk<'a> {
     range: TextRange,
-    top_level: &'a Variables,
-    /// Those of the item that is being visited.
-    variables: &'a Variables,
+    top_level: &'a Roles,
+    /// The roles within the item that is being visited.
+    roles: &'a Roles,
     consumers: Consumers,
+    resolver: Resolver<'a>,
     tokens: Vec<SemanticToken>,
 }
 
@@ -140,10 +94,10 @@ impl Walk<'_> {
         }
     }
 
-    fn classify(&self, token: Token<'_>, parent: Node<'_>) -> Option<(TokenKind, Modifiers)> {
+    fn classify(&mut self, token: Token<'_>, parent: Node<'_>) -> Option<(TokenKind, Modifiers)> {
         let plain = Modifiers::default();
         Some(match (token.kind(), parent.kind()) {
-            (K::Var, _) => self.variable(token, parent),
+            (K::Var, _) => self.variable(token).unwrap_or((TokenKind::Variable, plain)),
             (K::FunName, K::Function) => (TokenKind::Function, Modifier::Declaration.into()),
             (K::FunName, _) => (
                 TokenKind::Function,
@@ -171,15 +125,16 @@ impl Walk<'_> {
         })
     }
 
-    fn variable(&self, token: Token<'_>, parent: Node<'_>) -> (TokenKind, Modifiers) {
-        let variable = tag_of(token).map(|tag| self.variables.get(tag, self.top_level)).unwrap_or_default();
-        let modifiers = variable
-            .modifiers
-            .with(Modifier::Declaration, parent.kind() == K::Binding)
-            .with(Modifier::Constant, variable.origin == Some(Origin::Constant))
+    fn variable(&mut self, token: Token<'_>) -> Option<(TokenKind, Modifiers)> {
+        let variable = self.resolver.resolve(token)?;
+        let is_constant = variable.extent == Extent::File;
+        let modifiers = if is_constant { self.top_level } else { self.roles }
+            .get(variable.tag)
+            .with(Modifier::Declaration, variable.is_bound_at(token.range()))
+            .with(Modifier::Constant, is_constant)
             .with(Modifier::Consumed, self.consumers.contains(token.range()));
-        let is_parameter = variable.origin == Some(Origin::Parameter);
-        (if is_parameter { TokenKind::Parameter } else { TokenKind::Variable }, modifiers)
+        let is_parameter = variable.definition.is_some_and(|it| it.kind == BinderKind::Parameter);
+        Some((if is_parameter { TokenKind::Parameter } else { TokenKind::Variable }, modifiers))
     }
 }
 

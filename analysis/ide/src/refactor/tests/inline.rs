@@ -89,6 +89,15 @@ fn a_variable_that_is_more_than_a_name_stays() {
     );
 }
 
+#[test]
+fn a_constant_is_not_the_certificate_of_an_accumulator() {
+    check(
+        InlineVariable,
+        "let {$0c_1 : unit} = ()\nlet {b_2 : acc(c_1, [1i64], {i8})} = a_3",
+        expect!["refused: the result would be wrong: `()` cannot stand where `c_1` does"],
+    );
+}
+
 const CALLEE: &str = "name_source {20}
 fun g (n_1 : i64) : {i64, *[?0]i64, i64} = {
   let {ok_2 : bool} = sle64(0i64, n_1)

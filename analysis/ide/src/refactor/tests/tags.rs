@@ -45,6 +45,18 @@ fn code_that_is_pasted_twice_gets_two_sets_of_tags() {
 }
 
 #[test]
+fn one_statement_may_hold_two_variables_with_one_tag() {
+    check(
+        FreshTags,
+        "$0let {a_1 : i32} = 1i32\nlet {a_1 : i32} = add32(a_1, a_1)\nlet {b_2 : i32} = add33(a_1,$0 a_1)",
+        expect![[r#"
+            let {a_3 : i32} = 1i32
+            let {a_4 : i32} = add32(a_3, a_3)
+            let {b_5 : i32} = add33(a_4, a_4)"#]],
+    );
+}
+
+#[test]
 fn renumbering_leaves_functions_strings_and_comments() {
     check(
         RenumberTags,
