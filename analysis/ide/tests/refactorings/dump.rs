@@ -16,7 +16,7 @@ const COMMENT: &str = "-- a remark";
 
 pub(crate) struct Source {
     path: PathBuf,
-    rep: Rep,
+    pub(crate) rep: Rep,
 }
 
 pub(crate) struct Dump {
@@ -41,7 +41,15 @@ pub(crate) struct Case {
 pub(crate) struct Budget(u64);
 
 impl Source {
-    pub(crate) fn own() -> Vec<Source> {
+    pub(crate) fn all() -> Vec<Source> {
+        std::env::var_os("FUTHARK_IR_CORPUS").map_or_else(Source::own, |it| Source::corpus(it.as_ref()))
+    }
+
+    pub(crate) fn read(&self) -> String {
+        std::fs::read_to_string(&self.path).unwrap()
+    }
+
+    fn own() -> Vec<Source> {
         let ide = Path::new(env!("CARGO_MANIFEST_DIR"));
         // The other programs are tidy, and leave some refactorings nothing to do.
         let untidy = ["tests/refactorings"; 8];
@@ -49,7 +57,7 @@ impl Source {
         folders.flat_map(|folder| Source::all_in(&ide.join(folder))).collect()
     }
 
-    pub(crate) fn corpus(folder: &Path) -> Vec<Source> {
+    fn corpus(folder: &Path) -> Vec<Source> {
         let sources = Source::all_in(folder).into_iter();
         sources.filter(|source| source.path.with_file_name("program.json").exists()).collect()
     }
@@ -65,19 +73,10 @@ impl Source {
 }
 
 impl Dump {
-    /// `None` if it has errors. Some get comments, some another layout, and some other line ends.
-    pub(crate) fn load(Source { path, rep }: &Source, rng: &mut fastrand::Rng) -> Option<Dump> {
-        let mut text = std::fs::read_to_string(path).unwrap();
-        if rng.u8(..4) == 0 {
-            text = with_comments(&text, rng);
-        }
-        if rng.u8(..4) == 0 {
-            text = with_joined_lines(text, rng);
-        }
-        if rng.u8(..4) == 0 {
-            text = text.replace("\r\n", "\n").replace('\n', "\r\n");
-        }
-        let (snapshot, file) = open(text, *rep);
+    /// `None` if it has errors.
+    pub(crate) fn load(source: &Source, rng: &mut fastrand::Rng) -> Option<Dump> {
+        let Source { path, rep } = source;
+        let (snapshot, file) = open(with_random_layout(source.read(), rng), *rep);
         let runnable = snapshot.runnable(file).ok()?;
 
         let json = std::fs::read_to_string(path.with_file_name("program.json")).ok();
@@ -131,6 +130,20 @@ pub(crate) fn open(text: String, rep: Rep) -> (Snapshot, File) {
     let mut host = Host::default();
     let file = host.open(text, Some(rep));
     (host.snapshot(), file)
+}
+
+/// Some texts get comments, some joined lines, and some other line ends.
+pub(crate) fn with_random_layout(mut text: String, rng: &mut fastrand::Rng) -> String {
+    if rng.u8(..4) == 0 {
+        text = with_comments(&text, rng);
+    }
+    if rng.u8(..4) == 0 {
+        text = with_joined_lines(text, rng);
+    }
+    if rng.u8(..4) == 0 {
+        text = text.replace("\r\n", "\n").replace('\n', "\r\n");
+    }
+    text
 }
 
 /// After some statements, after some of their `=`, and above others.

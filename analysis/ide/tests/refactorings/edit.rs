@@ -101,7 +101,7 @@ fn descendants(root: Node<'_>) -> Vec<Node<'_>> {
 }
 
 /// Panics unless the edits are in order and apart.
-fn applied(text: &str, edits: &[TextEdit]) -> String {
+pub(crate) fn applied(text: &str, edits: &[TextEdit]) -> String {
     let (mut result, mut copied) = (String::new(), 0);
     for edit in edits {
         result.extend([&text[copied..edit.range.start().into()], &edit.new_text]);

@@ -6,12 +6,14 @@
 //! | `FUTHARK_IR_CORPUS` | the folder of the corpus | the project's own programs |
 //! | `FUTHARK_IR_REFACTORINGS` | how many are applied in all | 180 |
 //! | `FUTHARK_IR_SEED` | the seed | 0 |
+//! | `FUTHARK_IR_SEEDS` | the seeds of `substituted`, as `FIRST..END` | a few |
 //! | `FUTHARK_IR_COMPILER` | a Futhark 0.25.32, which must accept the results from its dumps | none is asked |
 //! | `FUTHARK_IR_COMPILE_EVERY` | that it is asked about one result in so many | 1 |
 
 mod dump;
 mod edit;
 mod judge;
+mod substituted;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -45,8 +47,7 @@ struct Tally {
 
 #[test]
 fn refactored_dumps_check_and_give_the_same_answers() {
-    let sources =
-        std::env::var_os("FUTHARK_IR_CORPUS").map_or_else(Source::own, |it| Source::corpus(it.as_ref()));
+    let sources = Source::all();
     let settings = Settings {
         seed: number("FUTHARK_IR_SEED", 0) as u64,
         compiler: std::env::var_os("FUTHARK_IR_COMPILER").map(PathBuf::from),
