@@ -63,6 +63,9 @@ pub(crate) enum Command {
         /// Print what became of each binding and why, and the passes that changed something
         #[arg(long)]
         explain: bool,
+        /// Leave out the bindings that are computed as before
+        #[arg(long, requires = "explain")]
+        hide_kept: bool,
         /// Print the name of each pass and what it does
         #[arg(long, exclusive = true)]
         list_passes: bool,
@@ -137,8 +140,8 @@ impl Command {
                 Ok(fmt::run(&paths, if check { fmt::Mode::Check } else { fmt::Mode::Rewrite }))
             }
             Command::Opt { file: None, .. } => explain::list_passes(),
-            Command::Opt { compilation, file: Some(file), explain: true, .. } => {
-                explain::explain(&file, &compilation)
+            Command::Opt { compilation, file: Some(file), explain: true, hide_kept, .. } => {
+                explain::explain(&file, &compilation, hide_kept.then_some(ide::FactKind::Kept).as_slice())
             }
             Command::Opt { compilation, file: Some(file), .. } => compile::opt(&file, &compilation),
             Command::Run(arguments) => run::run(arguments),

@@ -223,9 +223,20 @@ fn opt_explains_why_an_array_is_not_fused() {
     assert!(explained.starts_with("a.fut_soacs:9: squares_3 fused into sums_4"), "{explained}");
     assert!(
         explained.lines().any(|line| line.starts_with("a.fut_soacs:16: sums_4 not fused: ")
+            && line.contains("offsets_6, the map at a.fut_soacs:25")
             && line.ends_with(" at a.fut_soacs:23")),
         "{explained}"
     );
+}
+
+#[test]
+fn opt_explains_a_dump_whose_soacs_stand_behind_calls() {
+    let sandbox = with_file("a.fut_soacs", include_str!("../../examples/9-inlining.fut_soacs"));
+    let changes = sandbox.run("opt --explain --hide-kept a.fut_soacs").stdout;
+    expect_test::expect![""].assert_eq(changes.split("\n\n").next().unwrap());
+    let all = sandbox.run("opt --explain a.fut_soacs").stdout;
+    assert!(all.contains("a.fut_soacs:13: square_7011 kept, from norm.fut:1\n"), "{all}");
+    assert_eq!(sandbox.run("opt --hide-kept a.fut_soacs").status, 2);
 }
 
 #[test]

@@ -141,7 +141,10 @@ fn assembly_is_that_of_one_function() {
 fn assembly_says_what_became_of_a_function_without_code() {
     let (mut client, uri) = start(json!({}), FUNCTIONS);
     let inlined = client.result(EXECUTE, assembly(&uri, 1))["text"].to_string();
-    assert!(inlined.contains("square was inlined") && inlined.contains("let {area_4"), "{inlined}");
+    assert!(
+        inlined.contains("square was inlined into entry_area") && inlined.contains("let {square_2"),
+        "{inlined}"
+    );
     assert!(client.error_message(EXECUTE, assembly(&uri, 4)).contains("`idle` has no code"));
     for line in [5, 999] {
         assert!(client.error_message(EXECUTE, assembly(&uri, line)).contains("not in a function"));

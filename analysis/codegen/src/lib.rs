@@ -5,16 +5,16 @@
 //! rest of [`RUNTIME`]. Memory annotations are ignored: a program is built by its values.
 
 mod c;
+mod deprecated;
 mod emit;
 mod expansion;
 mod in_place;
 mod index;
-mod inlining;
 mod prim;
 mod reachable;
 mod references;
+mod statement_kinds;
 mod stencil;
-mod traits;
 mod tuning;
 mod view;
 mod work;
@@ -22,7 +22,8 @@ mod work;
 use ir::{HeaderMismatch, OwnerId, Program, Symbol, Text};
 use rustc_hash::FxHashMap;
 
-pub use crate::inlining::limit_inlining;
+#[allow(deprecated)]
+pub use crate::deprecated::limit_inlining;
 
 /// Choices about the code to generate.
 #[derive(Clone, Debug, Default)]

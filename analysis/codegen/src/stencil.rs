@@ -10,7 +10,7 @@ use ir::prim::BinKind;
 use ir::traverse::{Mapper, Rebuild, Scope};
 use ir::{Body, DimIndex, Exp, Name, Operand, PrimType, Scalar, Stm, Tag, TagMap};
 
-use crate::traits::repeats;
+use crate::statement_kinds::repeats;
 
 /// The body is emitted twice, so a larger one is left alone.
 const MOST_STATEMENTS: usize = 400;

@@ -10,23 +10,26 @@
 #![allow(unexpected_cfgs, reason = "salsa's macros name a target that older compilers do not know")]
 
 pub mod line_index;
-pub mod optimiser;
 pub mod provenance;
 pub mod resolve;
 
 mod aliases;
+mod background;
 mod checks;
 mod database;
 mod diagnosis;
 mod diagnostic;
 mod file;
 mod items;
+mod optimiser;
 #[cfg(test)]
 mod tests;
 
 pub use crate::aliases::alias_graph;
+pub use crate::background::in_background;
 pub use crate::database::{Database, Db, unwind_at_statement, unwind_if_cancelled};
 pub use crate::diagnosis::{Faults, faults, lacks_name_source};
 pub use crate::diagnostic::{Diagnostic, DiagnosticKind};
 pub use crate::file::{File, Parsed, line_number, lowered, rep};
 pub use crate::items::{FunctionItem, function_item, functions};
+pub use crate::optimiser::{NotOptimised, fates, optimiser, parts};

@@ -1,17 +1,23 @@
-//! Runs the simplifier on the parts of a file that have no errors.
-
-mod background;
+//! The optimisation of each function, and the fates of its bindings.
+//!
+//! An optimised function depends on its text, on the optimised constants, and on the functions that it inlines. An edit
+//! of anything else leaves it as it is.
 
 use std::sync::Arc;
 
-use ir::Symbol;
+use ir::{Function, OwnerId, Program, Symbol};
 use lower::Located;
-use simplify::{Optimised, Optimiser, Pass};
+use simplify::{Fates, Job, Optimised, Optimiser, Outline, Parts, Pass, Plan, Role, TopLevel};
 
-use self::background::Background;
-use crate::{self as db, Db, File, faults as verdict};
+use crate::background::{FreedElsewhere, in_background};
+use crate::items::{constant_tags, find_function};
+use crate::{Db, File, FunctionItem, faults, function_item, functions, lowered, rep};
+
+/// A job of fewer statements stops so soon after it is cancelled that it needs no thread of its own.
+const LARGE_JOB: usize = 2000;
 
 #[derive(Clone, Copy, Debug, thiserror::Error)]
+#[non_exhaustive]
 pub enum NotOptimised {
     #[error("the top level of the file has errors or unbound names")]
     TopLevelErrors,
@@ -19,34 +25,133 @@ pub enum NotOptimised {
     FunctionErrors,
 }
 
-/// What became of a top-level item: of the function, or else of all the constants.
-pub fn optimised(db: &dyn Db, file: File, item: Located<'_>) -> Result<Arc<Optimised>, NotOptimised> {
-    let optimiser = for_editor(db, file).as_ref().ok_or(NotOptimised::TopLevelErrors)?;
-    optimiser.part(db, item.function().map(|it| it.name())).ok_or(NotOptimised::FunctionErrors)
+/// Answers the optimiser with queries.
+struct Queries<'db> {
+    db: &'db dyn Db,
+    file: File,
 }
 
-/// A function, unless it has errors, or without a name all the constants.
-pub fn part(optimiser: &Optimiser, function: Option<Symbol>, cancel: &dyn Fn()) -> Option<Arc<Optimised>> {
-    match function {
-        Some(name) => optimiser.function(name, cancel),
-        None => Some(optimiser.constants(cancel)),
+/// The file under all passes. Its top level must be [sound](crate::Faults::is_top_level_unsound).
+pub fn parts(db: &dyn Db, file: File) -> impl Parts {
+    Queries { db, file }
+}
+
+/// For other passes, or for a program that is derived from the file's. The database keeps nothing of its work.
+pub fn optimiser(db: &dyn Db, file: File, program: Program, passes: &[Pass]) -> Optimiser {
+    Optimiser::new(program, rep(db, file), passes, faults(db, file).unsound_functions.clone())
+}
+
+/// What became of the bindings of a top-level item in the optimised program.
+pub fn fates<'db>(db: &'db dyn Db, file: File, item: Located<'_>) -> Result<&'db Fates, NotOptimised> {
+    let faults = faults(db, file);
+    match function_item(db, file, item) {
+        _ if faults.is_top_level_unsound => Err(NotOptimised::TopLevelErrors),
+        Some(it) if faults.unsound_functions.contains(&it.name(db)) => Err(NotOptimised::FunctionErrors),
+        Some(function) => Ok(fates_of_function(db, function)),
+        None => Ok(fates_of_constant(db, file, item.id())),
     }
 }
 
-/// The optimiser is lazy and remembers its results, so hover and hints share one until the next edit.
-#[salsa::tracked(no_eq)]
-pub fn for_editor(db: &dyn Db, file: File) -> Option<Background> {
-    let (lowered, rep, verdict) = (db::lowered(db, file).clone(), db::rep(db, file), verdict(db, file));
-    let unsound = verdict.unsound_functions.clone();
-    let create = move || Optimiser::new(lowered.program.clone(), rep, Pass::ALL, unsound);
-    (!verdict.is_top_level_unsound).then(|| Background::new(create))
+#[salsa::tracked]
+fn outline<'db>(db: &'db dyn Db, item: FunctionItem<'db>) -> Arc<Outline> {
+    let cancel = || db.unwind_if_revision_cancelled();
+    Arc::new(Outline::of_function(item.function(db), constant_tags(db, item.file(db)), &cancel))
 }
 
-pub fn with_passes(db: &dyn Db, file: File, passes: &[Pass]) -> Optimiser {
-    for_program(db, file, db::lowered(db, file).program.clone(), passes)
+#[salsa::tracked]
+fn plan(db: &dyn Db, file: File) -> Plan {
+    let outlines: Vec<&Outline> = functions(db, file).iter().map(|&item| &**outline(db, item)).collect();
+    Plan::new(
+        &lowered(db, file).program,
+        &outlines,
+        rep(db, file),
+        Pass::ALL,
+        &faults(db, file).unsound_functions,
+    )
 }
 
-/// `program` is that of the file, perhaps with other checks.
-pub fn for_program(db: &dyn Db, file: File, program: ir::Program, passes: &[Pass]) -> Optimiser {
-    Optimiser::new(program, db::rep(db, file), passes, verdict(db, file).unsound_functions.clone())
+/// This and the next two pick one fact from a table, so that what reads it does not depend on the others.
+#[salsa::tracked]
+fn top_level(db: &dyn Db, file: File) -> Arc<TopLevel> {
+    plan(db, file).top_level().clone()
+}
+
+#[salsa::tracked(returns(as_ref))]
+fn role<'db>(db: &'db dyn Db, item: FunctionItem<'db>) -> Option<Role> {
+    plan(db, item.file(db)).role(item.name(db)).cloned()
+}
+
+#[salsa::tracked(returns(copy))]
+fn function_named(db: &dyn Db, file: File, name: Symbol) -> Option<FunctionItem<'_>> {
+    find_function(db, file, name)
+}
+
+/// This and the next three lead back to statements by their ids, so they change whenever what they read does.
+#[salsa::tracked(no_eq, returns(deref))]
+fn optimised_function<'db>(db: &'db dyn Db, item: FunctionItem<'db>) -> FreedElsewhere<Arc<Optimised>> {
+    optimise(db, item.file(db), Some(item.name(db)))
+}
+
+#[salsa::tracked(no_eq, returns(deref))]
+fn optimised_constants(db: &dyn Db, file: File) -> FreedElsewhere<Arc<Optimised>> {
+    optimise(db, file, None)
+}
+
+#[salsa::tracked(no_eq, returns(deref))]
+fn fates_of_function<'db>(db: &'db dyn Db, item: FunctionItem<'db>) -> FreedElsewhere<Fates> {
+    FreedElsewhere::new(Fates::of_function(&parts(db, item.file(db)), item.name(db)))
+}
+
+#[salsa::tracked(no_eq, returns(deref))]
+fn fates_of_constant(db: &dyn Db, file: File, statement: OwnerId) -> FreedElsewhere<Fates> {
+    FreedElsewhere::new(Fates::of_constant(&parts(db, file), statement))
+}
+
+fn optimise(db: &dyn Db, file: File, part: Option<Symbol>) -> FreedElsewhere<Arc<Optimised>> {
+    let job = Job::new(&parts(db, file), part);
+    let optimised = match job.size() {
+        ..LARGE_JOB => job.run(&|| db.unwind_if_revision_cancelled()),
+        _ => in_background(db, move |cancel| job.run(cancel)),
+    };
+    FreedElsewhere::new(Arc::new(optimised))
+}
+
+impl<'db> Queries<'db> {
+    fn function(&self, name: Symbol) -> FunctionItem<'db> {
+        function_named(self.db, self.file, name).expect("the optimiser asks only for functions that exist")
+    }
+}
+
+impl Parts for Queries<'_> {
+    fn program(&self) -> &Program {
+        &lowered(self.db, self.file).program
+    }
+
+    fn plan(&self) -> &Plan {
+        plan(self.db, self.file)
+    }
+
+    fn top_level(&self) -> &Arc<TopLevel> {
+        top_level(self.db, self.file)
+    }
+
+    fn role(&self, function: Symbol) -> Option<&Role> {
+        role(self.db, function_named(self.db, self.file, function)?)
+    }
+
+    fn source(&self, function: Symbol) -> (&Arc<Function>, &Arc<Outline>) {
+        let item = self.function(function);
+        (item.function(self.db), outline(self.db, item))
+    }
+
+    fn optimised(&self, part: Option<Symbol>) -> &Arc<Optimised> {
+        match part {
+            Some(function) => optimised_function(self.db, self.function(function)),
+            None => optimised_constants(self.db, self.file),
+        }
+    }
+
+    fn cancel(&self) {
+        self.db.unwind_if_revision_cancelled();
+    }
 }

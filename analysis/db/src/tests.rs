@@ -1,4 +1,4 @@
-//! After any edits, a file has the tree and the diagnostics of a fresh one, and little was done again.
+//! After any edits, a file has the tree, the diagnostics and the optimised program of a fresh one, and few queries ran.
 
 use std::sync::{Arc, Mutex};
 
@@ -9,7 +9,7 @@ use proptest::test_runner::RngSeed;
 use crate::checks::check_function;
 use crate::file::tree;
 use crate::resolve::{Resolver, Variable};
-use crate::{Database, Diagnostic, File, faults, functions, lowered};
+use crate::{Database, Diagnostic, File, fates, faults, functions, lowered, parts};
 
 const FUNCTIONS: usize = 6;
 const STATEMENTS_PER_BODY: usize = 8;
@@ -254,5 +254,94 @@ fn resolution_runs_on_demand_and_only_for_the_blocks_around_an_edit() {
         assert_eq!(session.runs_of("scope"), 0);
         variables(&session.db, session.file);
         assert_eq!((session.runs_of("scope"), session.runs_of("all_definitions")), (blocks, 0), "{new}");
+    }
+}
+
+/// Two entry points that share `helper`, of which the first also calls `own`.
+const TWO_ENTRIES: &str = r#"name_source {5020}
+let {k_19 : i32} = add32(1i32, 2i32)
+fun helper (x_1 : i32) : {i32} = { let {h_2 : i32} = mul32(x_1, k_19) in {h_2} }
+fun own (x_3 : i32) : {i32} = { let {o_4 : i32} = xor32(x_3, 7i32) in {o_4} }
+entry("a", {x: i32}, i32) a (x_5 : i32) : {i32} = {
+  let {y_6 : i32} = apply helper(x_5) : {i32}
+  let {z_7 : i32} = apply own(y_6) : {i32}
+  in {z_7}
+}
+entry("b", {x: i32}, i32) b (x_8 : i32) : {i32} = {
+  let {y_9 : i32} = apply helper(x_8) : {i32}
+  let {z_10 : i32} = or32(y_9, 8i32)
+  in {z_10}
+}"#;
+
+impl Session {
+    /// How many functions that takes to optimise. The program must be that of a fresh file.
+    fn optimise(&self) -> usize {
+        let printed = |db: &Database, file| ir::print::program(&simplify::assemble(&parts(db, file)).0).text;
+        let fresh = Database::default();
+        assert_eq!(printed(&self.db, self.file), printed(&fresh, fresh.open(self.text().to_owned(), None)));
+        self.runs_of("optimised_function")
+    }
+
+    fn ask_for_fates(&self, function: usize) {
+        let mut functions =
+            lowered(&self.db, self.file).root().children().filter(|item| item.function().is_some());
+        assert!(fates(&self.db, self.file, functions.nth(function).unwrap()).is_ok());
+    }
+}
+
+#[test]
+fn an_edit_optimises_only_the_functions_that_hold_the_edited_code() {
+    let mut session = Session::of(TWO_ENTRIES.to_owned());
+    assert_eq!(session.optimise(), 3);
+    for (old, new, functions, constants) in [
+        ("7i32", "9i32", 1, 0),
+        ("8i32", "9i32", 1, 0),
+        ("mul32", "sub32", 3, 0),
+        ("\nfun own", "\n-- A comment.\n\nfun own", 0, 0),
+        ("  in {z_10}", "  let {new_5021 : i32} = or32(z_10, x_8)\n  in {new_5021}", 1, 0),
+        ("\nentry(\"b", "\n\nfun unused () : {} = { {} }\n\nentry(\"b", 0, 0),
+        ("2i32)", "3i32)", 3, 1),
+    ] {
+        session.replace_first(old, new);
+        assert_eq!(
+            (session.optimise(), session.runs_of("optimised_constants")),
+            (functions, constants),
+            "{new}"
+        );
+    }
+}
+
+#[test]
+fn fates_optimise_only_what_may_hold_the_function_and_outlast_other_edits() {
+    let mut session = Session::of(TWO_ENTRIES.to_owned());
+    assert_eq!(session.runs_of("plan"), 0, "diagnostics need no optimiser");
+    session.ask_for_fates(1);
+    assert_eq!(session.runs_of("optimised_function"), 2);
+    session.replace_first("8i32", "9i32");
+    session.ask_for_fates(1);
+    assert_eq!((session.runs_of("optimised_function"), session.runs_of("fates_of_function")), (0, 0));
+}
+
+#[test]
+fn an_edit_in_a_body_leaves_the_signatures_and_constants_alone() {
+    let mut session = Session::of(TWO_ENTRIES.to_owned());
+    session.replace_first("mul32", "sub32");
+    let runs = ["tree", "check_function", "signature", "constant"].map(|query| session.runs_of(query));
+    assert_eq!(runs, [1, 1, 0, 0]);
+    session.replace_first("own (x_3 : i32)", "own (x_3 : i64)");
+    assert_eq!(["check_function", "signature"].map(|query| session.runs_of(query)), [2, 1]);
+}
+
+#[test]
+fn a_skipped_body_is_checked_again_when_a_constant_or_a_callee_in_it_changes() {
+    let mut session = Session::new();
+    session.replace_first("v_301 : i32} = add32(x_1, 1i32)", "v_301 : i32} = apply f1(k_901) : {i32}");
+    for (old, new) in
+        [("k_901 : i32", "k_901 : i64"), ("f1 (x_1 : i32", "f1 (x_1 : i64"), ("k_902 :", "k_302 :")]
+    {
+        // Each edit compares the diagnostics with those of a fresh file.
+        session.replace_first(old, new);
+        assert!(diagnostics(&session.db, session.file).iter().any(Diagnostic::is_error));
+        session.replace_first(new, old);
     }
 }

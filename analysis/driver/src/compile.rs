@@ -2,10 +2,9 @@
 
 use ir::{OwnerId, Part, Program};
 use rustc_hash::FxHashMap;
-use simplify::Pass;
+use simplify::{Parts, Pass};
 
 use db::Diagnostic;
-use db::optimiser;
 use db::{Db, File};
 
 /// Choices about the C for a native executable.
@@ -54,7 +53,7 @@ pub enum CompileError {
 /// Without passes it is the program as it is written, which then needs no meaning.
 pub fn optimised_program(db: &dyn Db, file: File, passes: &[Pass]) -> Result<Program, CompileError> {
     refuse(db, file, if passes.is_empty() { Diagnostic::is_error } else { Diagnostic::prevents_optimising })?;
-    Ok(optimised(db, file, db::lowered(db, file).program.clone(), passes))
+    Ok(with_parts(db, file, passes, simplify::assemble).0)
 }
 
 pub fn c_source(db: &dyn Db, file: File, options: &BuildOptions) -> Result<String, CompileError> {
@@ -62,9 +61,12 @@ pub fn c_source(db: &dyn Db, file: File, options: &BuildOptions) -> Result<Strin
     let lines =
         options.line_directives.then(|| codegen::Lines { path: options.path.clone(), of: lines(db, file) });
     let codegen_options = codegen::Options { threads: options.threads, lines };
-    let mut program = with_checks(db, file, options);
-    codegen::limit_inlining(&mut program);
-    let program = optimised(db, file, program, &options.passes);
+    let program = match with_other_checks(db, file, options) {
+        Some(program) => {
+            db::optimiser(db, file, program, &options.passes).program(&|| db.unwind_if_revision_cancelled())
+        }
+        None => with_parts(db, file, &options.passes, simplify::assemble).0,
+    };
     Ok(codegen::generate(&program, &codegen_options)?)
 }
 
@@ -81,21 +83,32 @@ pub(crate) fn refuse(
     }
 }
 
-fn with_checks(db: &dyn Db, file: File, options: &BuildOptions) -> Program {
+/// `None` if the program is to have the checks of the dump.
+fn with_other_checks(db: &dyn Db, file: File, options: &BuildOptions) -> Option<Program> {
     let mut program = db::lowered(db, file).program.clone();
     match options.safety {
         Safety::Unsafe => simplify::drop_asserts(&mut program),
-        Safety::Asserts => {}
+        Safety::Asserts => return None,
         Safety::Checked => {
             let lines = lines(db, file);
             simplify::add_guards(&mut program, &|stm| format!("{}:{}", options.path, lines[&stm]));
         }
     }
-    program
+    Some(program)
 }
 
-fn optimised(db: &dyn Db, file: File, program: Program, passes: &[Pass]) -> Program {
-    optimiser::for_program(db, file, program, passes).program(&|| db.unwind_if_revision_cancelled())
+/// The database keeps what all passes make of a file, which is what the editor shows.
+pub(crate) fn with_parts<T>(
+    db: &dyn Db,
+    file: File,
+    passes: &[Pass],
+    work: impl FnOnce(&dyn Parts) -> T,
+) -> T {
+    if Pass::ALL.iter().all(|pass| passes.contains(pass)) {
+        return work(&db::parts(db, file));
+    }
+    let optimiser = db::optimiser(db, file, db::lowered(db, file).program.clone(), passes);
+    work(&optimiser.parts(&|| db.unwind_if_revision_cancelled()))
 }
 
 /// The line, from 1, of each `let` and each function header.

@@ -1,105 +1,98 @@
-//! What became of each binding, and why a pass left it alone.
+//! What became of each function and each binding, and why a pass left one alone.
 
-use ir::{Name, OwnerId};
+use db::{Db, Diagnostic, File};
+use ir::Binding;
+use ir::traverse::for_each_body;
+use itertools::Itertools;
 use lower::Located;
-use rustc_hash::FxHashMap;
-use simplify::{Fate, FateKind, Optimised, Pass};
-use syntax::ast::Binder;
-use syntax::{Node, TextRange, Token};
+use simplify::{Copies, Fates, Outcome, Pass};
+use syntax::TextRange;
 
 use crate::compile::{self, CompileError};
-use crate::stages::{self, StageSummary};
-use db::Diagnostic;
-use db::optimiser;
-use db::{Db, File};
+use crate::wording::{self, Phrase, Statements};
 
-pub struct Explanation {
-    /// In the order of the text.
-    pub bindings: Vec<ExplainedBinding>,
-    pub stages: Vec<StageSummary>,
+/// One thing that is said of a function or a variable.
+#[non_exhaustive]
+pub struct Fact {
+    /// Its name, where it is defined.
+    pub subject: TextRange,
+    pub kind: FactKind,
+    /// Such as `= 42i32 (constant folding)`.
+    pub phrase: Phrase,
 }
 
-pub struct ExplainedBinding {
-    /// Of its name.
-    pub range: TextRange,
-    /// Such as `= 42i32 (constant folding)`. The parameters of loops and lambdas have only remarks.
-    pub fate: Option<String>,
-    pub remarks: Vec<Remark>,
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum FactKind {
+    /// The fate of a variable that is still computed as it was.
+    Kept,
+    /// Any other fate of a variable.
+    Changed,
+    /// Why a pass left a variable alone.
+    Obstacle,
+    /// The fate of a function that was inlined or removed.
+    Function,
 }
 
-/// Why a pass left a binding alone.
-pub struct Remark {
-    /// Such as "not fused: also used", which reads on with the place, if there is one.
-    pub text: String,
-    pub place: Option<TextRange>,
-}
-
-pub fn explain(db: &dyn Db, file: File, passes: &[Pass]) -> Result<Explanation, CompileError> {
+/// In the order of the text.
+pub fn explain(db: &dyn Db, file: File, passes: &[Pass]) -> Result<Vec<Fact>, CompileError> {
     compile::refuse(db, file, Diagnostic::prevents_optimising)?;
-    let optimiser = optimiser::with_passes(db, file, passes);
     let root = db::lowered(db, file).root();
-    let statements: FxHashMap<OwnerId, Located<'_>> =
-        root.descendants_in(root.range()).map(|located| (located.id(), located)).collect();
-    let mut bindings = Vec::new();
-    for item in root.children() {
-        let (function, cancel) = (item.function().map(|it| it.name()), || db.unwind_if_revision_cancelled());
-        let Some(optimised) = optimiser::part(&optimiser, function, &cancel) else { continue };
-        for_each_bound_name(item.syntax(), &mut |name| {
-            bindings.extend(explain_binding(name, &optimised, &statements));
-        });
-    }
-    let stages = stages::summaries(&stages::with_passes(db, file, passes));
-    Ok(Explanation { bindings, stages })
-}
-
-/// The fate in a word or two.
-pub fn label(kind: &FateKind) -> String {
-    let on_one_line = |name: &Name| name.to_string().split_whitespace().collect::<Vec<&str>>().join(" ");
-    match kind {
-        FateKind::Kept => "kept".to_owned(),
-        FateKind::Rewritten => "rewritten".to_owned(),
-        FateKind::Constant(value) => format!("= {value}"),
-        FateKind::Same(name) => format!("= {}", on_one_line(name)),
-        FateKind::Inlined => "inlined".to_owned(),
-        FateKind::Hoisted => "hoisted".to_owned(),
-        FateKind::Fused(name) => format!("fused into {}", on_one_line(name)),
-        FateKind::Flattened => "flattened".to_owned(),
-        FateKind::Dead => "dead".to_owned(),
-    }
-}
-
-/// A remark points at a statement's pattern, as its first line may be only provenance.
-pub fn locate(remarks: &[simplify::Remark], statements: &FxHashMap<OwnerId, Located<'_>>) -> Vec<Remark> {
-    let place = |id: OwnerId| {
-        let located = statements.get(&id)?;
-        Some(located.stm().map_or(located.range(), |stm| located.part(stm.pattern_part)))
-    };
-    remarks.iter().map(|it| Remark { text: it.text.clone(), place: it.statement.and_then(place) }).collect()
-}
-
-fn tag_of(token: syntax::Token<'_>) -> Option<ir::Tag> {
-    Some(ir::Tag(syntax::split_variable(token.text())?.1.parse().ok()?))
-}
-
-fn explain_binding(
-    name: Token<'_>,
-    optimised: &Optimised,
-    statements: &FxHashMap<OwnerId, Located<'_>>,
-) -> Option<ExplainedBinding> {
-    let tag = tag_of(name)?;
-    let fate = optimised.fate(tag).map(|Fate { kind, rule }| match kind {
-        FateKind::Kept => label(kind),
-        _ => format!("{} ({rule})", label(kind)),
+    let items = root.children().into_group_map_by(|item| item.function().map(|function| function.name()));
+    let mut explainer = Explainer { statements: Statements::all(root), facts: Vec::new() };
+    compile::with_parts(db, file, passes, |parts| {
+        for (part, fates) in Fates::of_program(parts) {
+            items.get(&part).into_iter().flatten().for_each(|&item| explainer.item(item, &fates));
+        }
     });
-    let remarks = locate(optimised.remarks(tag), statements);
-    (fate.is_some() || !remarks.is_empty()).then(|| ExplainedBinding { range: name.range(), fate, remarks })
+    explainer.facts.sort_by_key(|fact| fact.subject.start());
+    Ok(explainer.facts)
 }
 
-fn for_each_bound_name<'a>(node: Node<'a>, f: &mut impl FnMut(Token<'a>)) {
-    for child in node.child_nodes() {
-        match Binder::cast(child) {
-            Some(binder) => binder.name().into_iter().for_each(&mut *f),
-            None => for_each_bound_name(child, f),
+struct Explainer<'db> {
+    statements: Statements<'db>,
+    facts: Vec<Fact>,
+}
+
+impl Explainer<'_> {
+    fn item(&mut self, item: Located<'_>, fates: &Fates) {
+        if let Some((function, fate)) = item.function().zip(fates.function())
+            && (fate.optimised.is_none() || !fate.inlined_at.is_empty())
+        {
+            let (subject, phrase) = (item.part(function.signature.name_part), self.statements.function(fate));
+            self.facts.push(Fact { subject, kind: FactKind::Function, phrase });
+        }
+        for located in item.descendants_in(item.range()) {
+            let Some(stm) = located.stm() else { continue };
+            for Binding { name, .. } in &stm.pattern {
+                let (subject, all) = (located.part(name.part), fates.of(name.tag));
+                let is_kept = all.iter().all(|copies| copies.outcome == Outcome::Kept);
+                let line = self.statements.source_line(stm, all).map(|line| Phrase::of(", from ").code(line));
+                let kind = if is_kept { FactKind::Kept } else { FactKind::Changed };
+                self.facts.push(Fact { subject, kind, phrase: fate(all).and(line.unwrap_or_default()) });
+                self.obstacles(subject, fates, all);
+            }
+            for_each_body(&stm.exp, |scope, _| {
+                for Binding { name, .. } in scope.binders() {
+                    self.obstacles(located.part(name.part), fates, fates.of(name.tag));
+                }
+            });
         }
     }
+
+    fn obstacles(&mut self, subject: TextRange, fates: &Fates, all: &[Copies]) {
+        let phrases = self.statements.obstacles(fates, all).into_iter();
+        self.facts.extend(phrases.map(|phrase| Fact { subject, kind: FactKind::Obstacle, phrase }));
+    }
+}
+
+fn fate(all: &[Copies]) -> Phrase {
+    let rules = all
+        .iter()
+        .filter(|copies| copies.outcome != Outcome::Kept)
+        .map(|copies| copies.rule)
+        .unique()
+        .join("; ");
+    let label = Phrase::default().code(wording::label(all));
+    if rules.is_empty() { label } else { label.words(format!(" ({rules})")) }
 }

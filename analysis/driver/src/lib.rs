@@ -5,17 +5,20 @@
 #![allow(unexpected_cfgs, reason = "salsa's macros name a target that older compilers do not know")]
 
 mod compile;
-pub mod explain;
+mod explain;
 #[cfg(test)]
 mod fixture;
+mod footprint;
 mod listing;
 mod run;
 mod stages;
 mod test_blocks;
+pub mod wording;
 
 pub use crate::compile::{BuildOptions, CompileError, Safety, c_source, optimised_program};
-pub use crate::explain::{ExplainedBinding, Explanation, Remark, explain};
-pub use crate::listing::{Link, Listing, listing};
+pub use crate::explain::{Fact, FactKind, explain};
+pub use crate::footprint::{Footprint, footprint};
+pub use crate::listing::{LinkedText, SourceLink, listing};
 pub use crate::run::{RunFailure, RunOptions, RunOutcome, Runnable};
 pub use crate::stages::{StageSummary, stages};
 pub use crate::test_blocks::{Expected, TestBlock, TestCase, TestFailure, test_blocks};

@@ -1,10 +1,9 @@
 //! The program as it is written, and after each pass that changed it.
 
-use simplify::{Pass, Stage};
+use simplify::{Origins, Pass, Stage};
 
 use crate::compile::{self, CompileError};
 use db::Diagnostic;
-use db::optimiser;
 use db::{Db, File};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -18,31 +17,38 @@ pub struct StageSummary {
 
 const SOURCE: &str = "source";
 
-pub fn stages(db: &dyn Db, file: File) -> Result<Vec<StageSummary>, CompileError> {
+/// The source, and then each run of a pass that changed something.
+pub fn stages(db: &dyn Db, file: File, passes: &[Pass]) -> Result<Vec<StageSummary>, CompileError> {
     compile::refuse(db, file, Diagnostic::prevents_optimising)?;
-    Ok(summaries(for_editor(db, file)))
+    Ok(if passes == Pass::ALL {
+        summaries(&with_all_passes(db, file).0)
+    } else {
+        summaries(&with_passes(db, file, passes).0)
+    })
 }
 
-/// Kept until the next edit, as an editor asks for the list first and for the texts later.
+/// Kept until the next edit, as an editor asks for the list first and for the texts later. It holds the whole program,
+/// so every edit changes it.
 #[salsa::tracked(no_eq)]
-pub(crate) fn for_editor(db: &dyn Db, file: File) -> Vec<Stage> {
+pub(crate) fn with_all_passes(db: &dyn Db, file: File) -> (Vec<Stage>, Origins) {
     with_passes(db, file, Pass::ALL)
 }
 
 /// The file must have no errors.
-pub(crate) fn with_passes(db: &dyn Db, file: File, passes: &[Pass]) -> Vec<Stage> {
+fn with_passes(db: &dyn Db, file: File, passes: &[Pass]) -> (Vec<Stage>, Origins) {
     let mut program = db::lowered(db, file).program.clone();
     program.forget_aliases();
-    let mut stages = vec![Stage { name: SOURCE, program }];
-    stages.extend(optimiser::with_passes(db, file, passes).stages(&|| db.unwind_if_revision_cancelled()));
+    let optimiser = db::optimiser(db, file, program.clone(), passes);
+    let (mut stages, origins) = optimiser.stages_with_origins(&|| db.unwind_if_revision_cancelled());
+    stages.insert(0, Stage { name: SOURCE, program });
     // Two runs of one pass in a row read as one.
     stages.reverse();
     stages.dedup_by_key(|stage| stage.name);
     stages.reverse();
-    stages
+    (stages, origins)
 }
 
-pub(crate) fn summaries(stages: &[Stage]) -> Vec<StageSummary> {
+fn summaries(stages: &[Stage]) -> Vec<StageSummary> {
     let summary = |Stage { name, program }: &Stage| {
         let description = match Pass::from_name(name) {
             Some(pass) => pass.description(),

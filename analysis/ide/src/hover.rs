@@ -2,6 +2,7 @@
 //! with, and what the optimiser makes of it.
 
 mod code;
+mod fate;
 mod header;
 pub(crate) mod operations;
 mod scalars;
@@ -11,17 +12,14 @@ mod words;
 use ir::{Builtin, PrimType, Tag};
 use itertools::Itertools;
 use lower::Located;
-use simplify::{Fate, FateKind};
 use syntax::ast::{Binder, FunctionDef};
 use syntax::{TextRange, TextSize};
 
 use crate::last_run::RunReport;
-use crate::markdown::{code_block, inline_code, prose};
+use crate::markdown::code_block;
 use crate::names::{self, Mention, Target};
 use crate::observed;
-use db::optimiser::optimised;
 use db::{Db, File};
-use driver::explain::{self, Remark};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Hover {
@@ -76,25 +74,7 @@ fn describe_variable(
     }
     // A function's parameter stands in no statement, so there is nothing to wait for.
     let Some(statement) = path.last()?.stm() else { return Some(paragraphs) };
-    let is_in_pattern = statement.pattern.iter().any(|it| it.name.tag == tag);
-    match optimised(db, file, *path.first()?) {
-        Ok(optimised) => {
-            paragraphs.extend(optimised.fate(tag).map(describe_fate));
-            // Remarks come before the code, which may be long.
-            let remarks = optimised.remarks(tag);
-            let statements = lowered.root().find_all(remarks.iter().filter_map(|remark| remark.statement));
-            let remarks = explain::locate(remarks, &statements);
-            paragraphs.extend(remarks.iter().map(|remark| describe_remark(db, file, remark)));
-            if is_in_pattern {
-                paragraphs.extend(code::statements(
-                    &optimised.statements_from(statement.id),
-                    lowered.program.dialect,
-                ));
-            }
-        }
-        Err(reason) if is_in_pattern => paragraphs.push(format!("Not optimised: {reason}.")),
-        Err(_) => {}
-    }
+    paragraphs.extend(fate::of_variable(db, file, *path.first()?, statement, tag));
     Some(paragraphs)
 }
 
@@ -106,32 +86,6 @@ fn type_of(binder: Binder<'_>) -> String {
     if text.trim().is_empty() { "…".to_owned() } else { text }
 }
 
-fn describe_fate(fate: &Fate) -> String {
-    let outcome = match &fate.kind {
-        FateKind::Kept => return "Still computed after optimisation.".to_owned(),
-        FateKind::Constant(value) => format!("Optimised to {}", inline_code(&value.to_string())),
-        FateKind::Same(name) => format!("Optimised to {}", inline_code(&name.to_string())),
-        FateKind::Rewritten => "Rewritten".to_owned(),
-        FateKind::Inlined => "Inlined".to_owned(),
-        FateKind::Hoisted => "Hoisted".to_owned(),
-        FateKind::Fused(name) => format!("Fused into {}", inline_code(&name.to_string())),
-        FateKind::Flattened => "Flattened".to_owned(),
-        FateKind::Dead => "Removed".to_owned(),
-    };
-    format!("{outcome} ({}).", prose(fate.rule))
-}
-
-fn describe_remark(db: &dyn Db, file: File, remark: &Remark) -> String {
-    let mut sentence = prose(&remark.text);
-    if let Some(initial) = sentence.get_mut(..1) {
-        initial.make_ascii_uppercase();
-    }
-    match remark.place {
-        Some(place) => format!("{sentence} at line {}.", db::line_number(db, file, place.start())),
-        None => format!("{sentence}."),
-    }
-}
-
 fn describe_function(db: &dyn Db, file: File, definition: FunctionDef<'_>) -> Option<Vec<String>> {
     let lowered = db::lowered(db, file);
     let item = lowered.root().path_to(definition.name()?.range().start()).nth(1)?;
@@ -139,14 +93,7 @@ fn describe_function(db: &dyn Db, file: File, definition: FunctionDef<'_>) -> Op
     let (params, returns) = (signature.params.iter().join(", "), signature.returns.iter().join(", "));
     let mut paragraphs =
         vec![code_block([format!("fun {} ({params}) : {{{returns}}}", signature.name).as_str()])];
-    match optimised(db, file, item) {
-        Ok(optimised) => {
-            paragraphs.extend(optimised.function().map(|function| {
-                format!("Optimised:\n\n{}", code::function(function, lowered.program.dialect))
-            }))
-        }
-        Err(reason) => paragraphs.push(format!("Not optimised: {reason}.")),
-    }
+    paragraphs.extend(fate::of_function(db, file, item));
     Some(paragraphs)
 }
 
@@ -193,16 +140,18 @@ mod tests {
         check(
             &FILE.replace("{y_3 :", "{$0y_3 :"),
             expect![[r#"
-            ```futhark-ir
-            y_3 : i32
-            ```
+                ```futhark-ir
+                y_3 : i32
+                ```
 
-            Still computed after optimisation.
+                Still computed after optimisation.
 
-            ```futhark-ir
-            let {y_3 : i32} =
-              sub32(42i32, x_1)
-            ```"#]],
+                From `a.fut:1`.
+
+                ```futhark-ir
+                let {y_3 : i32} =
+                  sub32(42i32, x_1)
+                ```"#]],
         );
     }
 

@@ -1,16 +1,16 @@
-//! The value of each binding in the last run, or else what it became, shown after its type.
+//! The value of each binding in the last run, or else what it became, shown after its type. A function that is
+//! inlined and removed says so after its name.
 
 use lower::Located;
-use simplify::{FateKind, Optimised};
+use simplify::{Copies, Fates, Outcome};
 use syntax::ast::{Binder, Statement};
 use syntax::{TextRange, TextSize};
 
 use crate::last_run::{BoundValue, RunReport};
 use crate::observed;
-use db::optimiser::optimised;
 use db::resolve::tag_of;
 use db::{Db, File};
-use driver::explain;
+use driver::wording;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct InlayHint {
@@ -40,7 +40,7 @@ impl HintKind {
     };
 }
 
-/// Only the functions that `range` touches are optimised, and only if a fate is wanted.
+/// Only what may hold code from `range` is optimised, and only if a fate is wanted.
 pub(crate) fn inlay_hints(
     db: &dyn Db,
     file: File,
@@ -57,10 +57,13 @@ pub(crate) fn inlay_hints(
     let has_no_value = |binder: &Binder<'_>| run.and_then(|run| run.value_of(*binder)).is_none();
     for item in db::lowered(db, file).root().children_in(range) {
         let mut binders = binders_in(item, range).filter(has_no_value).peekable();
-        if binders.peek().is_some()
-            && let Ok(optimised) = optimised(db, file, item)
+        let name = item.function().map(|function| item.part(function.signature.name_part).end());
+        let name = name.filter(|&end| range.contains_inclusive(end));
+        if (binders.peek().is_some() || name.is_some())
+            && let Ok(fates) = db::fates(db, file, item)
         {
-            hints.extend(binders.filter_map(|binder| hint(binder, &optimised, kinds)));
+            hints.extend(name.and_then(|offset| function_hint(offset, fates, kinds)));
+            hints.extend(binders.filter_map(|binder| hint(binder, fates, kinds)));
         }
     }
     hints.sort_by_key(|hint| hint.offset);
@@ -79,20 +82,34 @@ fn binders_in(item: Located<'_>, range: TextRange) -> impl Iterator<Item = Binde
         .filter(move |it| range.contains_inclusive(it.syntax().range().end()))
 }
 
-fn hint(binder: Binder<'_>, optimised: &Optimised, kinds: &[HintKind]) -> Option<InlayHint> {
-    let fate = optimised.fate(tag_of(binder.name()?)?)?;
-    let kind = match fate.kind {
-        FateKind::Kept | FateKind::Rewritten => return None,
-        FateKind::Constant(_) => HintKind::Constant,
-        FateKind::Same(_) => HintKind::Same,
-        FateKind::Inlined => HintKind::Inlined,
-        FateKind::Hoisted => HintKind::Hoisted,
-        FateKind::Fused(_) => HintKind::Fused,
-        FateKind::Flattened => HintKind::Flattened,
-        FateKind::Dead => HintKind::Dead,
-    };
-    let offset = binder.syntax().range().end();
-    kinds.contains(&kind).then(|| InlayHint { offset, label: explain::label(&fate.kind), tooltip: fate.rule })
+fn function_hint(offset: TextSize, fates: &Fates, kinds: &[HintKind]) -> Option<InlayHint> {
+    let label = wording::function_label(fates.function()?).filter(|_| kinds.contains(&HintKind::Inlined))?;
+    Some(InlayHint { offset, label, tooltip: "the function is not in the optimised program" })
+}
+
+/// There is one if any copy of the binding has a fate of a wanted kind.
+fn hint(binder: Binder<'_>, fates: &Fates, kinds: &[HintKind]) -> Option<InlayHint> {
+    let all = fates.of(tag_of(binder.name()?)?);
+    let wanted = all.iter().find(|copies| kind_of(copies).is_some_and(|kind| kinds.contains(&kind)))?;
+    Some(InlayHint {
+        offset: binder.syntax().range().end(),
+        label: wording::label(all),
+        tooltip: wanted.rule,
+    })
+}
+
+/// `None` for a binding that is still computed in its place.
+fn kind_of(copies: &Copies) -> Option<HintKind> {
+    match copies.outcome {
+        Outcome::Constant(_) => Some(HintKind::Constant),
+        Outcome::Same => Some(HintKind::Same),
+        Outcome::Inlined => Some(HintKind::Inlined),
+        Outcome::Hoisted => Some(HintKind::Hoisted),
+        Outcome::Fused => Some(HintKind::Fused),
+        Outcome::Flattened => Some(HintKind::Flattened),
+        Outcome::OptimisedAway | Outcome::Dead => Some(HintKind::Dead),
+        _ => None,
+    }
 }
 
 #[cfg(test)]

@@ -14,6 +14,7 @@ pub mod refactor;
 pub mod structure;
 
 mod code_lenses;
+mod deprecated;
 mod diagnostics;
 #[cfg(test)]
 mod fixture;
@@ -42,9 +43,10 @@ use syntax::Node;
 
 pub use check::Severity;
 pub use db::{Diagnostic, File, line_index};
+pub use driver::wording::Phrase;
 pub use driver::{
-    BuildOptions, CompileError, Expected, ExplainedBinding, Explanation, Link, Listing, Remark, RunFailure,
-    RunOptions, RunOutcome, Runnable, Safety, StageSummary, TestBlock, TestCase, TestFailure,
+    BuildOptions, CompileError, Expected, Fact, FactKind, Footprint, LinkedText, RunFailure, RunOptions,
+    RunOutcome, Runnable, Safety, SourceLink, StageSummary, TestBlock, TestCase, TestFailure,
 };
 pub use eval::{FailureKind, Monitor, Value};
 pub use ir::{Rep, STACK_SIZE};
@@ -53,6 +55,8 @@ pub use simplify::Pass;
 pub use syntax::{Draft, MAX_TEXT_LEN, TextRange, TextSize};
 
 pub use crate::code_lenses::{CodeLens, CodeLensKind, EntryPoint};
+#[allow(deprecated)]
+pub use crate::deprecated::{ExplainedBinding, Explanation, Link, Listing, Remark};
 pub use crate::functions::FunctionSpan;
 pub use crate::hover::Hover;
 pub use crate::inlay_hints::{HintKind, InlayHint};
@@ -172,11 +176,6 @@ impl Snapshot {
         functions::function_in(self.root(file), range)
     }
 
-    /// The statements that call the function in this range, then those that call their functions, and so on.
-    pub fn calls_towards(&self, file: File, function: TextRange) -> Vec<Vec<TextRange>> {
-        functions::calls_towards(self.root(file), function)
-    }
-
     /// The range of the name that a rename at `offset` would change.
     pub fn prepare_rename(&self, file: File, offset: TextSize) -> Result<TextRange, RenameError> {
         rename::prepare_rename(&self.db, file, offset)
@@ -218,17 +217,32 @@ impl Snapshot {
     }
 
     /// The optimised program, or else the one of [`Snapshot::stages`] with this index, if there is one.
-    pub fn listing(&self, file: File, stage: Option<usize>) -> Result<Option<Listing>, CompileError> {
+    pub fn linked_text(&self, file: File, stage: Option<usize>) -> Result<Option<LinkedText>, CompileError> {
         driver::listing(&self.db, file, stage)
     }
 
     /// The source, and then each pass that changed something.
     pub fn stages(&self, file: File) -> Result<Vec<StageSummary>, CompileError> {
-        driver::stages(&self.db, file)
+        self.stages_with(file, Pass::ALL)
     }
 
-    pub fn explain(&self, file: File, passes: &[Pass]) -> Result<Explanation, CompileError> {
+    pub fn stages_with(&self, file: File, passes: &[Pass]) -> Result<Vec<StageSummary>, CompileError> {
+        driver::stages(&self.db, file, passes)
+    }
+
+    /// What became of each function and binding, in the order of the text.
+    pub fn facts(&self, file: File, passes: &[Pass]) -> Result<Vec<Fact>, CompileError> {
         driver::explain(&self.db, file, passes)
+    }
+
+    /// Where an executable that is built with these passes has the code of the function in this range.
+    pub fn footprint(
+        &self,
+        file: File,
+        function: TextRange,
+        passes: &[Pass],
+    ) -> Result<Footprint, CompileError> {
+        driver::footprint(&self.db, file, function, passes)
     }
 
     pub fn c_source(&self, file: File, options: &BuildOptions) -> Result<String, CompileError> {

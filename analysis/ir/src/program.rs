@@ -78,7 +78,8 @@ pub enum Attr {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Stm {
     pub id: OwnerId,
-    /// Further source statements that a pass merged into this one, or the call that it was inlined for.
+    /// Empty unless it was inlined, or others were merged into it. It then has an id for each origin, its own included.
+    /// That of an inlined copy is no statement of the source, and the optimiser tells what it stands for.
     pub origins: Vec<OwnerId>,
     /// The source locations, without their quotes.
     pub provenance: Option<Arc<str>>,
@@ -156,24 +157,9 @@ impl Program {
         self.functions.is_empty() && self.types.is_none() && self.name_source.is_none()
     }
 
-    /// Turns the form with aliases, which the compiler writes but cannot read, into the plain one.
+    /// See [`forget_aliases`].
     pub fn forget_aliases(&mut self) {
-        struct Forget;
-        impl Mapper for Forget {
-            type Error = std::convert::Infallible;
-
-            fn binders(&mut self, binders: &mut [Binding]) -> Result<(), Self::Error> {
-                binders.iter_mut().for_each(|binder| binder.aliases = None);
-                Ok(())
-            }
-
-            fn body(&mut self, _: Scope<'_>, body: &mut Body) -> Result<(), Self::Error> {
-                body.rebuild(self)
-            }
-        }
-        if self.dialect.shows(Form::Aliases) {
-            let Ok(()) = self.rebuild(&mut Forget);
-        }
+        forget_aliases(self, self.dialect);
     }
 
     /// A supply of tags above `name_source` and above every tag that the program binds.
@@ -181,6 +167,26 @@ impl Program {
         let mut next = self.name_source.map_or(0, |source| source.next.0);
         crate::for_each_binder(self, |binding| next = next.max(binding.name.tag.0 + 1));
         TagSupply::starting_at(Tag(next))
+    }
+}
+
+/// Turns the form with aliases, which the compiler writes but cannot read, into the plain one.
+pub fn forget_aliases(node: &mut impl Rebuild, dialect: Dialect) {
+    struct Forget;
+    impl Mapper for Forget {
+        type Error = std::convert::Infallible;
+
+        fn binders(&mut self, binders: &mut [Binding]) -> Result<(), Self::Error> {
+            binders.iter_mut().for_each(|binder| binder.aliases = None);
+            Ok(())
+        }
+
+        fn body(&mut self, _: Scope<'_>, body: &mut Body) -> Result<(), Self::Error> {
+            body.rebuild(self)
+        }
+    }
+    if dialect.shows(Form::Aliases) {
+        let Ok(()) = node.rebuild(&mut Forget);
     }
 }
 

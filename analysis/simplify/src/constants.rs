@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use ir::*;
 
-use crate::Optimised;
+use crate::context::Context;
 
 pub(crate) struct Constants {
-    pub(crate) optimised: Arc<Optimised>,
+    stms: Vec<Arc<Stm>>,
+    pub(crate) tags: TagSet,
     /// What each constant that a function mentions has become.
     pub(crate) values: Substitution,
     /// The position of the statement that binds each, and its position in the pattern.
@@ -16,27 +17,32 @@ pub(crate) struct Constants {
 }
 
 impl Constants {
-    pub(crate) fn new(optimised: Optimised, values: Substitution) -> Constants {
-        let body = &optimised.body;
+    pub(crate) fn new(body: &Body, values: Substitution) -> Constants {
         let places = body.stms.iter().enumerate().flat_map(|(position, stm)| {
             stm.pattern.iter().enumerate().map(move |(slot, binding)| (binding.name.tag, (position, slot)))
         });
-        let (places, consumed) = (places.collect(), Consumption::of(body).with_aliases(body));
-        Constants { optimised: Arc::new(optimised), values, places, consumed }
+        let (places, consumed): (TagMap<_>, _) = (places.collect(), Consumption::of(body).with_aliases(body));
+        Constants {
+            stms: body.stms.clone(),
+            tags: places.keys().copied().collect(),
+            values,
+            places,
+            consumed,
+        }
     }
 
     /// The position of the statement that binds the constant.
-    pub(crate) fn position(&self, name: Name) -> Option<usize> {
-        self.places.get(&name.tag).map(|&(position, _)| position)
+    pub(crate) fn position(&self, tag: Tag) -> Option<usize> {
+        self.places.get(&tag).map(|&(position, _)| position)
     }
 
     /// The statement that binds the constant, and its position in the pattern.
     pub(crate) fn definition(&self, name: Name) -> Option<(&Arc<Stm>, usize)> {
-        self.places.get(&name.tag).map(|&(position, slot)| (&self.optimised.body.stms[position], slot))
+        self.places.get(&name.tag).map(|&(position, slot)| (&self.stms[position], slot))
     }
 
     pub(crate) fn binding(&self, tag: Tag) -> Option<&Binding> {
-        self.places.get(&tag).map(|&(position, slot)| &self.optimised.body.stms[position].pattern[slot])
+        self.places.get(&tag).map(|&(position, slot)| &self.stms[position].pattern[slot])
     }
 
     /// Whether a later constant consumes it. A definition may mention it, but a function must not read it.
@@ -45,28 +51,15 @@ impl Constants {
     }
 }
 
-/// The constants that something other than a later constant may want.
-pub(crate) fn exported(program: &Program) -> Vec<Name> {
-    let Program { consts, functions, pasted_results, .. } = program;
-    let names = consts.iter().flat_map(|stm| &stm.pattern).map(|binding| binding.name);
-    if consts.is_empty() || (functions.is_empty() && pasted_results.is_none()) {
-        return names.collect();
-    }
-    let mut unwanted: TagSet = names.clone().map(|name| name.tag).collect();
-    let mut want = |name: Name| _ = unwanted.remove(&name.tag);
-    functions.iter().for_each(|function| for_each_name(&**function, &mut want));
-    pasted_results.iter().for_each(|(_, ending)| for_each_name(ending, &mut want));
-    names.filter(|name| !unwanted.contains(&name.tag)).collect()
-}
-
 /// Makes the optimised constants fit for functions to use. The results of both bodies are the exported ones.
-pub(crate) fn settle(builder: &mut Builder, source: &Body, body: &mut Body) {
+pub(crate) fn settle(cx: &mut Context<'_>, source: &Body, body: &mut Body) {
+    let builder = &mut cx.builder;
     body.stms.iter().for_each(|stm| builder.declare(&stm.pattern));
     let mut added = certified_results(builder, source, body);
     added.extend(restored_sizes(builder, source, body));
     added.extend(separate_names(builder, source, body));
     insert_early(body, added);
-    rename_formerly_nested(builder, source, body);
+    cx.record.copied(&rename_formerly_nested(builder, source, body));
 }
 
 /// A function can mention a constant but not its certificates, so those move to a statement.
@@ -139,20 +132,21 @@ fn insert_early(body: &mut Body, added: Vec<Stm>) {
 }
 
 /// A variable that has come up from a nested body may share its tag with one in a function.
-fn rename_formerly_nested(builder: &mut Builder, source: &Body, body: &mut Body) {
+fn rename_formerly_nested(builder: &mut Builder, source: &Body, body: &mut Body) -> TagMap<Name> {
     let mut nested = TagSet::default();
     for stm in &source.stms {
         for_each_binder(&stm.exp, |binding| _ = nested.insert(binding.name.tag));
     }
     let was_nested = |binding: &Binding| nested.contains(&binding.name.tag);
-    let mut renamed = Substitution::default();
+    let mut renamed = TagMap::default();
     for stm in body.stms.iter_mut().filter(|stm| stm.pattern.iter().any(was_nested)) {
         for Binding { name, .. } in
             Arc::make_mut(stm).pattern.iter_mut().filter(|binding| was_nested(binding))
         {
             let old = std::mem::replace(name, builder.tags.fresh(name.base));
-            renamed.insert(old.tag, (*name).into());
+            renamed.insert(old.tag, *name);
         }
     }
-    body.substitute(&renamed);
+    body.substitute(&renamed.iter().map(|(&tag, &name)| (tag, name.into())).collect());
+    renamed
 }

@@ -2,27 +2,30 @@
 
 use std::sync::Arc;
 
-use ir::{Body, Builder, Consumption, Name, Signature, Stm, TagSupply};
+use ir::{Body, Builder, Consumption, Name, Rep, Signature, Stm, TagSupply};
 
 use crate::constants::Constants;
-use crate::fate::Record;
 use crate::lifted::Lifted;
+use crate::origins::Expansions;
 use crate::pass::Moment;
-use crate::{Optimised, Optimiser, Pass};
+use crate::record::Record;
+use crate::{Job, Optimised, Pass};
 
 /// How many statements one function may gain from copies, of other functions and of the bodies of loops.
 const COPY_BUDGET: usize = 200_000;
 
 pub(crate) struct Context<'a> {
-    pub(crate) optimiser: &'a Optimiser,
+    pub(crate) job: &'a Job,
+    pub(crate) rep: Rep,
     /// Both are `None` while the constants are optimised.
     pub(crate) signature: Option<&'a Signature>,
     pub(crate) constants: Option<&'a Constants>,
     /// A pass declares the variables whose types it asks for.
     pub(crate) builder: Builder,
     pub(crate) record: Record,
+    pub(crate) expansions: Expansions,
     pub(crate) lifted: Lifted,
-    /// The body after each pass that changed it, if the optimiser keeps that.
+    /// The body after each pass that changed it, if the job keeps that.
     pub(crate) history: Vec<(Moment, Pass, Body)>,
     pub(crate) cancel: &'a dyn Fn(),
     /// Whether something was not copied for lack of budget.
@@ -32,13 +35,15 @@ pub(crate) struct Context<'a> {
 
 impl<'a> Context<'a> {
     /// For the constants. A function adds its `signature` and the `constants`.
-    pub(crate) fn new(optimiser: &'a Optimiser, tags: TagSupply, cancel: &'a dyn Fn()) -> Context<'a> {
+    pub(crate) fn new(job: &'a Job, tags: TagSupply, cancel: &'a dyn Fn()) -> Context<'a> {
         Context {
-            optimiser,
+            job,
+            rep: job.top_level.rep,
             signature: None,
             constants: None,
-            builder: Builder::empty(tags, optimiser.program.dialect),
+            builder: Builder::empty(tags, job.top_level.dialect),
             record: Record::default(),
+            expansions: Expansions::default(),
             lifted: Lifted::default(),
             history: Vec::new(),
             cancel,
@@ -48,12 +53,12 @@ impl<'a> Context<'a> {
     }
 
     pub(crate) fn runs(&self, pass: Pass) -> bool {
-        self.optimiser.passes.contains(&pass)
+        self.job.top_level.passes.contains(&pass)
     }
 
     /// Whether arrays have places in memory. A pass then leaves the arrays alone.
     pub(crate) fn has_memory(&self) -> bool {
-        self.optimiser.rep.has_memory()
+        self.rep.has_memory()
     }
 
     /// The statement that binds a top-level constant, and its position in the pattern.
@@ -70,9 +75,9 @@ impl<'a> Context<'a> {
     }
 
     /// Takes over the functions that were lifted out of a callee, along with the tags that they use.
-    pub(crate) fn import_lifted(&mut self, callee: &Optimised) {
+    pub(crate) fn import_lifted(&mut self, callee: &Arc<Optimised>) {
         if !callee.lifted.is_empty() {
-            self.lifted.include(&callee.lifted);
+            self.lifted.include(callee);
             self.builder.tags = TagSupply::starting_at(self.builder.tags.next_tag().max(callee.next_tag));
         }
     }

@@ -19,7 +19,7 @@ pub fn remove_dead_code(body: &mut Body, rep: Rep) -> bool {
 }
 
 pub(crate) fn run(cx: &mut Context<'_>, body: &mut Body) -> bool {
-    remove(body, cx.optimiser.rep, cx.cancel)
+    remove(body, cx.rep, cx.cancel)
 }
 
 fn remove(body: &mut Body, rep: Rep, cancel: &dyn Fn()) -> bool {

@@ -9,7 +9,7 @@ pub(crate) const MAX_DEPTH: usize = 200;
 /// A long literal is as dear to copy as many statements.
 const ELEMENTS_PER_STATEMENT: usize = 16;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) struct Extent {
     /// Nested ones included, and a long literal counts as several.
     pub(crate) statements: usize,

@@ -35,6 +35,7 @@ pub(crate) fn run(cx: &mut Context<'_>, body: &mut Body) -> bool {
         let mut components = TagMap::default();
         for binding in flat {
             let parts = components_of(&mut cx.builder, &binding);
+            cx.record.flattened(binding.name, &parts);
             let count = parts.len() * siblings.get(&binding.name.tag).unwrap_or(&1);
             siblings.extend(parts.iter().map(|part| (part.name.tag, count)));
             components.insert(binding.name.tag, parts);

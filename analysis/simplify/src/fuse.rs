@@ -19,6 +19,7 @@ use std::sync::Arc;
 use ir::traverse::map_bodies;
 use ir::*;
 
+pub(crate) use self::accumulators::core as soac_of;
 use self::aliases::Aliases;
 use self::schedule::Direction;
 use crate::context::Context;
@@ -33,7 +34,7 @@ const SWEEPS: [Direction; 5] = {
 
 pub(crate) fn run(cx: &mut Context<'_>, body: &mut Body) -> bool {
     // Elsewhere, what runs in parallel has been decided.
-    if cx.optimiser.rep != Rep::Soacs {
+    if cx.rep != Rep::Soacs {
         return false;
     }
     // A SOAC that joins a `with_acc` goes one deeper, which may happen at each level.

@@ -8,7 +8,6 @@ use std::sync::Arc;
 use ir::traverse::{BodyKind, for_each_body, map_bodies};
 use ir::*;
 
-use crate::FateKind;
 use crate::context::{Context, needing_own_memory};
 
 /// A branch of at most so many cheap statements is emptied. What it computes can then be shared, and
@@ -21,7 +20,7 @@ pub(crate) fn run(cx: &mut Context<'_>, body: &mut Body) -> bool {
         return false;
     }
     // Where an array is made matters once it has a place, and on a GPU.
-    let moves_arrays = !cx.has_memory() && !cx.optimiser.rep.is_gpu();
+    let moves_arrays = !cx.has_memory() && !cx.rep.is_gpu();
     let owned = moves_arrays.then(|| needing_own_memory(body).with_aliases(body));
     let mut hoister = Hoister { cx, owned, depths: TagMap::default(), frames: Vec::new(), changed: false };
     hoister.body(BodyKind::Function, body);
@@ -65,9 +64,7 @@ impl Hoister<'_, '_> {
             };
             if depth < here {
                 self.changed = true;
-                stm.pattern
-                    .iter()
-                    .for_each(|binding| self.cx.record.changed(binding.name, FateKind::Hoisted, rule));
+                stm.pattern.iter().for_each(|binding| self.cx.record.hoisted(binding.name, rule));
             }
             self.depths
                 .extend(stm.pattern.iter().filter(|_| depth > 0).map(|binding| (binding.name.tag, depth)));

@@ -1,32 +1,53 @@
 //! The optimiser, and the record of what it did to each binding.
 //!
-//! Each function is optimised on its own, on demand, with its callees inlined, so what is said of it
-//! does not depend on its callers. The input must be well typed, and so is the output of every pass.
+//! A [`Plan`] decides what may be inlined. A [`Job`] then optimises one function with its callees inlined, and
+//! [`assemble`] puts together those that the entry points need. [`Fates`] and [`Origins`] lead from the source to that
+//! program and back. All ask for the program through [`Parts`], which [`Optimiser`] implements without a database.
+//!
+//! The input must be well typed, and so is the output of every pass.
 
-mod calls;
+mod assemble;
 mod constants;
 mod context;
 mod dead;
+mod deprecated;
 mod extent;
-mod fate;
+mod fates;
 mod flatten;
 mod fuse;
 mod hoist;
 mod inline;
+mod job;
 mod lifted;
 mod match_in_match;
+mod needs;
 mod normal_form;
+mod optimised;
 mod optimiser;
+mod origins;
+mod outline;
+mod parts;
 mod pass;
+mod plan;
+mod record;
 mod results;
 mod rewrite;
 mod safety;
 mod stages;
 
+pub use crate::assemble::assemble;
 pub use crate::dead::remove_dead_code;
-pub use crate::fate::{Fate, FateKind, Optimised, Remark};
+#[allow(deprecated)]
+pub use crate::deprecated::{Fate, FateKind, Remark};
+pub use crate::fates::{Copies, Fates, FunctionFate, Holder, Obstacle, Outcome};
 pub use crate::inline::inlined_body;
+pub use crate::job::Job;
+pub use crate::optimised::Optimised;
 pub use crate::optimiser::{Optimiser, Replacement};
+pub use crate::origins::{Origin, Origins};
+pub use crate::outline::Outline;
+pub use crate::parts::Parts;
 pub use crate::pass::Pass;
+pub use crate::plan::{Plan, Role, TopLevel};
 pub use crate::safety::{add_guards, drop_asserts};
 pub use crate::stages::Stage;

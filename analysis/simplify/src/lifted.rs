@@ -6,22 +6,36 @@ use ir::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::context::Context;
-use crate::normal_form;
+use crate::{Optimised, normal_form};
 
 /// Beyond this, a call costs more than sharing saves.
 const MAX_PARAMETERS: usize = 24;
 
-/// Those made for one function, and for the functions that were inlined into it.
+/// Stands between the name of the caller and a tag.
+const INFIX: &str = "_arm_";
+
+/// Those made for one function, and for the functions that were inlined into it, each of these with its maker.
 #[derive(Default)]
-pub(crate) struct Lifted(FxHashMap<Symbol, Arc<Function>>);
+pub(crate) struct Lifted(FxHashMap<Symbol, (Arc<Function>, Option<Arc<Optimised>>)>);
 
 impl Lifted {
     pub(crate) fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
 
-    pub(crate) fn include(&mut self, other: &Lifted) {
-        self.0.extend(other.0.iter().map(|(&name, function)| (name, function.clone())));
+    pub(crate) fn include(&mut self, callee: &Arc<Optimised>) {
+        for (&name, (function, maker)) in &callee.lifted.0 {
+            self.0.insert(name, (function.clone(), Some(maker.as_ref().unwrap_or(callee).clone())));
+        }
+    }
+
+    pub(crate) fn names(&self) -> impl Iterator<Item = Symbol> {
+        self.0.keys().copied()
+    }
+
+    /// The callee that it was lifted out of, if it came with one.
+    pub(crate) fn maker(&self, name: Symbol) -> Option<&Arc<Optimised>> {
+        self.0.get(&name)?.1.as_ref()
     }
 
     /// Those that `body` calls, directly or not, in the order in which they are found.
@@ -31,7 +45,7 @@ impl Lifted {
         while let Some(body) = pending.pop() {
             for_each_statement(body, |stm| {
                 if let Exp::Apply(apply) = &stm.exp
-                    && let Some(function) = self.0.get(&apply.function)
+                    && let Some((function, _)) = self.0.get(&apply.function)
                     && seen.insert(apply.function)
                 {
                     found.push(function.clone());
@@ -54,7 +68,7 @@ pub(crate) fn add_to(program: &mut Program, functions: impl IntoIterator<Item = 
 pub(crate) fn parameters(cx: &Context<'_>, body: &Body) -> Option<Vec<Binding>> {
     let mut has_operations = false;
     for_each_statement(body, |stm| has_operations |= stm.exp.as_op().is_some());
-    if has_operations || cx.optimiser.rep == Rep::Gpu {
+    if has_operations || cx.rep == Rep::Gpu {
         return None;
     }
     let free = free_names(body);
@@ -87,16 +101,20 @@ pub(crate) fn lift(cx: &mut Context<'_>, params: Vec<Binding>, mut body: Body, r
     normal_form::leave(&mut cx.builder, &mut body);
     let function =
         Function { id: OwnerId::NONE, attrs: Vec::new(), entry: None, signature, body, broken: false };
-    cx.lifted.0.insert(name, Arc::new(function));
+    cx.lifted.0.insert(name, (Arc::new(function), None));
     caller
+}
+
+pub(crate) fn could_be_named(name: Symbol) -> bool {
+    name.as_str().contains(INFIX)
 }
 
 /// Functions are optimised in any order, so only the caller's name tells theirs apart.
 fn fresh_name(cx: &mut Context<'_>) -> Symbol {
     let caller = cx.signature.map_or("constants", |signature| signature.name.as_str());
     loop {
-        let name = Symbol::from(format!("{caller}_arm_{}", cx.builder.tags.fresh("arm").tag.0));
-        if cx.optimiser.calls.position(name).is_none() {
+        let name = Symbol::from(format!("{caller}{INFIX}{}", cx.builder.tags.fresh("arm").tag.0));
+        if !cx.job.top_level.reserved_names.contains(&name) {
             return name;
         }
     }

@@ -118,7 +118,7 @@ fn step(cx: &mut Context<'_>, body: &mut Body, pass: Pass, moment: Moment) -> bo
     let changed = cx.runs(pass) && pass.run(cx, body);
     if changed {
         results::separate(cx, body);
-        if cx.optimiser.keeps_history {
+        if cx.job.keeps_history {
             cx.history.push((moment, pass, body.clone()));
         }
     }

@@ -36,7 +36,7 @@ pub(crate) fn separate(cx: &mut Context<'_>, body: &mut Body) {
 
 /// The constants that a result may alias.
 fn returned_constants(cx: &Context<'_>, body: &Body) -> Vec<Name> {
-    let Some(constants) = cx.constants.filter(|it| !it.optimised.body.stms.is_empty()) else {
+    let Some(constants) = cx.constants.filter(|it| !it.tags.is_empty()) else {
         return Vec::new();
     };
     let sources = Consumption::with_results(body, |_| true);

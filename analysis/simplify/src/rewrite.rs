@@ -28,8 +28,8 @@ use self::ranges::Ranges;
 use self::replace::Replacements;
 use self::scope::Scope;
 use self::usage::Usage;
+use crate::Pass;
 use crate::context::Context;
-use crate::{FateKind, Pass};
 
 /// How often a statement is rewritten in one walk. An index could go back through any number of views.
 const MAX_REWRITES: usize = 32;
@@ -167,7 +167,7 @@ impl Rewriter<'_, '_> {
                 let Some((Rewrite { exp, rule }, certs)) = self.apply_rule(&stm) else { break };
                 let stm = Arc::make_mut(&mut stm);
                 (stm.exp, stm.certs, last_rule, self.changed) = (exp, certs, rule, true);
-                self.cx.record.changed(stm.pattern[0].name, FateKind::Rewritten, rule);
+                self.cx.record.rewritten(stm.pattern[0].name, rule);
             }
             self.tidy_certs_of(&mut stm);
             match stm.exp {
@@ -251,13 +251,9 @@ impl Rewriter<'_, '_> {
     /// A `*` that was really the start of a name must not outlive that name.
     fn mark_consumed_arguments(&self, exp: &mut Exp) {
         let Exp::Apply(apply) = exp else { return };
-        let optimiser = self.cx.optimiser;
-        let callee = optimiser
-            .calls
-            .position(apply.function)
-            .map(|callee| &optimiser.program.functions[callee].signature);
+        let callee = self.cx.job.callees.get(&apply.function);
         for (index, arg) in apply.args.iter_mut().enumerate() {
-            arg.starred = callee.is_some_and(|callee| callee.params[index].ty.unique);
+            arg.starred = callee.and_then(|callee| callee.role.consumes.get(index)) == Some(&true);
             if let Operand::Var(name) = &mut arg.value {
                 *name = match self.scope.definition(*name) {
                     Some((stm, slot)) => Name { base: stm.pattern[slot].name.base, ..*name },

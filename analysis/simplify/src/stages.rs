@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use ir::{Builder, Function, Program, TagSupply};
 
-use crate::{Optimiser, lifted, normal_form};
+use crate::assemble::raise_name_source;
+use crate::job::Source;
+use crate::{Optimiser, Origins, Parts, assemble, lifted, normal_form};
 
 pub struct Stage {
     /// The name of a pass, or `constants` for the first stage, in which all passes run on those.
@@ -15,23 +17,32 @@ pub struct Stage {
 
 impl Optimiser {
     /// Each stage is a well-typed program, and the last is [`Optimiser::program`].
-    pub fn stages(mut self, cancel: &dyn Fn()) -> Vec<Stage> {
+    pub fn stages(self, cancel: &dyn Fn()) -> Vec<Stage> {
+        self.stages_with_origins(cancel).0
+    }
+
+    /// A function that is only inlined from its source, or that nothing needs, stays as it is until it is removed.
+    pub fn stages_with_origins(mut self, cancel: &dyn Fn()) -> (Vec<Stage>, Origins) {
         self = self.afresh();
         self.keeps_history = true;
-        let constants = &self.optimised_constants(cancel).optimised;
+        let parts = self.parts(cancel);
+        let (last, mut origins) = assemble(&parts);
+        let constants = parts.optimised(None);
         let mut program = Program { consts: constants.body.stms.clone(), ..self.program.clone() };
-        program.functions = (0..program.functions.len())
-            .map(|position| Arc::new(self.with_optimised_constants(position, cancel)))
-            .collect();
+        for function in &mut program.functions {
+            let source = Source::new(&parts, function.name());
+            *function = Arc::new(source.prepared(program.dialect, Some(constants.as_constants())));
+        }
         let (mut changes, mut next_tag) = (BTreeMap::new(), constants.next_tag);
-        for position in (0..program.functions.len()).filter(|&position| self.is_sound(position)) {
-            let optimised = self.function_at(position, cancel);
+        for (position, optimised) in self.functions.iter().enumerate() {
+            let Some(optimised) = optimised.get() else { continue };
+            origins.add(optimised);
             next_tag = next_tag.max(optimised.next_tag);
             for (moment, pass, body) in &optimised.history {
                 changes.entry(*moment).or_insert((*pass, Vec::new())).1.push((position, body));
             }
         }
-        program.name_source.iter_mut().for_each(|source| source.next = source.next.max(next_tag));
+        raise_name_source(&parts, &mut program, next_tag);
         let mut stages = Vec::new();
         if program.consts != self.program.consts {
             stages.push(Stage { name: "constants", program: program.clone() });
@@ -44,15 +55,11 @@ impl Optimiser {
                     Function { body: body.clone(), ..Function::clone(&program.functions[position]) };
                 normal_form::leave(&mut builder, &mut function.body);
                 program.functions[position] = Arc::new(function);
-                program
-                    .name_source
-                    .iter_mut()
-                    .for_each(|source| source.next = source.next.max(builder.tags.next_tag()));
+                raise_name_source(&parts, &mut program, builder.tags.next_tag());
             }
             stages.push(Stage { name: pass.name(), program: self.with_lifted(&program) });
         }
         // Unused functions and constants go at the very end.
-        let last = self.program(cancel);
         let program = self.with_lifted(&program);
         let removes_items =
             (last.functions.len(), last.consts.len()) != (program.functions.len(), program.consts.len());
@@ -61,14 +68,15 @@ impl Optimiser {
             _ => stages
                 .extend(removes_items.then_some(Stage { name: crate::Pass::Dead.name(), program: last })),
         }
-        stages
+        (stages, origins)
     }
 
     fn with_lifted(&self, program: &Program) -> Program {
-        let functions = program.functions.iter().enumerate();
-        let arms = functions.flat_map(|(position, function)| self.lifted_from(position, &function.body));
+        let functions = program.functions.iter().zip(&self.functions);
+        let arms = functions
+            .filter_map(|(function, optimised)| Some(optimised.get()?.lifted.called_from(&function.body)));
         let mut whole = program.clone();
-        lifted::add_to(&mut whole, arms);
+        lifted::add_to(&mut whole, arms.flatten());
         whole
     }
 }

@@ -2,20 +2,26 @@
 
 use std::path::Path;
 
-use ide::{ExplainedBinding, Pass, StageSummary};
+use ide::{Fact, FactKind, Pass, StageSummary};
 
 use super::input::Input;
 use super::report::Source;
 use super::{Compilation, Failure, Status, compile, print};
 
-pub(super) fn explain(file: &Path, compilation: &Compilation) -> Result<Status, Failure> {
-    let input = compile::read(file, compilation)?;
-    let explanation = input.snapshot.explain(input.file, compilation.passes());
-    let explanation = explanation.map_err(|error| compile::failure(input, error))?;
+pub(super) fn explain(
+    file: &Path,
+    compilation: &Compilation,
+    hidden: &[FactKind],
+) -> Result<Status, Failure> {
+    let (input, passes) = (compile::read(file, compilation)?, compilation.passes());
+    let facts = input.snapshot.facts(input.file, passes).map_err(|error| compile::failure(input, error))?;
+    let stages =
+        input.snapshot.stages_with(input.file, passes).map_err(|error| compile::failure(input, error))?;
     let source = Source::new(input);
-    let bindings: String = explanation.bindings.iter().map(|it| binding_lines(input, &source, it)).collect();
-    let gap = if bindings.is_empty() { "" } else { "\n" };
-    print(std::io::stdout(), bindings + gap + &stage_table(&explanation.stages))?;
+    let shown = facts.iter().filter(|fact| !hidden.contains(&fact.kind));
+    let lines: String = shown.map(|fact| line(input, &source, fact)).collect();
+    let gap = if lines.is_empty() { "" } else { "\n" };
+    print(std::io::stdout(), lines + gap + &stage_table(&stages))?;
     Ok(Status::Success)
 }
 
@@ -26,15 +32,11 @@ pub(super) fn list_passes() -> Result<Status, Failure> {
     Ok(Status::Success)
 }
 
-/// Each line names its place and its variable, so that it still makes sense after `grep`.
-fn binding_lines(input: &Input, source: &Source<'_>, binding: &ExplainedBinding) -> String {
-    let name: Vec<&str> = input.snapshot.text(input.file)[binding.range].split_whitespace().collect();
-    let subject = format!("{}: {}", source.location(binding.range), name.join(" "));
-    let remarks = binding.remarks.iter().map(|remark| match remark.place {
-        Some(place) => format!("{} at {}", remark.text, source.location(place)),
-        None => remark.text.clone(),
-    });
-    binding.fate.iter().cloned().chain(remarks).map(|fact| format!("{subject} {fact}\n")).collect()
+/// It names its place and its subject, so that it still makes sense after `grep`.
+fn line(input: &Input, source: &Source<'_>, fact: &Fact) -> String {
+    let name: Vec<&str> = input.snapshot.text(input.file)[fact.subject].split_whitespace().collect();
+    let said = fact.phrase.render(str::to_owned, str::to_owned, |range| source.location(range));
+    format!("{}: {} {said}\n", source.location(fact.subject), name.join(" "))
 }
 
 fn stage_table(stages: &[StageSummary]) -> String {

@@ -1,7 +1,7 @@
 //! The commands that show a buffer after the optimiser, and after each of its passes.
 
 use ide::line_index::{LineIndex, Unit};
-use ide::{CompileError, Listing, TextRange};
+use ide::{CompileError, LinkedText, TextRange};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tower_lsp::jsonrpc;
@@ -25,7 +25,7 @@ pub(super) async fn listing(workspace: &Workspace, arguments: Vec<Value>) -> jso
     let ListingArgument { uri, stage } =
         convert::argument(LISTING_COMMAND, r#"{"uri": …, "stage": …}"#, arguments)?;
     let answer = workspace.ask_latest(&uri, move |view| {
-        let listing = view.analysis.listing(view.file, stage).map_err(|error| refusal(view, error))?;
+        let listing = view.analysis.linked_text(view.file, stage).map_err(|error| refusal(view, error))?;
         let listing = listing.ok_or_else(|| convert::refusal("the program has no such stage"))?;
         Ok(json!({ "version": view.version, "links": links(view, &listing), "text": listing.text }))
     });
@@ -44,7 +44,7 @@ pub(super) async fn stages(workspace: &Workspace, arguments: Vec<Value>) -> json
 }
 
 /// As first and last lines, since a dump has tens of thousands of links.
-fn links(view: &View<'_>, listing: &Listing) -> Value {
+fn links(view: &View<'_>, listing: &LinkedText) -> Value {
     let lines = LineIndex::new(&listing.text);
     let output_lines = |range: &TextRange| {
         [range.start(), range.end()]
@@ -53,7 +53,11 @@ fn links(view: &View<'_>, listing: &Listing) -> Value {
     let links = listing.links.iter().map(|link| {
         let source = view.range(link.source);
         let output: Vec<[usize; 2]> = link.output.iter().map(output_lines).collect();
-        json!({ "source": [source.start.line, source.end.line], "output": output })
+        let mut json = json!({ "source": [source.start.line, source.end.line], "output": output });
+        if link.is_indirect {
+            json["indirect"] = true.into();
+        }
+        json
     });
     links.collect()
 }

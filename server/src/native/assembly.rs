@@ -90,6 +90,12 @@ impl Assembly {
         Assembly { symbols }
     }
 
+    /// Drops the functions that start on these lines of the IR.
+    pub(crate) fn without_functions_at(mut self, is_unwanted: impl Fn(usize) -> bool) -> Assembly {
+        self.symbols.retain(|symbol| !symbol.iter().find_map(|line| line.origin).is_some_and(&is_unwanted));
+        self
+    }
+
     /// The functions that have code from these lines of the IR, with a gap for the code from other lines.
     pub(crate) fn part(&self, is_wanted: impl Fn(usize) -> bool) -> Option<Assembly> {
         let has_wanted = |symbol: &&Vec<Line>| symbol.iter().any(|line| line.origin.is_some_and(&is_wanted));

@@ -18,7 +18,7 @@ use super::slot::Slot;
 use super::{Emitter, Value};
 use crate::c::Atom;
 use crate::index::Index;
-use crate::traits::is_arithmetic;
+use crate::statement_kinds::is_arithmetic;
 use crate::view::View;
 
 const LANES: i64 = 256;

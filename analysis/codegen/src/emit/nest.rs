@@ -11,7 +11,7 @@ use super::counted::{Counted, Span};
 use super::slot::Slot;
 use super::{Emitter, Value};
 use crate::index::Index;
-use crate::traits::is_scalar;
+use crate::statement_kinds::is_scalar;
 use crate::view::View;
 
 /// Runs `body` at every index of a space. Its results are, in order, the values to scan, the values to

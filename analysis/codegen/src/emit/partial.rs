@@ -12,7 +12,7 @@ use super::threads::Chunks;
 use super::{Emitter, Value};
 use crate::c;
 use crate::index::Index;
-use crate::traits::can_run_twice;
+use crate::statement_kinds::can_run_twice;
 use crate::view::{Home, Memory, Source, View};
 
 impl Emitter<'_> {

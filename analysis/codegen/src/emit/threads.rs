@@ -15,7 +15,7 @@ use super::counted::Span;
 use super::nest::Nest;
 use super::{Emitter, Value};
 use crate::index::Index;
-use crate::traits::has_nest;
+use crate::statement_kinds::has_nest;
 use crate::view::View;
 use crate::work::Work;
 

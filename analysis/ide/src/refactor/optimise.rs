@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use ir::{Function, print};
 use lower::Located;
-use simplify::Optimiser;
+use simplify::Pass;
 use syntax::TextSize;
 
 use super::patch::patch;
@@ -12,7 +12,6 @@ use super::{Refusal, Site};
 use crate::TextEdit;
 use crate::fresh::FreshTags;
 use crate::layout::Layout;
-use db::optimiser;
 
 pub(super) fn find<'a>(site: &Site<'a>) -> Result<(Located<'a>, &'a Arc<Function>), Refusal> {
     let found = site.function_around(site.range).and_then(|item| Some((item, item.function()?)));
@@ -23,13 +22,11 @@ pub(super) fn find<'a>(site: &Site<'a>) -> Result<(Located<'a>, &'a Arc<Function
 
 pub(super) fn apply(site: &Site<'_>) -> Result<Vec<TextEdit>, Refusal> {
     let (item, source) = find(site)?;
-    let optimiser = optimiser::for_editor(site.db, site.file).as_ref().ok_or(Refusal::TopLevelErrors)?;
+    let optimiser = db::optimiser(site.db, site.file, site.program().clone(), Pass::ALL);
     let mut tags = FreshTags::new(site.db, site.file);
     let (name, mut supply) = (source.name(), tags.supply.clone());
-    let replace = move |optimiser: &Optimiser, cancel: &dyn Fn()| {
-        Some((optimiser.replacement(name, &mut supply, cancel)?, supply))
-    };
-    let (replacement, supply) = optimiser.run(site.db, replace).ok_or(Refusal::FunctionErrors(name))?;
+    let replace = move |cancel: &dyn Fn()| Some((optimiser.replacement(name, &mut supply, cancel)?, supply));
+    let (replacement, supply) = db::in_background(site.db, replace).ok_or(Refusal::FunctionErrors(name))?;
     tags.supply = supply;
 
     let print = |function: &Function| print::function(function, site.dialect());

@@ -8,10 +8,11 @@ use petgraph::unionfind::UnionFind;
 
 use super::length;
 use super::table::{self, Blocker, Rule};
+use crate::Pass;
 use crate::context::Context;
-use crate::{FateKind, Pass};
+use crate::record::Refused;
 
-/// The candidates that can be split. The others get a remark that says why not.
+/// The candidates that can be split. For the others, the record says why not.
 pub(super) fn flat_variables(cx: &mut Context<'_>, body: &Body, candidates: Vec<Binding>) -> Vec<Binding> {
     if candidates.is_empty() {
         return candidates;
@@ -37,10 +38,14 @@ pub(super) fn flat_variables(cx: &mut Context<'_>, body: &Body, candidates: Vec<
     let mut flat = Vec::new();
     for (position, binding) in candidates.into_iter().enumerate() {
         let reason = reasons[sets.find_mut(position)];
-        let remark = reason.map(|(blocker, statement)| (format!("not flattened: {blocker}"), statement));
-        cx.record.remark(binding.name, Pass::Flatten, remark);
+        let refused = reason.map(|(blocker, statement)| Refused {
+            pass: Pass::Flatten,
+            text: format!("not flattened: {blocker}"),
+            statement,
+            other: None,
+        });
+        cx.record.refuse(binding.name, Pass::Flatten, refused);
         if reason.is_none() {
-            cx.record.changed(binding.name, FateKind::Flattened, "flattening");
             flat.push(binding);
         }
     }

@@ -9,6 +9,8 @@ use rustc_hash::FxHashSet;
 use super::accumulators::Wrapper;
 use super::combinator::{Combinator, Value, Writes};
 use super::refusal::Refusal;
+use crate::origins;
+use crate::record::Record;
 
 /// The lambda of the producer that the consumer's lambda is added to.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -21,6 +23,7 @@ enum Stage {
 /// uses one.
 pub(super) fn merge(
     builder: &mut Builder,
+    record: &mut Record,
     producer: &Stm,
     consumer: &Stm,
     other_user: &dyn Fn(Name) -> Option<OwnerId>,
@@ -50,7 +53,7 @@ pub(super) fn merge(
     }
 
     builder.attribute_to(consumer);
-    let connected = connect(builder, &mut merged, second_soac, stage);
+    let connected = connect(builder, record, &mut merged, second_soac, stage);
     let is_wanted = |(binding, _): &(Binding, Value)| {
         !binding.ty.is_array() || wrapper.hides(binding.name) || other_user(binding.name).is_some()
     };
@@ -98,7 +101,13 @@ fn stage(producer: &Combinator, consumer: &Combinator, dialect: Dialect) -> Resu
 }
 
 /// The consumer without inputs: its lambda takes its rows from `merged`, which gets the inputs it lacks.
-fn connect(builder: &mut Builder, merged: &mut Combinator, consumer: &Soac, stage: Stage) -> Soac {
+fn connect(
+    builder: &mut Builder,
+    record: &mut Record,
+    merged: &mut Combinator,
+    consumer: &Soac,
+    stage: Stage,
+) -> Soac {
     let by_tag = |rows: &[(Binding, Value)]| -> TagMap<Value> {
         rows.iter().map(|(array, row)| (array.name.tag, row.clone())).collect()
     };
@@ -127,6 +136,7 @@ fn connect(builder: &mut Builder, merged: &mut Combinator, consumer: &Soac, stag
             Operand::Var(row) if param.ty.is_array() && consumption.contains(param.name) => Exp::copy(row),
             _ if certs.is_empty() => {
                 substitution.insert(param.name.tag, value);
+                record.replaced(param.name, value, "fusion");
                 continue;
             }
             _ => Exp::Operand(value),
@@ -181,7 +191,7 @@ fn stand_in(first: &Stm, second: &Stm, (pattern, exp): (Vec<Binding>, Exp)) -> S
     }
     Stm {
         id: second.id,
-        origins: union(&[&first.origins, &[first.id], &second.origins]),
+        origins: union(&[origins::of(second), origins::of(first)]),
         provenance: second.provenance.clone().or_else(|| first.provenance.clone()),
         attrs: union(&[&first.attrs, &second.attrs]),
         certs: union(&[&first.certs, &second.certs]),

@@ -11,7 +11,7 @@ use crate::context::Context;
 
 pub(super) struct Node {
     pub(super) stm: Arc<Stm>,
-    /// Its first position in the body. An id would not do, since inlining copies those.
+    /// Its first position in the body. An id would not do, since copies share those.
     pub(super) key: usize,
     /// Of a SOAC: its width, and whether it is a screma. Neighbours that merge agree in both.
     pub(super) shape: Option<(Operand, bool)>,

@@ -1,6 +1,11 @@
 //! Why two SOACs stay apart.
 
-use ir::OwnerId;
+use std::sync::Arc;
+
+use ir::{OwnerId, Stm};
+
+use crate::Pass;
+use crate::record::Refused;
 
 #[derive(Clone, Copy)]
 pub(super) enum Refusal {
@@ -23,23 +28,31 @@ pub(super) enum Refusal {
 }
 
 impl Refusal {
-    /// The remark on the array, and the statement that it is about.
-    pub(super) fn remark(self, consumer: OwnerId) -> (String, Option<OwnerId>) {
-        let consumer = Some(consumer);
-        let (reason, statement) = match self {
-            Refusal::AlsoUsed(user) => ("also used", Some(user)),
-            Refusal::UsedWhole => ("a whole result of its SOAC is needed", consumer),
-            Refusal::NeededBetween(between) => ("a result of its SOAC is needed in between", Some(between)),
-            Refusal::ConsumedBetween(between) => ("its input is consumed in between", Some(between)),
-            Refusal::ConsumedByConsumer => ("its input is consumed by the SOAC", consumer),
-            Refusal::Attributes => ("its attributes differ from those of the SOAC", consumer),
-            Refusal::Widths => ("its width differs from that of the SOAC", consumer),
-            Refusal::Scanned => ("a scan cannot feed the SOAC", consumer),
-            Refusal::Unfinished => ("it must be complete before the SOAC", consumer),
-            Refusal::Kinds => ("no SOAC does both its work and that of the one", consumer),
-            Refusal::TooLarge => ("too much is merged already", None),
-            Refusal::TooFar => ("too far from the SOAC", consumer),
+    /// What is said of the array. The second text leads on to the consumer.
+    pub(super) fn in_words(self, consumer: &Arc<Stm>) -> Refused {
+        let (reason, statement, link) = match self {
+            Refusal::AlsoUsed(user) => ("also used", Some(user), "besides by"),
+            Refusal::UsedWhole => ("a whole result of its SOAC is needed", None, "by"),
+            Refusal::NeededBetween(between) => {
+                ("a result of its SOAC is needed in between", Some(between), "before")
+            }
+            Refusal::ConsumedBetween(between) => {
+                ("its input is consumed in between", Some(between), "before")
+            }
+            Refusal::ConsumedByConsumer => ("its input is consumed", None, "by"),
+            Refusal::Attributes => ("its attributes differ", None, "from those of"),
+            Refusal::Widths => ("its width differs", None, "from that of"),
+            Refusal::Scanned => ("a scan cannot", None, "feed"),
+            Refusal::Unfinished => ("it must be complete", None, "before"),
+            Refusal::Kinds => ("no SOAC does both its work", None, "and that of"),
+            Refusal::TooLarge => ("too much is merged already", None, "to join"),
+            Refusal::TooFar => ("too far", None, "from"),
         };
-        (format!("not fused: {reason}"), statement.filter(|&statement| statement != OwnerId::NONE))
+        Refused {
+            pass: Pass::Fuse,
+            text: format!("not fused: {reason}"),
+            statement: statement.filter(|&statement| statement != OwnerId::NONE),
+            other: Some((link, consumer.clone())),
+        }
     }
 }

@@ -14,8 +14,8 @@ use super::aliases::Aliases;
 use super::merge::merge;
 use super::node::{Node, shape};
 use super::refusal::Refusal;
+use crate::Pass;
 use crate::context::Context;
-use crate::{FateKind, Pass};
 
 /// These keep the time linear: how many statements back a partner may be, how many SOACs of the same
 /// width are tried as neighbours, and how many become one in a run.
@@ -95,7 +95,7 @@ impl<'a, 'cx> Schedule<'a, 'cx> {
             if let Some(host) = names.min_by_key(|name| (!is_wanted(name), absorbed.contains_key(name))) {
                 for (&name, &is_link) in absorbed.iter().filter(|&(&name, _)| name != host) {
                     let rule = if is_link { "vertical fusion" } else { "horizontal fusion" };
-                    self.cx.record.changed(name, FateKind::Fused(host), rule);
+                    self.cx.record.fused(name, host, rule);
                 }
             }
         }
@@ -133,10 +133,10 @@ impl<'a, 'cx> Schedule<'a, 'cx> {
     /// Returns the position of the merged statement.
     fn try_pair(&mut self, first: usize, second: usize, links: &[Name]) -> Option<usize> {
         (self.cx.cancel)();
-        let consumer = self.nodes[second].stm.id;
         let outcome = self.fuse(first, second, links);
         for &link in links {
-            self.cx.record.remark(link, Pass::Fuse, outcome.err().map(|refusal| refusal.remark(consumer)));
+            let refused = outcome.err().map(|refusal| refusal.in_words(&self.nodes[second].stm));
+            self.cx.record.refuse(link, Pass::Fuse, refused);
         }
         outcome.ok()
     }
@@ -149,7 +149,8 @@ impl<'a, 'cx> Schedule<'a, 'cx> {
             let is_the_link = |key: usize| key == consumer.key && links.contains(&name.tag);
             self.users.get(&name.tag)?.iter().find(|&(&key, _)| !is_the_link(key)).map(|(_, &user)| user)
         };
-        let stm = merge(&mut self.cx.builder, &producer.stm, &consumer.stm, &other_user)?;
+        let stm =
+            merge(&mut self.cx.builder, &mut self.cx.record, &producer.stm, &consumer.stm, &other_user)?;
 
         let after = self.nodes.split_off(second + 1);
         let mut between = self.nodes.split_off(first);

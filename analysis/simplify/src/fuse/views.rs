@@ -7,8 +7,8 @@ use ir::*;
 use super::aliases::Aliases;
 use super::nests::{Map, View};
 use super::node::Node;
-use crate::FateKind;
 use crate::context::Context;
+use crate::origins;
 
 /// Returns whether it moved any. The map then stands where the view stood.
 pub(super) fn move_above_maps(
@@ -57,7 +57,7 @@ pub(super) fn move_above_maps(
             continue;
         };
         for (array, view) in stm.pattern.iter().zip(&views) {
-            cx.record.changed(array.name, FateKind::Fused(view.pattern[0].name), "fusion through a view");
+            cx.record.fused(array.name, view.pattern[0].name, "fusion through a view");
         }
         places[position].pop();
         readers.iter().for_each(|&reader| places[reader].clear());
@@ -101,7 +101,7 @@ fn rebuilt(
         );
         pattern.push(binding);
     }
-    let origins = stm.origins.iter().copied().chain(views.iter().map(|view| view.id)).collect();
+    let origins = [stm].iter().chain(views).flat_map(|stm| origins::of(stm)).copied().collect();
     stms.push(Arc::new(Stm { pattern, certs, origins, exp: map?.into(), ..stm.clone() }));
     Some(Rebuilt { map: stms, certified })
 }

@@ -8,7 +8,7 @@ use super::Merger;
 use super::continuation::Continuation;
 use super::leaves::{Exit, Outcome, bind};
 use super::plan::{Arm, Plan, Transport};
-use crate::{FateKind, lifted};
+use crate::{lifted, origins};
 
 const RULE: &str = "match-in-match";
 
@@ -32,22 +32,24 @@ impl Merger<'_, '_> {
         let existentials = bind(&pattern, (0..).map(|index| Operand::Ext(index, Part::WHOLE)));
         let mut returns: Vec<Type> = pattern.iter().map(|binding| binding.ty.plain()).collect();
         returns.substitute(&existentials);
-        pattern.iter().for_each(|binding| self.cx.record.changed(binding.name, FateKind::Rewritten, RULE));
+        pattern.iter().for_each(|binding| self.cx.record.rewritten(binding.name, RULE));
         let kept: TagSet = extra_results.iter().map(|binding| binding.name.tag).collect();
         for binding in first.pattern.iter().filter(|binding| !kept.contains(&binding.name.tag)) {
-            self.cx.record.changed(binding.name, FateKind::Dead, RULE);
+            self.cx.record.removed(binding.name, RULE);
         }
         let arms = plan.arms.into_iter().map(|arm| self.prepare(arm, second)).collect();
         let mut endings = Endings { continuation: &continuation, arms, pattern: pattern.clone(), returns };
         let mut merged = Stm::clone(first);
         self.extend(&mut merged, &plan.exits, &continuation.unknown_outcome(), &mut endings);
-        merged.origins.extend(std::iter::once(&second.id).chain(&second.origins).take(MAX_ORIGINS));
+        let more = origins::of(second);
+        origins::add(&mut merged, &more[..more.len().min(MAX_ORIGINS)]);
         Stm { pattern, ..merged }
     }
 
     /// What stands for the arm where it is reached, and whether that has to be copied.
     fn prepare(&mut self, Arm { mut prelude, mut body, transport }: Arm, second: &Stm) -> (Body, bool) {
         let renamed = prelude.rename(&mut self.cx.builder.tags);
+        self.cx.record.copied(&renamed);
         prelude.iter().for_each(|stm| self.cx.builder.declare(&stm.pattern));
         body.substitute(&renamed.into_iter().map(|(tag, name)| (tag, name.into())).collect());
         body.stms.splice(..0, prelude);
@@ -92,7 +94,7 @@ impl Merger<'_, '_> {
         let (arm, is_copied) = &mut endings.arms[index];
         let mut ending = if *is_copied { arm.clone() } else { std::mem::take(arm) };
         if *is_copied {
-            self.rename_copy(&mut ending, arm);
+            self.cx.record.copied(&ending.rename(&mut self.cx.builder.tags));
         }
         ending.results.splice(..0, extra_results.iter().map(|binding| Operand::Var(binding.name).into()));
         ending.substitute(&bind(&first.pattern, outcome.values.iter().copied()));
@@ -104,13 +106,5 @@ impl Merger<'_, '_> {
         }
         leaf.stms.append(&mut ending.stms);
         leaf.results = ending.results;
-    }
-
-    /// The variables of the original live on in the copy.
-    fn rename_copy(&mut self, copy: &mut Body, original: &Body) {
-        let renamed = copy.rename(&mut self.cx.builder.tags);
-        for_each_binder(original, |binding| {
-            self.cx.record.replaced(binding.name, renamed[&binding.name.tag].into(), RULE);
-        });
     }
 }

@@ -53,7 +53,7 @@ impl Merger<'_, '_> {
         let Continuation { first, second, inside, .. } = continuation;
         let gives_scalars = |stm: &Stm| stm.pattern.iter().all(|binding| binding.ty.is_prim());
         // A kernel cannot always allocate an array whose size a branch decides.
-        if self.cx.optimiser.rep == Rep::Gpu && !(gives_scalars(first) && gives_scalars(second)) {
+        if self.cx.rep == Rep::Gpu && !(gives_scalars(first) && gives_scalars(second)) {
             return None;
         }
         let match_ =

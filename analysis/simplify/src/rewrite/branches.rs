@@ -84,11 +84,7 @@ impl Rewriter<'_, '_> {
                 .and_then(|condition| without_branch(condition, &values, &binding.ty))
             {
                 keep[index] = false;
-                self.cx.record.changed(
-                    binding.name,
-                    crate::FateKind::Rewritten,
-                    "a branch that only picks a constant",
-                );
+                self.cx.record.rewritten(binding.name, "a branch that only picks a constant");
                 self.emit_for(stm, binding.clone(), stm.certs.clone(), exp);
             } else if binding.ty.is_prim() && *first_with.entry(results.clone()).or_insert(index) != index {
                 keep[index] = false;

@@ -34,7 +34,7 @@ impl Rewriter<'_, '_> {
         for iteration in 0..iterations {
             let mut copy = stm.exp.clone();
             if iterations > 1 {
-                copy.rename(&mut self.cx.builder.tags);
+                self.cx.record.copied(&copy.rename(&mut self.cx.builder.tags));
             }
             let Exp::Loop(mut copy) = copy else { unreachable!("renaming keeps the form") };
             if let LoopForm::For { index, .. } = &copy.form {
@@ -90,6 +90,7 @@ impl Rewriter<'_, '_> {
             if may_go && certs.is_empty() && (returned == init || returned == param.name.into()) {
                 keep[index] = false;
                 self.replacements.insert(param.name, init, Vec::new());
+                self.cx.record.replaced(param.name, init, "the same in every iteration");
                 self.replace(stm.pattern[index].name, init, stm.certs.clone(), "the same in every iteration");
             }
         }

@@ -61,8 +61,9 @@ impl<'a> Scope<'a> {
         self.places.get(&name.tag).is_some_and(|&(position, _)| position as usize >= self.start)
     }
 
-    /// An earlier statement that computes the same. If there is none, `stm` must be the next to be pushed.
-    pub(super) fn find_equal_or_expect(&mut self, stm: &Stm) -> Option<&Stm> {
+    /// The position of an earlier statement that computes the same. If there is none, `stm` must be the next to be
+    /// pushed.
+    pub(super) fn find_equal_or_expect(&mut self, stm: &Stm) -> Option<usize> {
         let position =
             self.available.entry(FxBuildHasher.hash_one((&stm.exp, &stm.attrs))).or_insert(u32::MAX);
         let is_equal = |earlier: &&Arc<Stm>| earlier.exp == stm.exp && earlier.attrs == stm.attrs;
@@ -70,6 +71,14 @@ impl<'a> Scope<'a> {
         if found.is_none() {
             *position = self.stms.len() as u32;
         }
-        found.map(Arc::as_ref)
+        found.map(|_| *position as usize)
+    }
+
+    pub(super) fn at(&self, position: usize) -> &Stm {
+        &self.stms[position]
+    }
+
+    pub(super) fn at_mut(&mut self, position: usize) -> &mut Stm {
+        Arc::make_mut(&mut self.stms[position])
     }
 }

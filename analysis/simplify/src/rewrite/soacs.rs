@@ -5,7 +5,6 @@ use std::sync::Arc;
 use ir::*;
 
 use super::Rewriter;
-use crate::FateKind;
 use crate::dead::{keep_results, retain};
 
 impl Rewriter<'_, '_> {
@@ -47,7 +46,7 @@ impl Rewriter<'_, '_> {
             _ => return false,
         };
         for (binding, (exp, certs)) in stm.pattern.iter().zip(results) {
-            self.cx.record.changed(binding.name, FateKind::Rewritten, rule);
+            self.cx.record.rewritten(binding.name, rule);
             self.emit_for(stm, binding.clone(), [&stm.certs[..], &certs].concat(), exp);
         }
         self.changed = true;
@@ -160,7 +159,7 @@ impl Rewriter<'_, '_> {
             keep[index] = false;
             // It is still an operand of this statement, until dead code goes.
             for_each_name(&exp, |name| self.usage.mention_again(name));
-            self.cx.record.changed(binding.name, FateKind::Rewritten, rule);
+            self.cx.record.rewritten(binding.name, rule);
             self.emit_for(stm, binding.clone(), [&stm.certs[..], certs].concat(), exp);
         }
         if keep.contains(&false) {

@@ -3,34 +3,7 @@
 use expect_test::expect;
 use futhark_ir_simplify::Pass;
 
-use crate::{check, check_fates, check_passes};
-
-#[test]
-fn every_binding_gets_a_fate() {
-    check_fates(
-        "fun square (v_1 : i32) : {i32} = { let {w_2 : i32} = mul32(v_1, v_1) in {w_2} }
-         fun main (x_1 : i32) : {i32, i32, i32} = {
-           let {a_2 : i32} = mul32(6i32, 7i32)
-           let {b_3 : i32} = x_1
-           let {c_4 : i32} = add32(a_2, b_3)
-           let {d_5 : i32} = add32(42i32, x_1)
-           let {e_6 : i32} = sub32(x_1, c_4)
-           let {f_7 : i32} = apply square(d_5) : {i32}
-           let {t_8 : bool} = slt32(1i32, 2i32)
-           let {g_9 : i32} = if t_8 then {c_4} else {e_6} : {i32}
-           in {f_7, g_9, a_2} }",
-        expect![[r#"
-            a_2 = 42i32: constant folding
-            b_3 = x_1: copy propagation
-            c_4 Kept: no rule applies
-            d_5 = c_4: common subexpression
-            e_6 = -42i32: terms that cancel
-            f_7 Inlined: inlining
-            t_8 = true: constant folding
-            g_9 = c_4: known branch
-        "#]],
-    );
-}
+use crate::{check, check_passes};
 
 #[test]
 fn a_removed_copy_hands_on_its_certificates() {

@@ -1,4 +1,4 @@
-use futhark_ir_simplify::{FateKind, Pass};
+use futhark_ir_simplify::{Outcome, Pass};
 use ir::{Program, Tag};
 
 use crate::running::{entry, preserved};
@@ -34,8 +34,8 @@ fn a_vector_becomes_scalars_through_branches_loops_and_updates() {
         in {{y_11}}"
     );
     assert_eq!(flattened(&body), 0);
-    let optimised = optimiser(&[Pass::Flatten], &entry(&body)).function("main".into(), &|| {}).unwrap();
-    assert_eq!(optimised.fate(Tag(3)).unwrap().kind, FateKind::Flattened);
+    let fates = crate::fates_of_main(&optimiser(&[Pass::Flatten], &entry(&body)));
+    assert_eq!(fates.of(Tag(3))[0].outcome, Outcome::Flattened);
 }
 
 #[test]
@@ -130,13 +130,17 @@ fn check_use(usage: &str, result: (&str, &str), expected: Option<&str>) {
         );
         let passes = [Pass::Inline, Pass::Flatten];
         checked(&ir::print::program(&optimiser(&passes, &text).program(&|| {})).text);
-        let optimised = optimiser(&passes, &text).function("main".into(), &|| {}).unwrap();
-        let remarks = optimised.remarks(Tag(2));
+        let fates = crate::fates_of_main(&optimiser(&passes, &text));
+        let remarks = &fates.of(Tag(2))[0].obstacles;
         let expected = expected.map(|reason| format!("not flattened: {reason}"));
         assert_eq!(remarks.first().map(|remark| &remark.text), expected.as_ref(), "{text}");
-        assert_eq!(optimised.fate(Tag(2)).unwrap().kind == FateKind::Flattened, expected.is_none());
+        assert_eq!(fates.of(Tag(2))[0].outcome == Outcome::Flattened, expected.is_none());
         if let Some(statement) = remarks.first().and_then(|remark| remark.statement) {
-            assert_eq!(optimised.statements_from(statement)[0].pattern[0].name.tag, Tag(10), "{text}");
+            assert_eq!(
+                fates.statements_from(statement).next().unwrap().pattern[0].name.tag,
+                Tag(10),
+                "{text}"
+            );
         }
     }
 }

@@ -89,8 +89,7 @@ fn a_map_after_a_scan_needs_the_last_lambda() {
         "sum_10 a_11 c_13",
         expect![[r#"
             screma/3
-            sum_10 is in c_13: horizontal fusion
-            a_11 is in c_13: vertical fusion
+            sum_10 is in a_11: horizontal fusion
             b_12 is in c_13: vertical fusion
         "#]],
     );
@@ -98,19 +97,19 @@ fn a_map_after_a_scan_needs_the_last_lambda() {
         &stms,
         "sum_10 a_11 c_13",
         expect![[r#"
-        screma/2, map/1
-        sum_10 is in a_11: horizontal fusion
-        a_11 not fused: a scan cannot feed the SOAC at c_13
-        b_12 is in c_13: vertical fusion
-    "#]],
+            screma/2, map/1
+            sum_10 is in a_11: horizontal fusion
+            a_11 not fused: a scan cannot feed c_13
+            b_12 is in c_13: vertical fusion
+        "#]],
     );
     check_latest(
         &[scan("a_10", "xs_2"), reduce("sum_11", "a_10")],
         "sum_11",
         expect![[r#"
-        scanomap/1, redomap/1
-        a_10 not fused: a scan cannot feed the SOAC at sum_11
-    "#]],
+            scanomap/1, redomap/1
+            a_10 not fused: a scan cannot feed sum_11
+        "#]],
     );
 }
 
@@ -298,9 +297,9 @@ fn a_read_does_not_cross_a_consumption() {
         &stms(zip("b_12", "a_10", "u_11")),
         "b_12",
         expect![[r#"
-        map/1, map/1
-        a_10 not fused: its input is consumed in between at u_11
-    "#]],
+            map/1, map/1
+            a_10 not fused: its input is consumed in between at u_11, before b_12
+        "#]],
     );
     // The update can wait, if the consumer does not need it.
     check(
@@ -315,9 +314,9 @@ fn a_read_does_not_cross_a_consumption() {
         &[view.clone(), map("a_10", "v_9"), scatter("b_11", "ys_3", "a_10")],
         "b_11",
         expect![[r#"
-        map/1, scatter/1
-        a_10 not fused: its input is consumed by the SOAC at b_11
-    "#]],
+            map/1, scatter/1
+            a_10 not fused: its input is consumed by b_11
+        "#]],
     );
     let slice = "let {b_12 : [n_1]i64} = a_10[0i64 :+ n_1 * 1i64]".to_owned();
     check(
@@ -335,9 +334,9 @@ fn work_is_not_done_twice() {
         &[map("a_10", "xs_2"), hist("b_11", "ys_3", "a_10")],
         "a_10 b_11",
         expect![[r#"
-        map/1, hist/1
-        a_10 not fused: also used
-    "#]],
+            map/1, hist/1
+            a_10 not fused: also used, so it cannot vanish into b_11
+        "#]],
     );
 }
 
@@ -352,9 +351,9 @@ fn a_consumer_that_needs_all_of_a_result_waits() {
         &[map("a_10", "xs_2"), lookup("let {y_14 : i64} = a_10[0i64]")],
         "b_12",
         expect![[r#"
-        map/1, map/1
-        a_10 not fused: a whole result of its SOAC is needed at b_12
-    "#]],
+            map/1, map/1
+            a_10 not fused: a whole result of its SOAC is needed by b_12
+        "#]],
     );
     let read = "let {first_11 : i64} = a_10[0i64]".to_owned();
     let stms = [map("a_10", "xs_2"), read, lookup("let {y_14 : i64} = add64(x_13, first_11)")];
@@ -362,25 +361,25 @@ fn a_consumer_that_needs_all_of_a_result_waits() {
         &stms,
         "b_12",
         expect![[r#"
-        map/1, map/1
-        a_10 not fused: a result of its SOAC is needed in between at first_11
-    "#]],
+            map/1, map/1
+            a_10 not fused: a result of its SOAC is needed in between at first_11, before b_12
+        "#]],
     );
     check(
         &[hist("a_10", "ys_3", "xs_2"), map("b_11", "a_10")],
         "b_11",
         expect![[r#"
-        hist/1, map/1
-        a_10 not fused: it must be complete before the SOAC at b_11
-    "#]],
+            hist/1, map/1
+            a_10 not fused: it must be complete before b_11
+        "#]],
     );
     check(
         &[with_acc("a_10", "ys_3", "xs_2"), map("b_11", "a_10")],
         "b_11",
         expect![[r#"
-        with_acc/1(map/1), map/1
-        a_10 not fused: it must be complete before the SOAC at b_11
-    "#]],
+            with_acc/1(map/1), map/1
+            a_10 not fused: it must be complete before b_11
+        "#]],
     );
 }
 
@@ -391,10 +390,10 @@ fn a_scan_does_not_join_a_histogram() {
         &stms,
         "b_11 c_12",
         expect![[r#"
-        scanomap/2, hist/1
-        a_10 is in b_11: vertical fusion
-        a_10 not fused: no SOAC does both its work and that of the one at c_12
-    "#]],
+            scanomap/2, hist/1
+            a_10 is in b_11: vertical fusion
+            a_10 not fused: no SOAC does both its work and that of c_12
+        "#]],
     );
 }
 
@@ -405,9 +404,9 @@ fn attributes_must_agree() {
         &[sequential(map("a_10", "xs_2")), map("b_11", "a_10")],
         "b_11",
         expect![[r#"
-        #[…] map/1, map/1
-        a_10 not fused: its attributes differ from those of the SOAC at b_11
-    "#]],
+            #[…] map/1, map/1
+            a_10 not fused: its attributes differ from those of b_11
+        "#]],
     );
     check(
         &[map("a_10", "xs_2"), map("b_11", "a_10")].map(sequential),

@@ -81,7 +81,7 @@ fn every_kind_of_body_nests_as_deep_as_the_parser_allows() {
             assert!(check::check_program(&output, rep).iter().all(|found| found.severity != Severity::Error));
             assert_eq!(run(&output, "1").unwrap(), run(&source, "1").unwrap());
             assert!(ir::print::program(&output).marks.len() > count_statements(&output));
-            assert!(optimiser.function("main".into(), &|| {}).unwrap().fate(ir::Tag(20)).is_some());
+            assert!(!crate::fates_of_main(&optimiser).of(ir::Tag(20)).is_empty());
         }
     });
 }

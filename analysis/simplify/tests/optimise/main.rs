@@ -1,6 +1,7 @@
 //! Each test is a program and what the optimiser makes of it. The checker runs after every pass.
 
 mod basics;
+mod fates;
 mod flattening;
 mod fusion;
 mod generated;
@@ -12,7 +13,7 @@ mod safety;
 
 use check::Severity;
 use expect_test::Expect;
-use futhark_ir_simplify::{Optimiser, Pass};
+use futhark_ir_simplify::{Fates, Optimiser, Pass};
 use ir::{Program, Rep};
 use lower::Lowered;
 use syntax::Parse;
@@ -67,20 +68,6 @@ fn check(text: &str, expected: Expect) {
     check_passes(Pass::ALL, text, expected);
 }
 
-/// Shows the fate of each variable of the function `main`.
-fn check_fates(text: &str, expected: Expect) {
-    let optimised = optimiser(Pass::ALL, text).function("main".into(), &|| {}).unwrap();
-    let mut fates = String::new();
-    ir::for_each_statement(&checked(text).0.function("main".into()).unwrap().body, |stm| {
-        for binding in &stm.pattern {
-            let fate = optimised.fate(binding.name.tag).unwrap();
-            let kind = match &fate.kind {
-                futhark_ir_simplify::FateKind::Constant(value) => format!("= {value}"),
-                futhark_ir_simplify::FateKind::Same(other) => format!("= {other}"),
-                other => format!("{other:?}").split('(').next().unwrap().to_owned(),
-            };
-            fates += &format!("{} {kind}: {}\n", binding.name, fate.rule);
-        }
-    });
-    expected.assert_eq(&fates);
+fn fates_of_main(optimiser: &Optimiser) -> Fates {
+    Fates::of_function(&optimiser.parts(&|| {}), "main".into())
 }

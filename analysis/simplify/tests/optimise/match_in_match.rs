@@ -1,4 +1,4 @@
-use futhark_ir_simplify::{FateKind, Pass};
+use futhark_ir_simplify::{Outcome, Pass};
 use ir::{Program, Tag};
 
 use crate::optimiser;
@@ -63,10 +63,11 @@ fn a_large_shared_arm_becomes_a_function_of_its_free_variables() {
     let params: Vec<String> =
         output.functions[1].signature.params.iter().map(|x| x.name.to_string()).collect();
     assert_eq!((output.functions.len(), params.join(" ").as_str()), (2, "x_4 n_1"));
-    let optimised = optimiser(&[Pass::MatchInMatch], &text).function("main".into(), &|| {}).unwrap();
-    let fate = |tag| optimised.fate(Tag(tag)).map(|fate| (fate.kind.clone(), fate.rule)).unwrap();
-    assert_eq!(fate(3), (FateKind::Dead, "match-in-match"));
-    assert_eq!(fate(21).0, FateKind::Kept);
+    let fates = crate::fates_of_main(&optimiser(&[Pass::MatchInMatch], &text));
+    let fate =
+        |tag| fates.of(Tag(tag)).iter().map(|copies| (copies.outcome, copies.rule)).collect::<Vec<_>>();
+    assert_eq!(fate(3), [(Outcome::OptimisedAway, "match-in-match")]);
+    assert_eq!(fate(21), [(Outcome::Kept, "no rule applies")]);
 }
 
 #[test]

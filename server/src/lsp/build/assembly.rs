@@ -1,10 +1,11 @@
 //! Shows the assembly of one function.
 
-use std::ops::RangeInclusive;
+use std::cmp::Reverse;
 
 use anyhow::{Context, Result};
-use ide::line_index::{LineIndex, Unit};
+use ide::line_index::LineIndex;
 use ide::{BuildOptions, TextRange, TextSize};
+use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tower_lsp::jsonrpc;
@@ -76,11 +77,8 @@ pub(in crate::lsp) fn assembly_action(view: &View<'_>, position: Position) -> Op
 fn listing(build: &Build<'_>, line: usize) -> Result<Listing> {
     let source = build.snapshot.text(build.file);
     let index = LineIndex::new(source);
-    let lines_of = |range: &TextRange| -> RangeInclusive<usize> {
-        let [first, last] =
-            [range.start(), range.end()].map(|at| index.position(source, at.into(), Unit::Utf8).line);
-        first..=last
-    };
+    let line_at = |offset: TextSize| index.line_at(offset.into());
+    let lines_of = |range: TextRange| line_at(range.start())..=line_at(range.end());
     let bytes = index.line(source, line);
     let chosen = TextRange::new(TextSize::new(bytes.start as u32), TextSize::new(bytes.end as u32));
     let function =
@@ -88,28 +86,26 @@ fn listing(build: &Build<'_>, line: usize) -> Result<Listing> {
     let program = build.translate(BuildOptions { line_directives: true, ..build.options.clone() })?;
     let assembly = program.assembly(&|| build.job.is_cancelled())?;
 
-    let part = |ranges: &[TextRange]| {
-        let wanted: Vec<RangeInclusive<usize>> = ranges.iter().map(lines_of).collect();
-        assembly.part(|line| wanted.iter().any(|lines| lines.contains(&line)))
-    };
+    let footprint = build.snapshot.footprint(build.file, function.range, &build.options.passes)?;
+    let own_lines = lines_of(function.range);
+    let elsewhere: FxHashSet<usize> = footprint.statements.iter().map(|&(_, code)| line_at(code)).collect();
     let (name, quoted) = (function.name, Quoted::new(&build.options.path, source));
-    let text = match part(&[function.range]) {
-        Some(own) => own.render(&quoted),
-        None => {
-            let calls = build.snapshot.calls_towards(build.file, function.range);
-            let inlined = calls.iter().find_map(|calls| part(calls)).with_context(|| {
-                format!(
-                    "`{name}` has no code: no entry point needs it, or the optimiser computed its results"
-                )
-            })?;
-            format!(
-                "# {name} was inlined. This is the code of the calls that lead to it.\n\n{}",
-                inlined.render(&quoted)
-            )
-        }
-    };
-    let above = (*lines_of(&function.range).start()..=line).rev();
-    let found = above.map(|line| quoted.comment(line)).find_map(|comment| text.find(&format!("{comment}\n")));
+    let code = assembly
+        .without_functions_at(|line| footprint.unrelated.iter().any(|&range| lines_of(range).contains(&line)))
+        .part(|line| own_lines.contains(&line) || elsewhere.contains(&line))
+        .with_context(|| {
+            format!("`{name}` has no code: no entry point needs it, or the optimiser computed its results")
+        })?;
+    let note =
+        footprint.inlined_into.map(|hosts| format!("# {name} was inlined into {}.\n\n", hosts.join(", ")));
+    let text = note.unwrap_or_default() + &code.render(&quoted);
+
+    let mut above: Vec<(usize, usize)> =
+        footprint.statements.iter().map(|&(own, code)| (line_at(own), line_at(code))).collect();
+    above.retain(|&(own, _)| own <= line);
+    above.sort_by_key(|&(own, code)| (Reverse(own), code != own));
+    let mut candidates = above.into_iter().map(|(_, code)| code).chain((*own_lines.start()..=line).rev());
+    let found = candidates.find_map(|line| text.find(&format!("{}\n", quoted.comment(line))));
     let line = text[..found.unwrap_or(0)].lines().count();
     Ok(Listing { function: name, text, line })
 }

@@ -52,9 +52,7 @@ fn mutant(text: &str, random: &mut Rng) -> Option<String> {
 
 fn test(source: &Program, rep: Rep) {
     let optimiser = Optimiser::new(source.clone(), rep, Pass::ALL, Default::default());
-    // Each of these works out the fates too.
-    optimiser.constants(&|| {});
-    source.functions.iter().for_each(|function| drop(optimiser.function(function.name(), &|| {})));
+    simplify::Fates::of_program(&optimiser.parts(&|| {})).for_each(drop);
 
     let text = ir::print::program(&optimiser.program(&|| {})).text;
     let (output, _) = accepted(&text, Some(rep)).unwrap_or_else(|error| panic!("{error}, in\n{text}"));

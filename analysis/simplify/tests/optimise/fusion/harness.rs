@@ -1,11 +1,11 @@
 //! Fuses a list of statements, and runs it before and after.
 
 use expect_test::Expect;
-use futhark_ir_simplify::{FateKind, Optimiser, Pass};
+use futhark_ir_simplify::{Optimiser, Outcome, Pass};
 use ir::{Body, Exp, Form, Program, Stm};
 
-use crate::checked;
 use crate::running::same_results;
+use crate::{checked, fates_of_main};
 
 const PARAMS: &str = "n_1 : i64, xs_2 : [n_1]i64, ys_3 : *[n_1]i64, zs_4 : *[n_1]i64, grid_5 : [n_1][n_1]i64";
 const ARGUMENTS: &str =
@@ -38,20 +38,21 @@ fn source(stms: &[String], results: &str) -> String {
 fn explain(source: Program) -> String {
     let optimiser = Optimiser::new(source.clone(), ir::Rep::Soacs, &[Pass::Fuse], Default::default());
     let fused = same_results(&source, &optimiser, &[ARGUMENTS]);
-    let optimised = optimiser.function("main".into(), &|| {}).unwrap();
+    let fates = fates_of_main(&optimiser);
     let stms = &source.functions[0].body.stms;
     let mut lines = vec![outline(&fused.functions[0].body)];
     for (stm, name) in stms.iter().flat_map(|stm| stm.pattern.iter().map(move |binding| (stm, binding.name)))
     {
-        let fate = optimised.fate(name.tag).unwrap();
-        if let FateKind::Fused(host) = fate.kind {
-            assert!(!optimised.statements_from(stm.id).is_empty());
-            lines.push(format!("{name} is in {host}: {}", fate.rule));
+        let [copies] = fates.of(name.tag) else { panic!("nothing copies {name}") };
+        if copies.outcome == Outcome::Fused {
+            assert!(fates.statements_from(stm.id).next().is_some());
+            lines.push(format!("{name} is in {}: {}", copies.holder.as_ref().unwrap().name, copies.rule));
         }
-        for remark in optimised.remarks(name.tag) {
-            let at = stms.iter().find(|stm| Some(stm.id) == remark.statement);
+        for obstacle in &copies.obstacles {
+            let at = stms.iter().find(|stm| Some(stm.id) == obstacle.statement);
             let at = at.map_or(String::new(), |stm| format!(" at {}", stm.pattern[0].name));
-            lines.push(format!("{name} {}{at}", remark.text));
+            let (link, other) = obstacle.other.as_ref().unwrap();
+            lines.push(format!("{name} {}{at} {link} {}", obstacle.text, other.name));
         }
     }
     lines.join("\n") + "\n"

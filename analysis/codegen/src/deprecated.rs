@@ -1,16 +1,17 @@
-//! Keeps the optimiser from copying code that is slow to compile.
+//! Released items that nothing here needs any more.
 
 use std::sync::Arc;
 
 use ir::{Attr, Exp, Program};
 use itertools::Itertools;
 
-use crate::traits::repeats;
+use crate::statement_kinds::repeats;
 
 /// cc's time goes mostly into loops, and a call costs nothing beside so many.
 const MANY_LOOPS: usize = 8;
 
 /// Marks the functions with many loops and several calls as `noinline`.
+#[deprecated(note = "the optimiser leaves such functions as calls by itself")]
 pub fn limit_inlining(program: &mut Program) {
     let mut callees = Vec::new();
     ir::for_each_statement(program, |stm| {

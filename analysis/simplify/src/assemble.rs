@@ -1,0 +1,51 @@
+//! Puts the optimised parts together, without those that nothing needs.
+
+use std::sync::Arc;
+
+use ir::*;
+
+use crate::needs::Needs;
+use crate::{Origins, Parts, lifted};
+
+/// The entry points and all that they still need. A program without entry points keeps everything.
+pub fn assemble(parts: &dyn Parts) -> (Program, Origins) {
+    let (mut program, mut origins) = (parts.program().clone(), Origins::default());
+    if parts.top_level().passes.is_empty() {
+        program.forget_aliases();
+        return (program, origins);
+    }
+    let mut needs = Needs::new(parts);
+    needs.explore(|_| true);
+
+    let constants = needs.constants;
+    origins.add(constants);
+    let kept = constants.body.stms.iter().zip(&needs.is_constant_kept).filter(|&(_, &is_kept)| is_kept);
+    program.consts = kept.map(|(stm, _)| stm.clone()).collect();
+    program
+        .pasted_results
+        .iter_mut()
+        .for_each(|(_, ending)| ending.substitute(&constants.as_constants().values));
+
+    let (mut next_tag, mut arms) = (constants.next_tag, Vec::new());
+    program.functions.retain(|function| needs.keeps_function(function.name()));
+    for function in &mut program.functions {
+        let Some(optimised) = needs.optimised(function.name()) else {
+            forget_aliases(Arc::make_mut(function), program.dialect);
+            continue;
+        };
+        origins.add(optimised);
+        next_tag = next_tag.max(optimised.next_tag);
+        arms.extend(optimised.lifted.called_from(&optimised.body));
+        function.clone_from(optimised.function.as_ref().expect("this part is a function"));
+    }
+    lifted::add_to(&mut program, arms);
+    raise_name_source(parts, &mut program, next_tag);
+    (program, origins)
+}
+
+/// Leaves a header that is above the tags of the source as it is, if no fresh tag was taken.
+pub(crate) fn raise_name_source(parts: &dyn Parts, program: &mut Program, next_tag: Tag) {
+    let is_unused = next_tag == parts.top_level().first_fresh_tag;
+    let next_tag = if is_unused { parts.plan().first_free_tag } else { next_tag };
+    program.name_source.iter_mut().for_each(|source| source.next = source.next.max(next_tag));
+}

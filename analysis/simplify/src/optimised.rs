@@ -1,0 +1,185 @@
+//! A function, or the constants, after optimisation, with the record of how it came about.
+
+use std::sync::{Arc, OnceLock};
+
+use ir::traverse::for_each_body;
+use ir::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+
+use crate::constants::Constants;
+use crate::context::Context;
+use crate::deprecated::LocalFates;
+use crate::extent::Extent;
+use crate::lifted::Lifted;
+use crate::origins::Expansions;
+use crate::pass::Moment;
+use crate::record::Record;
+use crate::{Outline, Pass};
+
+pub struct Optimised {
+    /// Just one of these two is there.
+    pub(crate) function: Option<Arc<Function>>,
+    constants: Option<Constants>,
+    /// For the constants, the results of both are those that functions use.
+    pub(crate) source: Body,
+    pub(crate) body: Body,
+    pub(crate) lifted: Lifted,
+    /// Its calls and constants include those of the lifted functions that it calls.
+    pub(crate) outline: Outline,
+    pub(crate) next_tag: Tag,
+    pub(crate) history: Vec<(Moment, Pass, Body)>,
+    /// Whether something was not copied into it for lack of budget.
+    pub(crate) is_overgrown: bool,
+    pub(crate) record: Record,
+    pub(crate) expansions: Expansions,
+    index: OnceLock<Index>,
+    pub(crate) local_fates: OnceLock<LocalFates>,
+}
+
+/// Finds things in the optimised body, and in the lifted functions that it calls.
+#[derive(Default)]
+pub(crate) struct Index {
+    pub(crate) variables: TagMap<Variable>,
+    /// The outermost statements that came from each statement of the source.
+    pub(crate) statements: FxHashMap<OwnerId, SmallVec<[(Arc<Stm>, Home); 1]>>,
+}
+
+pub(crate) struct Variable {
+    /// As its binder spells it.
+    pub(crate) name: Name,
+    /// `None` for a parameter or an index.
+    pub(crate) statement: Option<Arc<Stm>>,
+    pub(crate) home: Home,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Home {
+    /// Among the parameters of the function.
+    Signature,
+    /// In the statement of the body that has this position, at any depth.
+    Body(u32),
+    Lifted(Symbol),
+}
+
+impl Optimised {
+    pub(crate) fn of_function(source: Body, function: Function, cx: Context<'_>) -> Optimised {
+        let none = TagSet::default();
+        let constants = cx.constants.map_or(&none, |constants| &constants.tags);
+        let mut outline = Outline::of_function(&function, constants, cx.cancel);
+        for lifted in cx.lifted.called_from(&function.body) {
+            let more = Outline::of(&*lifted, constants, cx.cancel);
+            outline.calls.extend(more.calls);
+            outline.constants.extend(more.constants);
+        }
+        outline.constants.sort_unstable();
+        let body = function.body.clone();
+        Optimised { function: Some(Arc::new(function)), ..Optimised::new(source, body, outline, cx) }
+    }
+
+    /// `values` says what each constant that a function mentions has become.
+    pub(crate) fn of_constants(source: Body, body: Body, values: Substitution, cx: Context<'_>) -> Optimised {
+        let outline =
+            Outline { extent: Extent::of(&body), ..Outline::of(&body, &TagSet::default(), cx.cancel) };
+        Optimised {
+            constants: Some(Constants::new(&body, values)),
+            ..Optimised::new(source, body, outline, cx)
+        }
+    }
+
+    fn new(source: Body, body: Body, outline: Outline, cx: Context<'_>) -> Optimised {
+        let Context { builder, record, expansions, history, lifted, is_overgrown, .. } = cx;
+        Optimised {
+            function: None,
+            constants: None,
+            source,
+            body,
+            lifted,
+            outline,
+            next_tag: builder.tags.next_tag(),
+            history,
+            is_overgrown,
+            record,
+            expansions,
+            index: OnceLock::new(),
+            local_fates: OnceLock::new(),
+        }
+    }
+
+    /// `None` for the constants.
+    pub fn function(&self) -> Option<&Function> {
+        self.function.as_deref()
+    }
+
+    pub(crate) fn part(&self) -> Option<Symbol> {
+        self.function().map(Function::name)
+    }
+
+    pub(crate) fn as_constants(&self) -> &Constants {
+        self.constants.as_ref().expect("this part is the constants")
+    }
+
+    /// A whole program is optimised without this.
+    pub(crate) fn index(&self, cancel: &dyn Fn()) -> &Index {
+        self.index.get_or_init(|| {
+            let mut indexer = Indexer { index: Index::default(), enclosing: FxHashSet::default(), cancel };
+            indexer.index.variables.reserve(self.outline.extent.statements);
+            indexer.index.statements.reserve(self.outline.extent.statements);
+            // A lifted function has the tags of its caller for its parameters, so the caller comes last.
+            for function in self.lifted.called_from(&self.body) {
+                let maker = self.lifted.maker(function.name()).map_or(self, Arc::as_ref);
+                function
+                    .body
+                    .stms
+                    .iter()
+                    .for_each(|stm| indexer.stm(maker, stm, Home::Lifted(function.name())));
+            }
+            self.function()
+                .into_iter()
+                .for_each(|it| indexer.bind(&it.signature.params, None, Home::Signature));
+            self.body
+                .stms
+                .iter()
+                .zip(0..)
+                .for_each(|(stm, position)| indexer.stm(self, stm, Home::Body(position)));
+            indexer.index
+        })
+    }
+}
+
+struct Indexer<'a> {
+    index: Index,
+    /// The statements of the source that those around the present one came from.
+    enclosing: FxHashSet<OwnerId>,
+    cancel: &'a dyn Fn(),
+}
+
+impl Indexer<'_> {
+    fn stm(&mut self, maker: &Optimised, stm: &Arc<Stm>, home: Home) {
+        (self.cancel)();
+        self.bind(&stm.pattern, Some(stm), home);
+        let mut own = SmallVec::<[OwnerId; 4]>::new();
+        maker.expansions.for_each_origin(stm, &mut |source, _| {
+            if !self.enclosing.contains(&source) {
+                let found = self.index.statements.entry(source).or_default();
+                if found.last().is_none_or(|(last, _)| !Arc::ptr_eq(last, stm)) {
+                    found.push((stm.clone(), home));
+                    own.push(source);
+                }
+            }
+        });
+        if stm.exp.has_bodies() {
+            self.enclosing.extend(&own);
+            for_each_body(&stm.exp, |scope, body| {
+                scope.binders().for_each(|binder| self.bind(std::slice::from_ref(binder), None, home));
+                body.stms.iter().for_each(|stm| self.stm(maker, stm, home));
+            });
+            own.iter().for_each(|source| _ = self.enclosing.remove(source));
+        }
+    }
+
+    fn bind(&mut self, bindings: &[Binding], statement: Option<&Arc<Stm>>, home: Home) {
+        let variable = |name: Name| (name.tag, Variable { name, statement: statement.cloned(), home });
+        self.index.variables.extend(bindings.iter().map(|binding| variable(binding.name)));
+    }
+}
