@@ -107,11 +107,13 @@ impl<'db> Resolver<'db> {
     pub fn occurrence(&mut self, token: Token<'db>, parent: Node<'db>) -> Option<Occurrence<'db>> {
         let variable = self.resolve(token)?;
         let bound_as = variable.definition.map_or("", |it| &self.text[it.name]);
-        let star = (bound_as.strip_prefix('*') == Some(token.text()))
-            .then(|| parent.tokens_in(TextRange::empty(token.range().start())).next())
-            .flatten()
-            .filter(|before| before.kind() == K::Keyword && before.text() == "*");
-        let range = star.map_or(token.range(), |star| star.range().cover(token.range()));
+        let mut range = token.range();
+        if bound_as.strip_prefix('*') == Some(token.text())
+            && parent.kind() == K::List
+            && self.text[TextRange::up_to(range.start())].ends_with('*')
+        {
+            range = range.cover_offset(range.start() - TextSize::of('*'));
+        }
         Some(Occurrence { variable, token, parent, range })
     }
 

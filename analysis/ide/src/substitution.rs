@@ -17,6 +17,10 @@ use syntax::{TextRange, TextSize};
 
 use crate::TextEdit;
 
+/// How many variables with one tag are substituted in one statement, each at the cost of a copy of it. Any
+/// further ones are treated as if they had not been lowered.
+const MAX_ROUNDS: usize = 8;
+
 /// An occurrence of a variable, and what is to take its place.
 pub(crate) type Replacement<'db> = (Occurrence<'db>, Operand);
 
@@ -99,7 +103,10 @@ fn substitute_in<'db>(
         }
     }
     // A substitution goes by tags. Where pasted code has given one tag to several variables, each takes a round.
-    while !pending.is_empty() {
+    for _ in 0..MAX_ROUNDS {
+        if pending.is_empty() {
+            break;
+        }
         db.unwind_if_revision_cancelled();
         let substitution: Substitution = pending.iter().map(|&(_, tag, new)| (tag, new)).collect();
         let mut substituted = ir.clone();
@@ -111,6 +118,7 @@ fn substitute_in<'db>(
             operand: after.get(&occurrence.range.end()).copied(),
         }));
     }
+    outcomes.extend(pending.into_iter().map(|(occurrence, _, new)| Outcome::unlowered((occurrence, new))));
     outcomes
 }
 

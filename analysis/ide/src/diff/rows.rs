@@ -146,7 +146,7 @@ impl<'a> Cutter<'a> {
     }
 
     fn token(&mut self, token: Token<'a>, parent: K) {
-        let variable = self.resolver.resolve(token);
+        let mut is_binder = false;
         let id = match token.kind() {
             K::Whitespace if self.space.contains(LINE_BREAKS) && !token.text().contains(LINE_BREAKS) => {
                 return;
@@ -155,7 +155,10 @@ impl<'a> Cutter<'a> {
             // In 0.25.27 the provenance of an assert is its last argument.
             K::Str if parent == K::AssertExp => return,
             K::Comment | K::Provenance | K::Eof => return,
-            K::Var => variable.map(Id::of),
+            K::Var => self.resolver.resolve(token).map(|variable| {
+                is_binder = variable.is_bound_at(token.range());
+                Id::of(variable)
+            }),
             K::FunName => Some(Id::Function(token.text())),
             K::Label if self.is_in_size => Some(Id::TuningParameter(token.text().trim_start_matches('!'))),
             K::ReturnKw => {
@@ -164,8 +167,7 @@ impl<'a> Cutter<'a> {
             }
             _ => None,
         };
-        let (index, is_binder) =
-            (self.row.tokens.len(), variable.is_some_and(|it| it.is_bound_at(token.range())));
+        let index = self.row.tokens.len();
         self.row.names.extend(id.map(|id| Name { id, token: index, text: token.text(), is_binder }));
         self.row.tokens.push((std::mem::take(&mut self.space), token));
     }

@@ -57,6 +57,18 @@ fn one_statement_may_hold_two_variables_with_one_tag() {
 }
 
 #[test]
+fn a_pattern_may_bind_one_tag_very_often() {
+    let statement = |tags: Vec<u32>| {
+        format!(
+            "let {{{}}} = 1i8",
+            tags.iter().map(|tag| format!("a_{tag} : i8")).collect::<Vec<_>>().join(", ")
+        )
+    };
+    let marked = format!("$0{}$0", statement(vec![1; 5000]));
+    assert_eq!(refactored(FreshTags, &marked), statement((2..5002).collect()));
+}
+
+#[test]
 fn renumbering_leaves_functions_strings_and_comments() {
     check(
         RenumberTags,
