@@ -59,8 +59,9 @@ impl Checker<'_> {
     /// `None` if a tag that is bound in what was skipped is also bound or missed elsewhere. The diagnostics would
     /// have to point at it.
     fn conclude(mut self) -> Option<(FunctionReport, Lookups)> {
-        let (bound, unused, made) =
-            self.skipping.take().map(|it| (it.bound, it.unused, it.made)).unwrap_or_default();
+        let skipping = self.skipping.take();
+        let skipped: Vec<_> = skipping.iter().flat_map(Skipping::skipped).collect();
+        let bound: Vec<Tag> = skipped.iter().flat_map(|summary| &summary.bound).copied().collect();
         let mut tags =
             TagSet::with_capacity_and_hasher(self.scope.names().len() + bound.len(), Default::default());
         tags.extend(self.scope.names().chain(self.scope.unbound_names()).map(|name| name.tag));
@@ -72,12 +73,12 @@ impl Checker<'_> {
             tags,
             constants: self.scope.constants_read(),
             callees: std::mem::take(&mut self.callees),
-            summaries: made.into_iter().collect(),
+            summaries: skipping.as_ref().map(Skipping::summaries).unwrap_or_default(),
             statements_checked: self.statements_checked,
         };
         let highest_tag = self.scope.names().map(|name| name.tag).chain(bound).max();
         let mut diagnostics = self.finish();
-        diagnostics.extend(unused);
+        diagnostics.extend(skipped.iter().flat_map(|summary| &summary.unused).cloned());
         Some((FunctionReport { diagnostics, highest_tag }, lookups))
     }
 }

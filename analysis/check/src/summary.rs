@@ -4,6 +4,7 @@
 //! depends only on the variables and functions that it looks up, and leaves little behind. A [`Summary`] holds both,
 //! so it tells by itself whether it is still true.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use ir::{Binding, Exp, LevelKind, Name, OwnerId, Stm, Symbol, Tag, TagMap, Type};
@@ -14,19 +15,22 @@ use crate::consumption::ResultAliases;
 use crate::scope::{Lookup, Role, VarId};
 use crate::{Callee, Diagnostic, Rules};
 
-/// How many variables a summarised expression binds. A smaller one is checked as fast as it is skipped. A larger one
-/// would hide the summaries inside it, which the next edit there needs.
-const SIZES: std::ops::RangeInclusive<usize> = 2..=1000;
+/// An expression that binds fewer variables is checked as fast as it is skipped.
+const MIN_SIZE: usize = 2;
 
+/// Those at every depth, so that an edit inside a statement can skip what is beside it.
 pub(crate) type Summaries = FxHashMap<OwnerId, Arc<Summary>>;
 
 pub(crate) struct Summary {
+    statement: OwnerId,
     rules: Rules,
     level: Option<LevelKind>,
     /// Each name from outside, with what it stood for.
     outer: Vec<(Lookup, Option<Meaning>)>,
-    bound: Vec<Tag>,
-    unused: Vec<Diagnostic>,
+    /// The tags that it binds, and the hints on those that it does not use, but for what `nested` has.
+    pub(crate) bound: Vec<Tag>,
+    pub(crate) unused: Vec<Diagnostic>,
+    nested: Vec<Arc<Summary>>,
     /// Each function that it calls, with what the file defined under that name.
     callees: Vec<(Symbol, Option<Callee>)>,
     /// The outer variables of each are by name, as their numbers differ from check to check.
@@ -44,10 +48,9 @@ struct Meaning {
 /// The state of a check that uses summaries, and makes new ones.
 pub(crate) struct Skipping<'a> {
     earlier: &'a Summaries,
-    pub(crate) made: Vec<(OwnerId, Arc<Summary>)>,
-    /// The tags that are bound in what was skipped, and the hints about them.
-    pub(crate) bound: Vec<Tag>,
-    pub(crate) unused: Vec<Diagnostic>,
+    /// The outermost summaries so far, each with the variables that it put into the scope's table.
+    made: Vec<(Arc<Summary>, Range<VarId>)>,
+    skipped: Vec<Arc<Summary>>,
 }
 
 /// The lengths of the checker's lists at the start of an expression.
@@ -58,14 +61,27 @@ struct Start {
     reported: usize,
     callees: usize,
     made: usize,
-    bound: usize,
-    unused: usize,
 }
 
 impl<'a> Skipping<'a> {
     pub(crate) fn new(earlier: &'a Summaries) -> Skipping<'a> {
-        Skipping { earlier, made: Vec::new(), bound: Vec::new(), unused: Vec::new() }
+        Skipping { earlier, made: Vec::new(), skipped: Vec::new() }
     }
+
+    /// At every depth.
+    pub(crate) fn skipped(&self) -> impl Iterator<Item = &Arc<Summary>> {
+        with_nested(self.skipped.iter().collect())
+    }
+
+    /// For the next check.
+    pub(crate) fn summaries(&self) -> Summaries {
+        let all = with_nested(self.made.iter().map(|(summary, _)| summary).collect());
+        all.map(|summary| (summary.statement, summary.clone())).collect()
+    }
+}
+
+fn with_nested(mut pending: Vec<&Arc<Summary>>) -> impl Iterator<Item = &Arc<Summary>> {
+    std::iter::from_fn(move || pending.pop().inspect(|summary| pending.extend(&summary.nested)))
 }
 
 impl<'a> Checker<'a> {
@@ -74,7 +90,7 @@ impl<'a> Checker<'a> {
         let may_have_bodies = matches!(stm.exp, Exp::Match(_) | Exp::Loop(_) | Exp::WithAcc(_) | Exp::Op(_));
         let Some(skipping) = self.skipping.as_ref().filter(|_| may_have_bodies) else { return self.exp(stm) };
         if let Some(summary) = skipping.earlier.get(&stm.id).filter(|summary| self.still_holds(summary)) {
-            return self.skip(stm.id, summary);
+            return self.skip(summary);
         }
         let start = Start {
             var: self.scope.next_var(),
@@ -83,14 +99,12 @@ impl<'a> Checker<'a> {
             reported: self.reported,
             callees: self.callees.len(),
             made: skipping.made.len(),
-            bound: skipping.bound.len(),
-            unused: skipping.unused.len(),
         };
         let results = self.exp(stm);
-        if let Some(summary) = self.summarise(&start, &results)
+        if let Some(summary) = self.summarise(stm.id, &start, &results)
             && let Some(skipping) = &mut self.skipping
         {
-            skipping.made.splice(start.made.., [(stm.id, Arc::new(summary))]);
+            skipping.made.splice(start.made.., [(Arc::new(summary), start.var..self.scope.next_var())]);
         }
         results
     }
@@ -107,15 +121,14 @@ impl<'a> Checker<'a> {
             && summary.callees.iter().all(|(name, callee)| self.environment.callee(*name) == callee.as_ref())
     }
 
-    fn skip(&mut self, id: OwnerId, summary: &Arc<Summary>) -> Vec<ResultAliases> {
+    fn skip(&mut self, summary: &Arc<Summary>) -> Vec<ResultAliases> {
         for (lookup, _) in summary.outer.iter().filter(|(lookup, _)| lookup.is_use) {
             self.mention(lookup.name);
         }
         self.callees.extend(summary.callees.iter().map(|&(name, _)| name));
         if let Some(skipping) = &mut self.skipping {
-            skipping.made.push((id, summary.clone()));
-            skipping.bound.extend(&summary.bound);
-            skipping.unused.extend_from_slice(&summary.unused);
+            skipping.made.push((summary.clone(), self.scope.next_var()..self.scope.next_var()));
+            skipping.skipped.push(summary.clone());
         }
         let result = |(outer, rest): &(Vec<Name>, ResultAliases)| ResultAliases {
             outer: outer.iter().filter_map(|&name| self.scope.find(name)).collect(),
@@ -124,10 +137,12 @@ impl<'a> Checker<'a> {
         summary.results.iter().map(result).collect()
     }
 
-    fn summarise(&mut self, start: &Start, results: &[ResultAliases]) -> Option<Summary> {
+    fn summarise(&mut self, statement: OwnerId, start: &Start, results: &[ResultAliases]) -> Option<Summary> {
         let skipping = self.skipping.as_ref()?;
-        let size = self.scope.vars_from(start.var).len() + skipping.bound.len() - start.bound;
-        if !SIZES.contains(&size) || self.reported > start.reported {
+        let nested = &skipping.made[start.made..];
+        if (nested.is_empty() && self.scope.vars_from(start.var).len() < MIN_SIZE)
+            || self.reported > start.reported
+        {
             return None;
         }
         let is_inner = |var: VarId| var >= start.var && self.scope[var].role != Role::Constant;
@@ -140,23 +155,22 @@ impl<'a> Checker<'a> {
         }
         let meaning = |name: Name| self.scope.find(name).map(|var| self.meaning(var));
         let callee = |&name: &Symbol| (name, self.environment.callee(name).cloned());
-        let vars = || self.scope.vars_from(start.var).iter().filter(|var| var.role != Role::Constant);
+        let gap_starts = [start.var].into_iter().chain(nested.iter().map(|(_, vars)| vars.end));
+        let gaps = gap_starts.zip(nested.iter().map(|(_, vars)| vars.start).chain([self.scope.next_var()]));
+        let vars = gaps.flat_map(|(start, end)| start.0..end.0).map(|var| &self.scope[VarId(var)]);
+        let vars = vars.filter(|var| var.role != Role::Constant);
         let result = |result: &ResultAliases| {
             let names = result.outer.iter().map(|&var| self.scope[var].binding.name).collect();
             (names, ResultAliases { outer: Vec::new(), ..result.clone() })
         };
         let summary = Summary {
+            statement,
             rules: self.rules,
             level: self.level,
             outer: outer.iter().map(|&lookup| (lookup, meaning(lookup.name))).collect(),
-            bound: vars()
-                .map(|var| var.binding.name.tag)
-                .chain(skipping.bound[start.bound..].iter().copied())
-                .collect(),
-            unused: vars()
-                .filter_map(|var| var.hint())
-                .chain(skipping.unused[start.unused..].iter().cloned())
-                .collect(),
+            bound: vars.clone().map(|var| var.binding.name.tag).collect(),
+            unused: vars.filter_map(|var| var.hint()).collect(),
+            nested: nested.iter().map(|(summary, _)| summary.clone()).collect(),
             callees: self.callees[start.callees..].iter().map(callee).collect(),
             results: results.iter().map(result).collect(),
         };

@@ -67,7 +67,7 @@ impl Explainer<'_> {
             for Binding { name, .. } in &stm.pattern {
                 let (subject, all) = (located.part(name.part), fates.of(name.tag));
                 let is_kept = all.iter().all(|copies| copies.outcome == Outcome::Kept);
-                let line = self.statements.source_line(stm, all).map(|line| Phrase::of(", from ").code(line));
+                let line = self.statements.provenance(stm, all).map(|line| Phrase::of(", ").and(line));
                 let kind = if is_kept { FactKind::Kept } else { FactKind::Changed };
                 self.facts.push(Fact { subject, kind, phrase: fate(all).and(line.unwrap_or_default()) });
                 self.obstacles(subject, fates, all);

@@ -129,13 +129,15 @@ impl<'db> Statements<'db> {
         (!places.is_empty()).then(|| Phrase::list(places))
     }
 
-    /// Such as `a.fut:3`. The compiler gives most SOACs no provenance, but it does the calls that lead to them.
-    pub fn source_line(&self, stm: &Stm, all: &[Copies]) -> Option<String> {
+    /// Such as "from `a.fut:3`". The compiler gives most SOACs no provenance, but it does the calls that lead to them.
+    pub fn provenance(&self, stm: &Stm, all: &[Copies]) -> Option<Phrase> {
         let calls = match all {
             [only] if only.count == 1 => &only.calls[..],
             _ => &[],
         };
-        source_line(stm).or_else(|| calls.iter().find_map(|call| source_line(self.0.get(call)?.stm()?)))
+        let of_call = || calls.iter().find_map(|call| source_line(self.0.get(call)?.stm()?));
+        let own = source_line(stm).map(|line| Phrase::of("from ").code(line));
+        own.or_else(|| Some(Phrase::of("called from ").code(of_call()?)))
     }
 
     /// Such as "inlined at line 9 into `main`, and removed".

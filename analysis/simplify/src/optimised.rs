@@ -42,8 +42,10 @@ pub struct Optimised {
 pub(crate) struct Index {
     pub(crate) variables: TagMap<Variable>,
     /// The outermost statements that came from each statement of the source.
-    pub(crate) statements: FxHashMap<OwnerId, SmallVec<[(Arc<Stm>, Home); 1]>>,
+    pub(crate) statements: FxHashMap<OwnerId, SmallVec<[Placed; 1]>>,
 }
+
+type Placed = (Arc<Stm>, Home);
 
 pub(crate) struct Variable {
     /// As its binder spells it.

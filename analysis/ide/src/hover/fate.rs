@@ -64,7 +64,7 @@ struct Writer<'db> {
 impl Writer<'_> {
     fn copies(&self, stm: &Stm, tag: Tag, all: &[Copies]) -> Vec<String> {
         let calls = |copies: &Copies| self.statements.calls(copies).map(|calls| self.markdown(&calls));
-        let from = self.statements.source_line(stm, all).map(|line| format!("From {}.", inline_code(&line)));
+        let from = self.statements.provenance(stm, all).map(|line| sentence(self.markdown(&line)));
         let total = all.iter().map(|copies| copies.count).fold(0, u64::saturating_add);
         let (outcome, way) = match all {
             [only] if only.count == 1 => {
