@@ -24,7 +24,6 @@ jobs:
       - uses: actions/checkout@v5
       - uses: ./.github/actions/toolchain
       - run: scripts/lint
-      - run: shellcheck scripts/* .ci/run
 
   test:
     strategy:

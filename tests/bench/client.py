@@ -8,7 +8,7 @@ import threading
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 Json = Any
 
@@ -33,7 +33,7 @@ class Client:
         self.ask("initialize", {"capabilities": CAPABILITIES})
         self.notify("initialized", {})
 
-    def __enter__(self) -> "Client":
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:

@@ -65,7 +65,7 @@ def measure(program: Program, scratch: Path, args: argparse.Namespace) -> tuple[
 def cpu_seconds(command: list[str | Path], data: bytes, results: Path, status: int) -> float:
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
     with results.open("wb") as output:
-        done = subprocess.run(command, input=data, stdout=output, stderr=subprocess.PIPE)
+        done = subprocess.run(command, input=data, stdout=output, stderr=subprocess.PIPE, check=False)
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
     if done.returncode != status:
         sys.exit(f"{' '.join(map(str, command))} exited with {done.returncode}:\n{done.stderr.decode(errors='replace')}")

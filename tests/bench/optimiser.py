@@ -50,7 +50,7 @@ def compare_speed(scratch: Path, args: argparse.Namespace) -> int:
         if len(ratios) == args.count:
             break
         compiler = [args.futhark, "dev", "-s", dump]
-        if subprocess.run(compiler, capture_output=True).returncode != 0:
+        if subprocess.run(compiler, capture_output=True, check=False).returncode != 0:
             print(f"{dump.parent.name:24} the compiler cannot take it", flush=True)
             continue
         ours = best_seconds([args.bin, "opt", dump], b"", scratch / "ours", args.rounds)

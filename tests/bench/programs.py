@@ -35,7 +35,8 @@ class Program:
         return dump.with_suffix("")
 
     def agree(self, results: Path, other: Path) -> bool:
-        return subprocess.run([self.futhark, "datacmp", results, other], capture_output=True).returncode == 0
+        compare = [self.futhark, "datacmp", results, other]
+        return subprocess.run(compare, capture_output=True, check=False).returncode == 0
 
 
 def argument_parser(description: str | None) -> argparse.ArgumentParser:

@@ -135,12 +135,16 @@ def change_during(dump: Dump, buffer: Buffer, line: int, methods: str) -> Iterat
 
 
 def requests(dump: Dump, binary: str) -> Row:
-    """The first hover at the slowest of three places, and then the 95th percentile over 100 places."""
-    first_hovers = []
-    for line in dump.ends_and_middle():
+    """The first hover and hints at the slowest of three places, and then the 95th percentile over 100 places."""
+
+    def first(method: str, line: int, lines: int = 0) -> float:
         with Client(binary) as client:
-            first_hovers.append(client.ask("textDocument/hover", dump.open(client).params(*dump.binder(line)))[0])
-    row = {"First hover": max(first_hovers) * 1e3}
+            return client.ask(f"textDocument/{method}", dump.open(client).params(*dump.binder(line), lines))[0] * 1e3
+
+    row = {
+        "First hover": max(first("hover", line) for line in dump.ends_and_middle()),
+        "First hints": max(first("inlayHint", line, SCREENFUL) for line in dump.ends_and_middle()),
+    }
     with Client(binary) as client:
         buffer = dump.open(client)
 

@@ -20,7 +20,7 @@ def measure(command: list[str | Path], stdin: bytes = b"") -> Usage:
     with tempfile.NamedTemporaryFile("r") as report:
         timed = ["time", "--quiet", "--format=%M", f"--output={report.name}", *command]
         start = time.perf_counter()
-        done = subprocess.run(timed, input=stdin, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        done = subprocess.run(timed, input=stdin, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=False)
         return Usage(done.returncode, time.perf_counter() - start, int(report.read()) * 1024 / 1e6)
 
 

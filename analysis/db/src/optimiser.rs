@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use ir::{Function, OwnerId, Program, Symbol};
 use lower::Located;
-use simplify::{Fates, Job, Optimised, Optimiser, Outline, Parts, Pass, Plan, Role, TopLevel};
+use simplify::{Fates, Job, Needed, Optimised, Optimiser, Outline, Parts, Pass, Plan, Role, TopLevel};
 
 use crate::background::{FreedElsewhere, in_background};
 use crate::items::{constant_tags, find_function};
@@ -15,6 +15,9 @@ use crate::{Db, File, FunctionItem, faults, function_item, functions, lowered, r
 
 /// A job of fewer statements stops so soon after it is cancelled that it needs no thread of its own.
 const LARGE_JOB: usize = 2000;
+
+/// The fates of a function of more bytes are worked out block by block, as a hover needs few of them.
+const LARGE_FUNCTION: usize = 200_000;
 
 #[derive(Clone, Copy, Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -41,12 +44,21 @@ pub fn optimiser(db: &dyn Db, file: File, program: Program, passes: &[Pass]) -> 
     Optimiser::new(program, rep(db, file), passes, faults(db, file).unsound_functions.clone())
 }
 
-/// What became of the bindings of a top-level item in the optimised program.
-pub fn fates<'db>(db: &'db dyn Db, file: File, item: Located<'_>) -> Result<&'db Fates, NotOptimised> {
+/// What became of a top-level item in the optimised program, and of the bindings of at least the statements that stand
+/// directly in `block`. That is the item, or a statement in it.
+pub fn fates<'db>(
+    db: &'db dyn Db,
+    file: File,
+    item: Located<'_>,
+    block: Located<'_>,
+) -> Result<&'db Fates, NotOptimised> {
     let faults = faults(db, file);
     match function_item(db, file, item) {
         _ if faults.is_top_level_unsound => Err(NotOptimised::TopLevelErrors),
         Some(it) if faults.unsound_functions.contains(&it.name(db)) => Err(NotOptimised::FunctionErrors),
+        Some(function) if usize::from(item.range().len()) > LARGE_FUNCTION => {
+            Ok(fates_of_block(db, function, block.id()))
+        }
         Some(function) => Ok(fates_of_function(db, function)),
         None => Ok(fates_of_constant(db, file, item.id())),
     }
@@ -86,7 +98,7 @@ fn function_named(db: &dyn Db, file: File, name: Symbol) -> Option<FunctionItem<
     find_function(db, file, name)
 }
 
-/// This and the next three lead back to statements by their ids, so they change whenever what they read does.
+/// This and the next four lead back to statements by their ids, so they change whenever what they read does.
 #[salsa::tracked(no_eq, returns(deref))]
 fn optimised_function<'db>(db: &'db dyn Db, item: FunctionItem<'db>) -> FreedElsewhere<Arc<Optimised>> {
     optimise(db, item.file(db), Some(item.name(db)))
@@ -103,8 +115,26 @@ fn fates_of_function<'db>(db: &'db dyn Db, item: FunctionItem<'db>) -> FreedElse
 }
 
 #[salsa::tracked(no_eq, returns(deref))]
+fn fates_of_block<'db>(db: &'db dyn Db, item: FunctionItem<'db>, block: OwnerId) -> FreedElsewhere<Fates> {
+    let blocks = item.located(db).find_all([block]);
+    let statements: Vec<_> =
+        blocks.values().flat_map(|it| it.children()).filter_map(|it| it.stm().cloned()).collect();
+    FreedElsewhere::new(Fates::of_statements(&parts(db, item.file(db)), item.name(db), &statements))
+}
+
+#[salsa::tracked(no_eq, returns(deref))]
 fn fates_of_constant(db: &dyn Db, file: File, statement: OwnerId) -> FreedElsewhere<Fates> {
     FreedElsewhere::new(Fates::of_constant(&parts(db, file), statement))
+}
+
+#[salsa::tracked]
+fn needed_in_function<'db>(db: &'db dyn Db, item: FunctionItem<'db>) -> Needed {
+    Needed::of(&item.function(db).body, &|| db.unwind_if_revision_cancelled())
+}
+
+#[salsa::tracked]
+fn needed_in_constants(db: &dyn Db, file: File) -> Needed {
+    Needed::of(top_level(db, file).constants(), &|| db.unwind_if_revision_cancelled())
 }
 
 fn optimise(db: &dyn Db, file: File, part: Option<Symbol>) -> FreedElsewhere<Arc<Optimised>> {
@@ -148,6 +178,13 @@ impl Parts for Queries<'_> {
         match part {
             Some(function) => optimised_function(self.db, self.function(function)),
             None => optimised_constants(self.db, self.file),
+        }
+    }
+
+    fn needed(&self, part: Option<Symbol>) -> &Needed {
+        match part {
+            Some(function) => needed_in_function(self.db, self.function(function)),
+            None => needed_in_constants(self.db, self.file),
         }
     }
 

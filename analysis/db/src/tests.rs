@@ -262,6 +262,7 @@ const TWO_ENTRIES: &str = r#"name_source {5020}
 let {k_19 : i32} = add32(1i32, 2i32)
 fun helper (x_1 : i32) : {i32} = { let {h_2 : i32} = mul32(x_1, k_19) in {h_2} }
 fun own (x_3 : i32) : {i32} = { let {o_4 : i32} = xor32(x_3, 7i32) in {o_4} }
+-- The entry points.
 entry("a", {x: i32}, i32) a (x_5 : i32) : {i32} = {
   let {y_6 : i32} = apply helper(x_5) : {i32}
   let {z_7 : i32} = apply own(y_6) : {i32}
@@ -285,7 +286,8 @@ impl Session {
     fn ask_for_fates(&self, function: usize) {
         let mut functions =
             lowered(&self.db, self.file).root().children().filter(|item| item.function().is_some());
-        assert!(fates(&self.db, self.file, functions.nth(function).unwrap()).is_ok());
+        let item = functions.nth(function).unwrap();
+        assert!(fates(&self.db, self.file, item, item).is_ok());
     }
 }
 
@@ -297,9 +299,9 @@ fn an_edit_optimises_only_the_functions_that_hold_the_edited_code() {
         ("7i32", "9i32", 1, 0),
         ("8i32", "9i32", 1, 0),
         ("mul32", "sub32", 3, 0),
-        ("\nfun own", "\n-- A comment.\n\nfun own", 0, 0),
+        ("The entry points", "The two entry points", 0, 0),
         ("  in {z_10}", "  let {new_5021 : i32} = or32(z_10, x_8)\n  in {new_5021}", 1, 0),
-        ("\nentry(\"b", "\n\nfun unused () : {} = { {} }\n\nentry(\"b", 0, 0),
+        ("-- The two", "fun unused () : {} = { {} }\n-- The two", 0, 0),
         ("2i32)", "3i32)", 3, 1),
     ] {
         session.replace_first(old, new);

@@ -72,9 +72,7 @@ fn describe_variable(
     if PrimType::from_name(&ty).is_none() {
         paragraphs.extend(sharing::describe(db, file, *path.first()?, tag));
     }
-    // A function's parameter stands in no statement, so there is nothing to wait for.
-    let Some(statement) = path.last()?.stm() else { return Some(paragraphs) };
-    paragraphs.extend(fate::of_variable(db, file, *path.first()?, statement, tag));
+    paragraphs.extend(fate::of_variable(db, file, &path, tag));
     Some(paragraphs)
 }
 
@@ -248,6 +246,26 @@ mod tests {
             let refused = markdown_at(&text.replace("{sums_4 :", "{$0sums_4 :").replace('\n', line_end));
             assert!(refused.contains("Not fused: ") && refused.contains(" at line 23."), "{refused}");
         }
+    }
+
+    #[test]
+    fn it_tells_of_the_whole_program_through_calls() {
+        let text = include_str!("../../../examples/9-inlining.fut_soacs");
+        let words = |name: &str| {
+            let markdown = markdown_at(&text.replacen(name, &format!("$0{name}"), 1));
+            markdown
+                .split("\n\n")
+                .filter(|paragraph| !paragraph.starts_with("```"))
+                .collect::<Vec<_>>()
+                .join(" ")
+        };
+        let all = ["map_res_7014", "square_7011", "sum_7033", "unused_7034", "defunc_0_map_7002"].map(words);
+        expect![[r#"
+            Fused into `reduce_res_7024`, the `redomap` at line 52 (`norm.fut:2`) (vertical fusion). Called from `norm.fut:1`. Inlined through line 75 and line 97.
+            Still computed after optimisation. From `norm.fut:1`. Inlined through line 27, line 75 and line 97.
+            Inlined, as `reduce_res_7024` (inlining). From `norm.fut:2`. Inlined through line 97.
+            Removed (no result depends on it). From `norm.fut:3`. Inlined through line 97.
+            Inlined into `entry_main` at line 75 (`norm.fut:1`), and removed."#]].assert_eq(&all.join("\n"));
     }
 
     #[test]

@@ -56,14 +56,22 @@ pub(crate) fn inlay_hints(
     }
     let has_no_value = |binder: &Binder<'_>| run.and_then(|run| run.value_of(*binder)).is_none();
     for item in db::lowered(db, file).root().children_in(range) {
-        let mut binders = binders_in(item, range).filter(has_no_value).peekable();
         let name = item.function().map(|function| item.part(function.signature.name_part).end());
-        let name = name.filter(|&end| range.contains_inclusive(end));
-        if (binders.peek().is_some() || name.is_some())
-            && let Ok(fates) = db::fates(db, file, item)
-        {
-            hints.extend(name.and_then(|offset| function_hint(offset, fates, kinds)));
-            hints.extend(binders.filter_map(|binder| hint(binder, fates, kinds)));
+        if let Some(offset) = name.filter(|&end| range.contains_inclusive(end)) {
+            hints.extend(
+                db::fates(db, file, item, item).ok().and_then(|fates| function_hint(offset, fates, kinds)),
+            );
+        }
+        for block in item.descendants_in(range) {
+            let constant = Some(item).filter(|item| item.id() == block.id());
+            let statements = constant.into_iter().chain(block.children_in(range));
+            let mut binders =
+                statements.flat_map(|statement| binders_in(statement, range)).filter(has_no_value).peekable();
+            if binders.peek().is_some()
+                && let Ok(fates) = db::fates(db, file, item, block)
+            {
+                hints.extend(binders.filter_map(|binder| hint(binder, fates, kinds)));
+            }
         }
     }
     hints.sort_by_key(|hint| hint.offset);
@@ -75,9 +83,10 @@ fn value_hint(value: &BoundValue) -> InlayHint {
     InlayHint { offset: value.binder.end(), label, tooltip: "the value in the last run" }
 }
 
-fn binders_in(item: Located<'_>, range: TextRange) -> impl Iterator<Item = Binder<'_>> {
-    let statements = item.descendants_in(range).filter_map(|located| Statement::cast(located.syntax()));
-    statements
+/// Those of its pattern, if it is a statement.
+fn binders_in(statement: Located<'_>, range: TextRange) -> impl Iterator<Item = Binder<'_>> {
+    Statement::cast(statement.syntax())
+        .into_iter()
         .flat_map(Statement::binders)
         .filter(move |it| range.contains_inclusive(it.syntax().range().end()))
 }
@@ -152,6 +161,53 @@ fun f (x_1 : i32) : {i32} = {
                   in {e_6}
                 }"#]],
         );
+    }
+
+    #[test]
+    fn hints_follow_calls_and_count_the_copies_that_differ() {
+        check(
+            r#"$0fun scale (x_1 : i32, k_2 : i32) : {i32} = {
+  let {six_3 : i32} = mul32(2i32, 3i32)
+  let {j_4 : i32} = k_2
+  let {y_5 : i32} = mul32(x_1, j_4)
+  in {y_5}
+}
+entry("main", {n: i32}, i32) main (n_6 : i32) : {i32} = {
+  let {a_7 : i32} = apply scale(2i32, 5i32) : {i32}
+  let {b_8 : i32} = apply scale(n_6, 7i32) : {i32}
+  let {sum_9 : i32} = add32(b_8, a_7)
+  let {c_10 : i32} = sub32(sum_9, a_7)
+  in {c_10}
+}"#,
+            expect![[r#"
+                fun scale «inlined into main» (x_1 : i32, k_2 : i32) : {i32} = {
+                  let {six_3 : i32 «= 6i32»} = mul32(2i32, 3i32)
+                  let {j_4 : i32 «constant in each of 2 copies»} = k_2
+                  let {y_5 : i32 «2 copies: 1 constant, 1 kept»} = mul32(x_1, j_4)
+                  in {y_5}
+                }
+                entry("main", {n: i32}, i32) main (n_6 : i32) : {i32} = {
+                  let {a_7 : i32 «= 10i32»} = apply scale(2i32, 5i32) : {i32}
+                  let {b_8 : i32 «inlined»} = apply scale(n_6, 7i32) : {i32}
+                  let {sum_9 : i32 «optimised away»} = add32(b_8, a_7)
+                  let {c_10 : i32 «= y_16»} = sub32(sum_9, a_7)
+                  in {c_10}
+                }"#]],
+        );
+    }
+
+    #[test]
+    fn a_function_that_is_traced_block_by_block_has_the_same_hints() {
+        let text = include_str!("../../../examples/9-inlining.fut_soacs");
+        let labels = |text: &str| -> Vec<String> {
+            let (snapshot, file) = fixture::file(text);
+            let hints = snapshot.inlay_hints(file, TextRange::up_to(TextSize::of(text)), &HintKind::ALL);
+            hints.into_iter().map(|hint| hint.label).collect()
+        };
+        let padded = text
+            .replace("  in {map_res_7014}", &format!("  -- {}\n  in {{map_res_7014}}", "x".repeat(300_000)));
+        assert!(labels(text).contains(&"fused into reduce_res_7024".to_owned()));
+        assert_eq!(labels(&padded), labels(text));
     }
 
     #[test]

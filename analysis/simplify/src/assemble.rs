@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use ir::*;
 
-use crate::needs::Needs;
+use crate::kept::Kept;
 use crate::{Origins, Parts, lifted};
 
 /// The entry points and all that they still need. A program without entry points keeps everything.
@@ -14,22 +14,22 @@ pub fn assemble(parts: &dyn Parts) -> (Program, Origins) {
         program.forget_aliases();
         return (program, origins);
     }
-    let mut needs = Needs::new(parts);
-    needs.explore(|_| true);
+    let mut kept = Kept::new(parts);
+    kept.explore(|_| true);
 
-    let constants = needs.constants;
+    let constants = kept.constants;
     origins.add(constants);
-    let kept = constants.body.stms.iter().zip(&needs.is_constant_kept).filter(|&(_, &is_kept)| is_kept);
-    program.consts = kept.map(|(stm, _)| stm.clone()).collect();
+    let stms = constants.body.stms.iter().zip(&kept.is_constant_kept).filter(|&(_, &is_kept)| is_kept);
+    program.consts = stms.map(|(stm, _)| stm.clone()).collect();
     program
         .pasted_results
         .iter_mut()
         .for_each(|(_, ending)| ending.substitute(&constants.as_constants().values));
 
     let (mut next_tag, mut arms) = (constants.next_tag, Vec::new());
-    program.functions.retain(|function| needs.keeps_function(function.name()));
+    program.functions.retain(|function| kept.keeps_function(function.name()));
     for function in &mut program.functions {
-        let Some(optimised) = needs.optimised(function.name()) else {
+        let Some(optimised) = kept.optimised(function.name()) else {
             forget_aliases(Arc::make_mut(function), program.dialect);
             continue;
         };

@@ -8,7 +8,7 @@ use crate::context::Context;
 
 pub(crate) struct Constants {
     stms: Vec<Arc<Stm>>,
-    pub(crate) tags: TagSet,
+    pub(crate) tags: Arc<TagSet>,
     /// What each constant that a function mentions has become.
     pub(crate) values: Substitution,
     /// The position of the statement that binds each, and its position in the pattern.
@@ -24,7 +24,7 @@ impl Constants {
         let (places, consumed): (TagMap<_>, _) = (places.collect(), Consumption::of(body).with_aliases(body));
         Constants {
             stms: body.stms.clone(),
-            tags: places.keys().copied().collect(),
+            tags: Arc::new(places.keys().copied().collect()),
             values,
             places,
             consumed,

@@ -1,7 +1,7 @@
 //! How large and how deep a body is, for the passes that could make it more so.
 
 use ir::traverse::for_each_body;
-use ir::{Body, Exp};
+use ir::{Body, Exp, Stm};
 
 /// No pass adds to the nesting of what would then be deeper than this. The parser's limit is well above.
 pub(crate) const MAX_DEPTH: usize = 200;
@@ -19,11 +19,10 @@ pub(crate) struct Extent {
 
 impl Extent {
     pub(crate) fn of(body: &Body) -> Extent {
-        let mut extent = Extent { statements: body.stms.len(), nesting: 0 };
+        let mut extent = Extent::default();
         for stm in &body.stms {
-            if let Exp::Array { elements, .. } = &stm.exp {
-                extent.statements += elements.len() / ELEMENTS_PER_STATEMENT;
-            } else if stm.exp.has_bodies() {
+            extent.statements += Extent::weight(stm);
+            if stm.exp.has_bodies() {
                 for_each_body(&stm.exp, |_, body| {
                     let inner = Extent::of(body);
                     extent.statements += inner.statements;
@@ -32,5 +31,14 @@ impl Extent {
             }
         }
         extent
+    }
+
+    /// How many statements it counts as, without those in it.
+    pub(crate) fn weight(stm: &Stm) -> usize {
+        1 + if let Exp::Array { elements, .. } = &stm.exp {
+            elements.len() / ELEMENTS_PER_STATEMENT
+        } else {
+            0
+        }
     }
 }

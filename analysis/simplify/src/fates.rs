@@ -1,6 +1,5 @@
 //! What became of the bindings of the source in the whole optimised program.
 
-mod demand;
 mod tracer;
 
 use std::sync::Arc;
@@ -8,7 +7,7 @@ use std::sync::Arc;
 use ir::*;
 use smallvec::SmallVec;
 
-use self::tracer::Tracer;
+use self::tracer::{Tracer, with_nested};
 use crate::optimised::Home;
 use crate::{Optimised, Parts, Pass};
 
@@ -102,7 +101,12 @@ pub struct FunctionFate {
 impl Fates {
     /// Optimises only the parts that may hold code from the function, which must exist and have no errors.
     pub fn of_function(parts: &dyn Parts, function: Symbol) -> Fates {
-        Tracer::new(parts, parts.plan().with_callers(function)).function(function)
+        Fates::of_statements(parts, function, &all_statements(parts, function))
+    }
+
+    /// The same for only these statements of the function, and not for those nested in them.
+    pub fn of_statements(parts: &dyn Parts, function: Symbol, statements: &[Arc<Stm>]) -> Fates {
+        Tracer::new(parts, parts.plan().with_callers(function)).function(function, statements)
     }
 
     /// Of one top-level statement.
@@ -117,7 +121,9 @@ impl Fates {
         let mut tracer = Tracer::new(parts, functions().map(|it| Some(it.name)).chain([None]).collect());
         let constants = (None, tracer.constants(&parts.top_level().constants.stms));
         let sound = functions().filter(|it| it.role.is_sound);
-        std::iter::once(constants).chain(sound.map(move |it| (Some(it.name), tracer.function(it.name))))
+        std::iter::once(constants).chain(
+            sound.map(move |it| (Some(it.name), tracer.function(it.name, &all_statements(parts, it.name)))),
+        )
     }
 
     /// A variable of a pattern has at least one entry. A parameter of a loop or lambda has only those with obstacles.
@@ -142,6 +148,10 @@ impl Fates {
             found.filter(move |&&(_, home)| is_kept(home)).map(|(stm, _)| stm)
         })
     }
+}
+
+fn all_statements(parts: &dyn Parts, function: Symbol) -> Vec<Arc<Stm>> {
+    with_nested(&parts.source(function).0.body.stms)
 }
 
 impl Outcome {

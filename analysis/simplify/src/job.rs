@@ -82,7 +82,7 @@ impl Job {
                 source.is_some() && self.function.is_some() && role.inlining != Inlining::FromSource;
             let optimised = is_optimised.then(|| parts.optimised(Some(name)).clone());
             match (&optimised, &source) {
-                (Some(optimised), _) => never_inlined.extend(&optimised.outline.calls),
+                (Some(optimised), _) => never_inlined.extend(&optimised.outline(&|| parts.cancel()).calls),
                 (None, Some(source)) => {
                     pending.extend(source.outline.calls.iter().map(|&it| (it, depth + 1)))
                 }
@@ -143,7 +143,7 @@ impl Source {
 impl Callee {
     /// Of what would be inlined.
     pub(crate) fn outline(&self) -> Option<&Outline> {
-        self.optimised.as_ref().map(|it| &it.outline).or(self.source.as_ref().map(|it| &*it.outline))
+        self.optimised.as_ref().map(|it| it.outline(&|| {})).or(self.source.as_ref().map(|it| &*it.outline))
     }
 }
 

@@ -10,6 +10,7 @@ mod assemble;
 mod constants;
 mod context;
 mod dead;
+mod demand;
 mod deprecated;
 mod extent;
 mod fates;
@@ -18,9 +19,9 @@ mod fuse;
 mod hoist;
 mod inline;
 mod job;
+mod kept;
 mod lifted;
 mod match_in_match;
-mod needs;
 mod normal_form;
 mod optimised;
 mod optimiser;
@@ -37,6 +38,7 @@ mod stages;
 
 pub use crate::assemble::assemble;
 pub use crate::dead::remove_dead_code;
+pub use crate::demand::Needed;
 #[allow(deprecated)]
 pub use crate::deprecated::{Fate, FateKind, Remark};
 pub use crate::fates::{Copies, Fates, FunctionFate, Holder, Obstacle, Outcome};

@@ -10,7 +10,6 @@ use smallvec::SmallVec;
 use crate::constants::Constants;
 use crate::context::Context;
 use crate::deprecated::LocalFates;
-use crate::extent::Extent;
 use crate::lifted::Lifted;
 use crate::origins::Expansions;
 use crate::pass::Moment;
@@ -25,8 +24,9 @@ pub struct Optimised {
     pub(crate) source: Body,
     pub(crate) body: Body,
     pub(crate) lifted: Lifted,
-    /// Its calls and constants include those of the lifted functions that it calls.
-    pub(crate) outline: Outline,
+    /// Those of the optimised constants, which a function may mention.
+    constant_tags: Arc<TagSet>,
+    outline: OnceLock<Outline>,
     pub(crate) next_tag: Tag,
     pub(crate) history: Vec<(Moment, Pass, Body)>,
     /// Whether something was not copied into it for lack of budget.
@@ -66,30 +66,21 @@ pub(crate) enum Home {
 
 impl Optimised {
     pub(crate) fn of_function(source: Body, function: Function, cx: Context<'_>) -> Optimised {
-        let none = TagSet::default();
-        let constants = cx.constants.map_or(&none, |constants| &constants.tags);
-        let mut outline = Outline::of_function(&function, constants, cx.cancel);
-        for lifted in cx.lifted.called_from(&function.body) {
-            let more = Outline::of(&*lifted, constants, cx.cancel);
-            outline.calls.extend(more.calls);
-            outline.constants.extend(more.constants);
+        let (body, constants) =
+            (function.body.clone(), cx.constants.map(|it| it.tags.clone()).unwrap_or_default());
+        Optimised {
+            function: Some(Arc::new(function)),
+            constant_tags: constants,
+            ..Optimised::new(source, body, cx)
         }
-        outline.constants.sort_unstable();
-        let body = function.body.clone();
-        Optimised { function: Some(Arc::new(function)), ..Optimised::new(source, body, outline, cx) }
     }
 
     /// `values` says what each constant that a function mentions has become.
     pub(crate) fn of_constants(source: Body, body: Body, values: Substitution, cx: Context<'_>) -> Optimised {
-        let outline =
-            Outline { extent: Extent::of(&body), ..Outline::of(&body, &TagSet::default(), cx.cancel) };
-        Optimised {
-            constants: Some(Constants::new(&body, values)),
-            ..Optimised::new(source, body, outline, cx)
-        }
+        Optimised { constants: Some(Constants::new(&body, values)), ..Optimised::new(source, body, cx) }
     }
 
-    fn new(source: Body, body: Body, outline: Outline, cx: Context<'_>) -> Optimised {
+    fn new(source: Body, body: Body, cx: Context<'_>) -> Optimised {
         let Context { builder, record, expansions, history, lifted, is_overgrown, .. } = cx;
         Optimised {
             function: None,
@@ -97,7 +88,8 @@ impl Optimised {
             source,
             body,
             lifted,
-            outline,
+            constant_tags: Arc::default(),
+            outline: OnceLock::new(),
             next_tag: builder.tags.next_tag(),
             history,
             is_overgrown,
@@ -121,12 +113,28 @@ impl Optimised {
         self.constants.as_ref().expect("this part is the constants")
     }
 
+    /// Of a function. Its calls and constants include those of the lifted functions that it calls.
+    pub(crate) fn outline(&self, cancel: &dyn Fn()) -> &Outline {
+        self.outline.get_or_init(|| {
+            let function = self.function().expect("this part is a function");
+            let mut outline = Outline::of_function(function, &self.constant_tags, cancel);
+            for lifted in self.lifted.called_from(&self.body) {
+                let more = Outline::of_function(&lifted, &self.constant_tags, cancel);
+                outline.calls.extend(more.calls);
+                outline.constants.extend(more.constants);
+            }
+            outline.constants.sort_unstable();
+            outline
+        })
+    }
+
     /// A whole program is optimised without this.
     pub(crate) fn index(&self, cancel: &dyn Fn()) -> &Index {
         self.index.get_or_init(|| {
             let mut indexer = Indexer { index: Index::default(), enclosing: FxHashSet::default(), cancel };
-            indexer.index.variables.reserve(self.outline.extent.statements);
-            indexer.index.statements.reserve(self.outline.extent.statements);
+            let statements = count_statements(&self.body);
+            indexer.index.variables.reserve(statements);
+            indexer.index.statements.reserve(statements);
             // A lifted function has the tags of its caller for its parameters, so the caller comes last.
             for function in self.lifted.called_from(&self.body) {
                 let maker = self.lifted.maker(function.name()).map_or(self, Arc::as_ref);

@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 
 pub use self::replacement::Replacement;
 use crate::job::optimise_prerequisites;
-use crate::{Job, Optimised, Outline, Parts, Pass, Plan, Role, TopLevel, assemble};
+use crate::{Job, Needed, Optimised, Outline, Parts, Pass, Plan, Role, TopLevel, assemble};
 
 /// Each part is optimised when it is first asked for. The `cancel` callbacks are called often, and may
 /// unwind; a later request then starts that part again.
@@ -21,6 +21,8 @@ pub struct Optimiser {
     pub(crate) keeps_history: bool,
     constants: OnceLock<Arc<Optimised>>,
     pub(crate) functions: Vec<OnceLock<Arc<Optimised>>>,
+    /// For each function, and last for the constants.
+    needed: Vec<OnceLock<Needed>>,
 }
 
 struct Request<'a> {
@@ -49,6 +51,7 @@ impl Optimiser {
             keeps_history: false,
             constants: OnceLock::new(),
             functions: program.functions.iter().map(|_| OnceLock::new()).collect(),
+            needed: (0..=program.functions.len()).map(|_| OnceLock::new()).collect(),
             program,
         }
     }
@@ -116,6 +119,13 @@ impl Parts for Request<'_> {
             job.keeps_history = *keeps_history;
             Arc::new(job.run(self.cancel))
         })
+    }
+
+    fn needed(&self, part: Option<Symbol>) -> &Needed {
+        let position =
+            part.map_or(self.optimiser.functions.len(), |function| self.optimiser.position(function));
+        let body = part.map_or(self.top_level().constants(), |function| &self.source(function).0.body);
+        self.optimiser.needed[position].get_or_init(|| Needed::of(body, self.cancel))
     }
 
     fn cancel(&self) {

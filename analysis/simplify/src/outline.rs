@@ -24,14 +24,13 @@ pub struct Outline {
 impl Outline {
     /// `constants` has the tags of the top-level constants. `cancel` is called at each statement, and may unwind.
     pub fn of_function(function: &Function, constants: &TagSet, cancel: &dyn Fn()) -> Outline {
-        Outline { extent: Extent::of(&function.body), ..Outline::of(function, constants, cancel) }
+        Outline::of(function, constants, cancel)
     }
 
-    /// Leaves the extent empty.
     pub(crate) fn of(node: &(impl Walk + ?Sized), constants: &TagSet, cancel: &dyn Fn()) -> Outline {
         let (calls, extent) = (Vec::new(), Extent::default());
         let outline = Outline { calls, constants: Vec::new(), next_tag: Tag(0), repetitions: 0, extent };
-        let mut survey = Survey { outline, constants, cancel };
+        let mut survey = Survey { outline, depth: 0, constants, cancel };
         let Ok(()) = node.walk(&mut survey);
         survey.outline.constants.sort_unstable();
         survey.outline.constants.dedup();
@@ -45,6 +44,8 @@ impl Outline {
 
 struct Survey<'a> {
     outline: Outline,
+    /// How many statements enclose the present body.
+    depth: usize,
     constants: &'a TagSet,
     cancel: &'a dyn Fn(),
 }
@@ -68,13 +69,17 @@ impl Walker for Survey<'_> {
     }
 
     fn body(&mut self, _: Scope<'_>, body: &Body) -> Result<(), Infallible> {
+        self.outline.extent.nesting = self.outline.extent.nesting.max(self.depth);
         body.walk(self)
     }
 
     fn stm(&mut self, stm: &Arc<Stm>) -> Result<(), Infallible> {
         (self.cancel)();
         let before = self.outline.repetitions;
+        self.outline.extent.statements += Extent::weight(stm);
+        self.depth += 1;
         Stm::walk(stm, self)?;
+        self.depth -= 1;
         let repeats = match &stm.exp {
             Exp::Match(_) | Exp::WithAcc(_) => self.outline.repetitions > before,
             exp => exp.has_bodies(),

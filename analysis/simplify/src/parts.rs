@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use ir::{Function, Program, Symbol};
 
-use crate::{Optimised, Outline, Plan, Role, TopLevel};
+use crate::{Needed, Optimised, Outline, Plan, Role, TopLevel};
 
 /// Whoever implements this remembers the answers, and sees what the optimisation of each part depends on.
 pub trait Parts {
@@ -27,6 +27,9 @@ pub trait Parts {
 
     /// What the [`Job`](crate::Job) for this part gives. A function must exist and have no errors.
     fn optimised(&self, part: Option<Symbol>) -> &Arc<Optimised>;
+
+    /// As [`Needed::of`].
+    fn needed(&self, part: Option<Symbol>) -> &Needed;
 
     /// It is called often, and may unwind.
     fn cancel(&self);

@@ -136,6 +136,11 @@ impl Plan {
         self.nodes.get(&function).map(|node| node.index() - (CONSTANTS + 1))
     }
 
+    /// That of each call in its source.
+    pub(crate) fn callees(&self, function: Symbol) -> impl Iterator<Item = &Planned> {
+        self.calls.neighbors(self.nodes[&function]).flat_map(|callee| &self.calls[callee])
+    }
+
     /// The function and all from which calls lead to it. `None` stands for the constants.
     pub(crate) fn with_callers(&self, function: Symbol) -> FxHashSet<Option<Symbol>> {
         let callers = Reversed(&self.calls);
@@ -148,12 +153,10 @@ impl Plan {
     /// [`Job::new`](crate::Job::new), that would take stack for each link of a chain of calls. What is in `seen` is
     /// skipped.
     pub(crate) fn prerequisites(&self, function: Symbol, seen: &mut FxHashSet<Symbol>) -> Vec<Symbol> {
-        let callees =
-            |function: Symbol| self.calls.neighbors(self.nodes[&function]).flat_map(|it| &self.calls[it]);
-        let (mut path, mut order) = (vec![(None::<&Planned>, callees(function))], Vec::new());
+        let (mut path, mut order) = (vec![(None::<&Planned>, self.callees(function))], Vec::new());
         while let Some((caller, rest)) = path.last_mut() {
             match rest.find(|callee| callee.role.inlining != Inlining::Never && seen.insert(callee.name)) {
-                Some(callee) => path.push((Some(callee), callees(callee.name))),
+                Some(callee) => path.push((Some(callee), self.callees(callee.name))),
                 None => {
                     order.extend(
                         caller.filter(|it| it.role.inlining == Inlining::AfterOptimising).map(|it| it.name),
@@ -201,6 +204,13 @@ impl Plan {
                 });
             }
         }
+    }
+}
+
+impl TopLevel {
+    /// The statements, with the constants that functions use as results.
+    pub fn constants(&self) -> &Body {
+        &self.constants
     }
 }
 

@@ -11,6 +11,7 @@ use tokio::runtime::Handle;
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 use tower_lsp::jsonrpc::{Error, ErrorCode, Request, Response};
+use tower_lsp::lsp_types::notification::Notification;
 use tower_lsp::{ClientSocket, ExitedError};
 use tower_service::Service;
 
@@ -101,6 +102,18 @@ fn end_with_client(initialize: &Request, inbox: Inbox) {
     if let Some(process) = initialize.params().and_then(|it| it["processId"].as_i64()?.try_into().ok()) {
         client_process::watch(process, move || drop(inbox.send(None)));
     }
+}
+
+/// Past tower-lsp, which would first make a tree of JSON values. For a thousand diagnostics, that takes a quarter of the
+/// time from an edit to the answer.
+pub(super) fn notify<N: Notification>(params: N::Params) {
+    #[derive(serde::Serialize)]
+    struct Message<P> {
+        jsonrpc: &'static str,
+        method: &'static str,
+        params: P,
+    }
+    send(Some(Message { jsonrpc: "2.0", method: N::METHOD, params }));
 }
 
 /// A client that no longer reads has gone, and the end of its input ends the session.

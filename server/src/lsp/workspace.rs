@@ -13,14 +13,15 @@ use tokio::sync::Semaphore;
 use tokio::task::AbortHandle;
 use tower_lsp::Client;
 use tower_lsp::jsonrpc::{self, Error};
+use tower_lsp::lsp_types::notification::PublishDiagnostics;
 use tower_lsp::lsp_types::{
-    ApplyWorkspaceEditResponse, ClientCapabilities, Diagnostic, MessageType, ShowDocumentParams, Url,
-    WorkspaceEdit,
+    ApplyWorkspaceEditResponse, ClientCapabilities, Diagnostic, MessageType, PublishDiagnosticsParams,
+    ShowDocumentParams, Url, WorkspaceEdit,
 };
 
-use super::convert;
 use super::documents::{Documents, Frozen, Revision, TooLarge, View};
 use super::settings::Settings;
+use super::{convert, session};
 
 #[derive(Clone)]
 pub(super) struct Workspace {
@@ -210,7 +211,7 @@ impl Workspace {
             Ok(answer) => answer,
             Err(reason) => (vec![convert::failure_diagnostic(reason)], self.documents().version(&uri)),
         };
-        self.client.publish_diagnostics(uri, diagnostics, version).await;
+        session::notify::<PublishDiagnostics>(PublishDiagnosticsParams { uri, diagnostics, version });
     }
 }
 

@@ -12,10 +12,13 @@ use simplify::{Copies, Fates, Outcome};
 use super::code;
 use crate::markdown::{bullets, inline_code, prose};
 
-/// `item` is the function or top-level statement that holds `stm`, which binds the variable.
-pub(super) fn of_variable(db: &dyn Db, file: File, item: Located<'_>, stm: &Stm, tag: Tag) -> Vec<String> {
+/// `path` leads from a top-level item to the statement that binds the variable.
+pub(super) fn of_variable(db: &dyn Db, file: File, path: &[Located<'_>], tag: Tag) -> Vec<String> {
+    // A function's parameter stands in no statement, so there is nothing to wait for.
+    let Some(stm) = path.last().and_then(|last| last.stm()) else { return Vec::new() };
+    let (item, block) = (path[0], path[path.len().saturating_sub(2)]);
     let is_in_pattern = stm.pattern.iter().any(|binding| binding.name.tag == tag);
-    let fates = match db::fates(db, file, item) {
+    let fates = match db::fates(db, file, item, block) {
         Ok(fates) => fates,
         Err(reason) => return Vec::from_iter(is_in_pattern.then(|| format!("Not optimised: {reason}."))),
     };
@@ -32,7 +35,7 @@ pub(super) fn of_variable(db: &dyn Db, file: File, item: Located<'_>, stm: &Stm,
 }
 
 pub(super) fn of_function(db: &dyn Db, file: File, item: Located<'_>) -> Vec<String> {
-    let fate = match db::fates(db, file, item) {
+    let fate = match db::fates(db, file, item, item) {
         Ok(fates) => fates.function(),
         Err(reason) => return vec![format!("Not optimised: {reason}.")],
     };

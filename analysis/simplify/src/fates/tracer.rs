@@ -8,9 +8,9 @@ use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::{SmallVec, smallvec};
 
-use super::demand::Demand;
 use super::{Copies, Fates, FunctionFate, Holder, Obstacle, Outcome};
-use crate::needs::Needs;
+use crate::demand::Demand;
+use crate::kept::Kept;
 use crate::optimised::{Home, Variable};
 use crate::origins::Expansion;
 use crate::record::{Refused, Step, Trail};
@@ -26,7 +26,7 @@ type Tally = SmallVec<[Copies; 1]>;
 
 pub(super) struct Tracer<'a> {
     parts: &'a dyn Parts,
-    needs: Needs<'a>,
+    kept: Kept<'a>,
     demand: Demand<'a>,
     /// The optimised functions that are in the program, or that were inlined into one of these.
     optimised: FxHashMap<Symbol, &'a Arc<Optimised>>,
@@ -45,13 +45,18 @@ struct Site<'a> {
 impl<'a> Tracer<'a> {
     /// It can tell of the constants, and of the functions in `scope`, which also has all their callers.
     pub(super) fn new(parts: &'a dyn Parts, scope: FxHashSet<Option<Symbol>>) -> Tracer<'a> {
-        let mut needs = Needs::new(parts);
+        let mut kept = Kept::new(parts);
         // Any function may need a constant that holds or calls one of them.
-        needs.explore(|function| scope.contains(&Some(function)) || scope.contains(&None));
-        let kept = parts.plan().functions().map(|it| it.name);
-        let kept = kept.filter(|&name| scope.contains(&Some(name)) && needs.keeps_function(name));
+        let calls_one = |function: Symbol| {
+            parts.plan().callees(function).any(|callee| scope.contains(&Some(callee.name)))
+        };
+        kept.explore(|function| {
+            scope.contains(&None) || (scope.contains(&Some(function)) && calls_one(function))
+        });
+        let hosts = parts.plan().functions().map(|it| it.name);
+        let hosts = hosts.filter(|&name| scope.contains(&Some(name)) && kept.keeps_function(name));
         let mut hosts =
-            [needs.constants].into_iter().chain(kept.filter_map(|name| needs.optimised(name))).collect_vec();
+            [kept.constants].into_iter().chain(hosts.filter_map(|name| kept.optimised(name))).collect_vec();
         let mut optimised: FxHashMap<_, _> =
             hosts.iter().filter_map(|&host| Some((host.part()?, host))).collect();
         let (mut sites, mut next) = (FxHashMap::<Symbol, Vec<Site<'a>>>::default(), 0);
@@ -67,7 +72,7 @@ impl<'a> Tracer<'a> {
         }
         Tracer {
             parts,
-            needs,
+            kept,
             demand: Demand::new(parts, scope),
             optimised,
             sites,
@@ -76,22 +81,22 @@ impl<'a> Tracer<'a> {
     }
 
     pub(super) fn constants(&mut self, statements: &[Arc<Stm>]) -> Fates {
-        let constants = self.needs.constants;
-        let bindings = self.bindings(None, statements, |this, name| this.in_part(constants, name));
+        let constants = self.kept.constants;
+        let bindings =
+            self.bindings(None, &with_nested(statements), |this, name| this.in_part(constants, name));
         Fates { bindings, function: None, ..self.with_hosts(vec![constants]) }
     }
 
-    pub(super) fn function(&mut self, function: Symbol) -> Fates {
+    /// Tells of these statements of the function, and not of those nested in them.
+    pub(super) fn function(&mut self, function: Symbol, statements: &[Arc<Stm>]) -> Fates {
         let (own, sites) = (self.optimised.get(&function).copied(), self.sites_of(function));
-        let bindings =
-            self.bindings(Some(function), &self.parts.source(function).0.body.stms, |this, name| {
-                let mut tally = own.map(|own| this.in_part(own, name)).unwrap_or_default();
-                for Site { host, expansion } in sites.iter().filter(|site| site.expansion.optimised.is_none())
-                {
-                    add_inlined(&mut tally, this.in_part(host, expansion.name_of(name)), expansion);
-                }
-                tally
-            });
+        let bindings = self.bindings(Some(function), statements, |this, name| {
+            let mut tally = own.map(|own| this.in_part(own, name)).unwrap_or_default();
+            for Site { host, expansion } in sites.iter().filter(|site| site.expansion.optimised.is_none()) {
+                add_inlined(&mut tally, this.in_part(host, expansion.name_of(name)), expansion);
+            }
+            tally
+        });
         let (kept, inlined_into) = (own.filter(|own| self.is_kept(own)), self.final_hosts(function));
         let fate = FunctionFate {
             optimised: kept.and_then(|own| own.function.clone()),
@@ -110,7 +115,7 @@ impl<'a> Tracer<'a> {
         // Asking for their statements later cannot be cancelled.
         hosts.iter().for_each(|host| _ = host.index(&|| self.parts.cancel()));
         let has_constants = hosts.iter().any(|host| host.part().is_none());
-        let is_constant_kept = if has_constants { self.needs.is_constant_kept.clone() } else { Vec::new() };
+        let is_constant_kept = if has_constants { self.kept.is_constant_kept.clone() } else { Vec::new() };
         Fates { hosts: hosts.into_iter().cloned().collect(), is_constant_kept, ..Fates::default() }
     }
 
@@ -120,8 +125,8 @@ impl<'a> Tracer<'a> {
         statements: &[Arc<Stm>],
         trace: impl Fn(&mut Self, Name) -> Tally,
     ) -> TagMap<Tally> {
-        let mut bindings = TagMap::default();
-        for_each_statement(statements, |stm| {
+        let mut bindings = TagMap::with_capacity_and_hasher(statements.len(), Default::default());
+        for stm in statements {
             self.parts.cancel();
             for &Binding { name, .. } in &stm.pattern {
                 let tally = trace(self, name);
@@ -136,7 +141,7 @@ impl<'a> Tracer<'a> {
                     }
                 });
             }
-        });
+        }
         bindings
     }
 
@@ -253,7 +258,7 @@ impl<'a> Tracer<'a> {
     fn variable(&self, host: &'a Optimised, name: Name) -> Option<(&'a Optimised, &'a Variable)> {
         let find =
             |part: &'a Optimised| Some((part, part.index(&|| self.parts.cancel()).variables.get(&name.tag)?));
-        let constants = self.needs.constants;
+        let constants = self.kept.constants;
         find(host).or_else(|| constants.as_constants().position(name.tag).and_then(|_| find(constants)))
     }
 
@@ -261,14 +266,14 @@ impl<'a> Tracer<'a> {
     fn holder(&mut self, host: &'a Optimised, name: Name) -> Option<Holder> {
         let (part, variable) = self.variable(host, name)?;
         let is_kept = match (part.part(), variable.home) {
-            (None, Home::Body(position)) => self.needs.keeps_constant(position as usize),
+            (None, Home::Body(position)) => self.kept.keeps_constant(position as usize),
             _ => true,
         };
         is_kept.then(|| Holder { name: variable.name, statement: variable.statement.clone() })
     }
 
     fn is_kept(&self, host: &Optimised) -> bool {
-        host.part().is_none_or(|function| self.needs.keeps_function(function))
+        host.part().is_none_or(|function| self.kept.keeps_function(function))
     }
 
     fn sites_of(&self, function: Symbol) -> Vec<Site<'a>> {
@@ -289,6 +294,12 @@ impl<'a> Tracer<'a> {
         hosts.sort_by_key(|host| host.part().map(|function| self.parts.plan().position(function)));
         hosts
     }
+}
+
+pub(super) fn with_nested(statements: &[Arc<Stm>]) -> Vec<Arc<Stm>> {
+    let mut all = Vec::new();
+    for_each_statement(statements, |stm| all.push(stm.clone()));
+    all
 }
 
 impl Copies {

@@ -89,7 +89,8 @@ fn a_map_after_a_scan_needs_the_last_lambda() {
         "sum_10 a_11 c_13",
         expect![[r#"
             screma/3
-            sum_10 is in a_11: horizontal fusion
+            sum_10 is in c_13: horizontal fusion
+            a_11 is in c_13: vertical fusion
             b_12 is in c_13: vertical fusion
         "#]],
     );
@@ -298,7 +299,7 @@ fn a_read_does_not_cross_a_consumption() {
         "b_12",
         expect![[r#"
             map/1, map/1
-            a_10 not fused: its input is consumed in between at u_11, before b_12
+            a_10 not fused: its input is consumed in between at u_11 before b_12
         "#]],
     );
     // The update can wait, if the consumer does not need it.
@@ -335,7 +336,7 @@ fn work_is_not_done_twice() {
         "a_10 b_11",
         expect![[r#"
             map/1, hist/1
-            a_10 not fused: also used, so it cannot vanish into b_11
+            a_10 not fused: also used besides by b_11
         "#]],
     );
 }
@@ -362,7 +363,7 @@ fn a_consumer_that_needs_all_of_a_result_waits() {
         "b_12",
         expect![[r#"
             map/1, map/1
-            a_10 not fused: a result of its SOAC is needed in between at first_11, before b_12
+            a_10 not fused: a result of its SOAC is needed in between at first_11 before b_12
         "#]],
     );
     check(

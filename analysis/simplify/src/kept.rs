@@ -9,7 +9,7 @@ use crate::constants::Constants;
 use crate::job::optimise_prerequisites;
 use crate::{Optimised, Outline, Parts};
 
-pub(crate) struct Needs<'a> {
+pub(crate) struct Kept<'a> {
     parts: &'a dyn Parts,
     pub(crate) constants: &'a Arc<Optimised>,
     /// Those that are known to be kept, whether or not their own needs are.
@@ -22,18 +22,18 @@ pub(crate) struct Needs<'a> {
     pub(crate) is_constant_kept: Vec<bool>,
 }
 
-impl<'a> Needs<'a> {
-    pub(crate) fn new(parts: &'a dyn Parts) -> Needs<'a> {
+impl<'a> Kept<'a> {
+    pub(crate) fn new(parts: &'a dyn Parts) -> Kept<'a> {
         let constants = parts.optimised(None);
         let is_constant_kept = vec![!parts.top_level().removes_unused; constants.body.stms.len()];
         let (functions, pending, prepared) = Default::default();
-        let mut needs = Needs { parts, constants, functions, pending, prepared, is_constant_kept };
-        needs.add_functions(parts.plan().functions().rev().filter(|it| it.is_root).map(|it| it.name));
+        let mut kept = Kept { parts, constants, functions, pending, prepared, is_constant_kept };
+        kept.add_functions(parts.plan().functions().rev().filter(|it| it.is_root).map(|it| it.name));
         if let Some(mut ending) = parts.top_level().pasted_results.clone() {
-            ending.substitute(&needs.table().values);
-            needs.add(&Outline::of(&ending, &needs.table().tags, &|| {}));
+            ending.substitute(&kept.table().values);
+            kept.add(&Outline::of(&ending, &kept.table().tags, &|| {}));
         }
-        needs
+        kept
     }
 
     /// Works out the needs of all kept functions that pass the test. If their callers pass it too, it is then known
@@ -77,7 +77,7 @@ impl<'a> Needs<'a> {
         self.parts.cancel();
         optimise_prerequisites(self.parts, function, &mut self.prepared);
         match self.optimised(function) {
-            Some(optimised) => self.add(&optimised.outline),
+            Some(optimised) => self.add(optimised.outline(&|| self.parts.cancel())),
             None => self.add(self.parts.source(function).1),
         }
     }
