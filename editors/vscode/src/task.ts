@@ -3,9 +3,9 @@ import * as vscode from "vscode";
 
 // Both must agree with package.json.
 const TYPE = "futhark-ir";
-// One matcher with `autoDetect` would take both kinds of path, but it asks the file system, and VS Code drops a
-// problem if the answer comes over 100 ms after the task's end.
-const PROBLEM_MATCHERS = ["$futhark-ir", "$futhark-ir-absolute"];
+// The matcher `$futhark-ir` takes both kinds of path, but it asks the file system, and VS Code drops a problem
+// if the answer comes over 100 ms after the task's end.
+const PROBLEM_MATCHERS = ["$futhark-ir-relative", "$futhark-ir-absolute"];
 
 /** An option that is left out follows the setting. */
 interface Definition extends vscode.TaskDefinition {

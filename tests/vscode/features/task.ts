@@ -34,7 +34,7 @@ export function task(): void {
     const common = { type: "futhark-ir", group: "build" };
     const tasks = [
       { ...common, label: "sound", file: "-sound.fut_seq", output: "-my program", threads: true },
-      { ...common, label: "faulty", file: "faulty é.fut_seq", checked: true, problemMatcher: "$futhark-ir" },
+      { ...common, label: "faulty", file: "faulty é.fut_seq", checked: true },
       { ...common, label: "absolute", file: "${workspaceFolder}/other.fut_seq" },
     ];
     const folder = await workbench.openNewFolder("trusted", {
