@@ -49,10 +49,13 @@ function fromSource(links: Link[], line: number): Record<Side, Lines[]> {
   return { source: link ? [link.source] : [], output: link?.output ?? [] };
 }
 
+/** A line leads to the statements that it came from, and only for want of those to the calls that brought it. */
 function fromOutput(links: Link[], line: number): Record<Side, Lines[]> {
-  const around = links.flatMap(({ source, output }) =>
-    output.filter((lines) => holds(lines, line)).map((lines) => ({ source, lines })),
+  const all = links.flatMap(({ source, output, indirect }) =>
+    output.filter((lines) => holds(lines, line)).map((lines) => ({ source, lines, indirect })),
   );
+  const direct = all.filter(({ indirect }) => !indirect);
+  const around = direct.length > 0 ? direct : all;
   const start = around.reduce((latest, { lines }) => Math.max(latest, lines[0]), 0);
   const innermost = around.filter(({ lines }) => lines[0] === start);
   return {

@@ -8,6 +8,8 @@ export type Lines = [number, number];
 export interface Link {
   source: Lines;
   output: Lines[];
+  /** The source is an inlined call or a removed function's name, and the output is all that came through it. */
+  indirect?: boolean;
 }
 
 export interface Listing {

@@ -167,9 +167,9 @@ function header({ listing, problem }: View): string {
   return `-- ${listing ? "Out of date" : "Not optimised"}: ${summary}\n-- ${details.join("; ")}\n`;
 }
 
-function belowHeader({ source, output }: Link): Link {
+function belowHeader(link: Link): Link {
   return {
-    source,
-    output: output.map(([first, last]): Lines => [first + HEADER_LINES, last + HEADER_LINES]),
+    ...link,
+    output: link.output.map(([first, last]): Lines => [first + HEADER_LINES, last + HEADER_LINES]),
   };
 }
