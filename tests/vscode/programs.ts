@@ -41,6 +41,48 @@ entry("main", {keys: []i64}, []i32)
 }
 `;
 
+/** Shaped like a dump that no pass has run on, with each SOAC behind a call. It sums the squares of an array. */
+export const SUM_OF_SQUARES = `name_source {31}
+
+fun lifted_lambda_1 (x_10 : i32) : {i32} = {
+  let {square_11 : i32} = mul32(x_10, x_10)
+  in {square_11}
+}
+
+fun defunc_0_reduce_2
+  (n_12 : i64, ne_13 : i32, as_14 : [n_12]i32) : {i32} = {
+  let {total_15 : i32} =
+    redomap(n_12, {as_14},
+            \\ {x_16 : i32} : {i32} -> {x_16},
+            {\\ {a_17 : i32, b_18 : i32} : {i32} ->
+              let {plus_19 : i32} = add32(a_17, b_18)
+              in {plus_19},
+            {ne_13}})
+  in {total_15}
+}
+
+fun defunc_0_map_3
+  (n_20 : i64, as_21 : [n_20]i32) : {*[n_20]i32} = {
+  let {mapped_22 : [n_20]i32} =
+    map(n_20, {as_21},
+        \\ {elem_23 : i32} : {i32} ->
+          let {y_24 : i32} = apply lifted_lambda_1(elem_23) : {i32}
+          in {y_24})
+  in {mapped_22}
+}
+
+entry("main", {xs: []i32}, i32)
+  entry_main (n_25 : i64, xs_26 : [n_25]i32) : {i32} = {
+  let {squares_27 : [n_25]i32} =
+    apply defunc_0_map_3(n_25, xs_26) : {*[n_25]i32}
+  let {unused_28 : i64} = add64(n_25, 1i64)
+  let {start_29 : i32} = sub32(7i32, 7i32)
+  let {sum_30 : i32} =
+    apply defunc_0_reduce_2(n_25, start_29, squares_27) : {i32}
+  in {sum_30}
+}
+`;
+
 /** Opens a copy of a file in examples/, so that what its comment promises is tested. */
 export async function openExample(name: string): Promise<{ path: string; text: string }> {
   const text = await readFile(join(import.meta.dirname, "..", "..", "examples", name), "utf8");

@@ -134,6 +134,16 @@ export class Editor {
     await this.workbench.screenshot(name, { ...box, y: top, height: bottom - top });
   }
 
+  /** Saves a picture from the line of `first` to the end of the open hover. */
+  async screenshotToHover(name: string, first: Target): Promise<void> {
+    const [above, below] = [28, 12];
+    const box = await this.page.locator(".editor-instance").boundingBox();
+    const hover = await this.page.locator(".monaco-editor .monaco-hover:visible").boundingBox();
+    assert(box && hover);
+    const [top, bottom] = [(await this.find(first)).y - above, hover.y + hover.height + below];
+    await this.workbench.screenshot(name, { ...box, y: top, height: bottom - top });
+  }
+
   lens(title: string): Locator {
     return this.page.locator(".codelens-decoration a", { hasText: new RegExp(`^\\s*${title}\\s*$`) });
   }

@@ -12,6 +12,7 @@ const BROWSER_FLAGS = [
   "--disable-background-networking",
   "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ];
+const WINDOW = { width: 1100, height: 1000 };
 const SCREENSHOTS = join(import.meta.dirname, "..", "screenshots");
 
 /** The VS Code window: folders, files, commands, notifications and the terminal. */
@@ -39,7 +40,7 @@ export class Workbench {
       executablePath: pathFromEnvironment("CHROMIUM"),
       args: BROWSER_FLAGS,
     });
-    this.running.page = await this.running.browser.newPage({ viewport: { width: 1100, height: 1000 } });
+    this.running.page = await this.running.browser.newPage({ viewport: WINDOW });
     this.page.setDefaultTimeout(PATIENCE_MS);
     await this.openNewFolder("trusted");
   }
@@ -80,6 +81,11 @@ export class Workbench {
     await eventually(async () => {
       assert.equal(await this.page.title(), title);
     });
+  }
+
+  /** Makes room for about 110 lines until the test ends. Hovers grow too, to a quarter of the editor's height. */
+  async makeTall(): Promise<void> {
+    await this.page.setViewportSize({ ...WINDOW, height: 2300 });
   }
 
   /** Saves a file in the folder, opens it, and returns its path. */
@@ -194,6 +200,7 @@ export class Workbench {
 
   /** Closes whatever a test has left open, and drops unsaved edits. */
   async reset(): Promise<void> {
+    await this.page.setViewportSize(WINDOW);
     await this.page.mouse.move(0, 0);
     await eventually(async () => {
       await this.page.keyboard.press(RESET_KEY);

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { it } from "node:test";
 import { beside, editor, workbench } from "../driver";
+import { SUM_OF_SQUARES } from "../programs";
 
 const TWO_ENTRY_POINTS = `fun square (n_1 : i32) : {i32} = {
   let {square_2 : i32} = mul32(n_1, n_1)
@@ -41,14 +42,16 @@ export function assembly(): void {
     });
   });
 
-  it("shows the calls of a function that was inlined, from the source actions", async () => {
-    await editor.open("two.fut_soacs", TWO_ENTRY_POINTS);
+  it("shows an inlined function with its own lines, from the source actions", async () => {
+    await editor.open("squares.fut_soacs", SUM_OF_SQUARES);
     await editor.moveTo("«mul32»");
     await workbench.runCommand("Source Action...");
     await workbench.page.locator(".action-widget", { hasText: "Show Assembly" }).waitFor();
     await workbench.page.keyboard.press("Enter");
     await beside.expect(({ text }) => {
-      assert.match(text, /^# square was inlined[^]*let \{area_4[^]*mul/);
+      assert.match(text, /^# lifted_lambda_1 was inlined into entry_main/);
+      assert.match(text, /# squares.fut_soacs:4 +let \{square_11.*\n[^#]*mul/);
+      assert.doesNotMatch(text, /squares_27|plus_19/);
     });
   });
 }
