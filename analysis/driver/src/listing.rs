@@ -27,6 +27,8 @@ pub struct SourceLink {
     /// Whether it is an inlined call or a removed function. `output` then has the stretches of code that came through
     /// it, whose statements have links of their own.
     pub is_indirect: bool,
+    /// Whether it is only left as part of other statements, with which it was merged or fused.
+    pub is_merged: bool,
 }
 
 /// Without `stage`, the final program. `None` if there is no such stage.
@@ -62,10 +64,15 @@ fn print(program: &Program, origins: &Origins, source: Located<'_>, cancel: &dyn
     let ranges: FxHashMap<OwnerId, TextRange> =
         root.descendants_in(root.range()).map(|it| (it.id(), it.range())).collect();
 
-    let mut links =
-        Links { text: parse.text(), outputs: FxHashMap::default(), inlined_calls: FxHashSet::default() };
+    let mut links = Links {
+        text: parse.text(),
+        outputs: FxHashMap::default(),
+        inlined_calls: FxHashSet::default(),
+        leading: FxHashSet::default(),
+    };
     for ((function, stm), (_, read)) in statements(program).into_iter().zip(statements(&printed.program)) {
         cancel();
+        links.leading.insert(stm.id);
         origins.of(function, &stm).iter().for_each(|origin| links.add(origin, ranges[&read.id]));
     }
     let name = |item: Located<'_>| item.function().map(|it| (it.name(), item.part(it.signature.name_part)));
@@ -73,8 +80,15 @@ fn print(program: &Program, origins: &Origins, source: Located<'_>, cancel: &dyn
     let link = |located: Located<'_>| match (located.stm(), name(located)) {
         (Some(_), _) => Some(links.of_statement(located)),
         (_, Some((function, source))) => Some(match names.get(&function) {
-            Some(&output) => SourceLink { source, output: vec![output], is_indirect: false },
-            None => SourceLink { source, output: links.of_removed_function(located), is_indirect: true },
+            Some(&output) => {
+                SourceLink { source, output: vec![output], is_indirect: false, is_merged: false }
+            }
+            None => SourceLink {
+                source,
+                output: links.of_removed_function(located),
+                is_indirect: true,
+                is_merged: false,
+            },
         }),
         _ => None,
     };
@@ -87,6 +101,8 @@ struct Links<'a> {
     /// The outermost statements that came from, or through, each statement of the source.
     outputs: FxHashMap<OwnerId, Vec<TextRange>>,
     inlined_calls: FxHashSet<OwnerId>,
+    /// The statements of the source that are the first origin of one in the output.
+    leading: FxHashSet<OwnerId>,
 }
 
 impl Links<'_> {
@@ -106,6 +122,7 @@ impl Links<'_> {
         output.sort_by_key(|range| range.start());
         let is_indirect = self.inlined_calls.contains(&statement.id());
         SourceLink {
+            is_merged: !is_indirect && !output.is_empty() && !self.leading.contains(&statement.id()),
             source: statement.range(),
             output: if is_indirect { self.stretches(output) } else { output },
             is_indirect,
@@ -173,6 +190,10 @@ entry("main", {x: i32}, i32) main (x_1 : i32) : {i32} = {
     #[test]
     fn a_merged_statement_leads_to_the_one_that_stayed() {
         assert_eq!(linked("again_5 :"), linked("z_4 :"));
+        let (db, file) = fixture::file(TEXT);
+        let merged =
+            listing(&db, file, None).unwrap().unwrap().links.into_iter().filter(|link| link.is_merged);
+        assert!(TEXT[merged.exactly_one().ok().unwrap().source].starts_with("let {again_5"));
     }
 
     #[test]

@@ -140,7 +140,7 @@ impl<'db> Statements<'db> {
         own.or_else(|| Some(Phrase::of("called from ").code(of_call()?)))
     }
 
-    /// Such as "inlined at line 9 into `main`, and removed".
+    /// Such as "inlined into `main` through the call at line 9, and removed".
     pub fn function(&self, fate: &FunctionFate) -> Phrase {
         let calls =
             fate.inlined_at.iter().filter_map(|&id| self.0.get(&id)).sorted_by_key(|it| it.range().start());
@@ -150,13 +150,15 @@ impl<'db> Statements<'db> {
             |part: &Option<Symbol>| part.map_or(Phrase::of("the constants"), |it| Phrase::default().code(it));
         let inlined =
             Phrase::of("inlined into ").and(Phrase::list(fate.inlined_into.iter().map(part).collect()));
-        let inlined = inlined.words(" at ").and(Phrase::list(calls.collect()));
+        let lead =
+            if fate.inlined_at.len() == 1 { " through the call at " } else { " through the calls at " };
+        let inlined = inlined.words(lead).and(Phrase::list(calls.collect()));
         match (fate.inlined_at.is_empty(), fate.optimised.is_some()) {
             (true, true) => Phrase::of("kept"),
             (false, true) => inlined.words(", and kept"),
+            (_, false) if !fate.is_needed => Phrase::of("dead (no result depends on it)"),
             (false, false) => inlined.words(", and removed"),
-            (true, false) if fate.is_needed => Phrase::of("optimised away (no call of it is left)"),
-            (true, false) => Phrase::of("dead (no entry point needs it)"),
+            (true, false) => Phrase::of("optimised away (no call of it is left)"),
         }
     }
 
@@ -188,6 +190,9 @@ pub fn label(all: &[Copies]) -> String {
     let is_varied = all.iter().any(|copies| copies.is_varied && plain_label(copies) != word(copies.outcome));
     match (plain.filter(|_| !is_varied), &kinds[..]) {
         (Some(plain), _) => plain,
+        (None, [_]) if !is_varied && all.iter().all(|copies| copies.count == 1) => {
+            format!("{total} copies: {}", all.iter().map(plain_label).join(", "))
+        }
         (None, [(outcome, _)]) => format!("{} in each of {total} copies", word(*outcome)),
         (None, _) => {
             let counted = kinds.iter().sorted_by_key(|&&(_, count)| std::cmp::Reverse(count));
@@ -202,7 +207,7 @@ pub fn label(all: &[Copies]) -> String {
 /// For a function that was inlined and removed.
 pub fn function_label(fate: &FunctionFate) -> Option<String> {
     let label = match &fate.inlined_into[..] {
-        _ if fate.optimised.is_some() => return None,
+        _ if fate.optimised.is_some() || !fate.is_needed => return None,
         [] => return None,
         [Some(only)] => format!("inlined into {}", on_one_line(only)),
         [None] => "inlined into the constants".to_owned(),

@@ -54,8 +54,10 @@ fn links(view: &View<'_>, listing: &LinkedText) -> Value {
         let source = view.range(link.source);
         let output: Vec<[usize; 2]> = link.output.iter().map(output_lines).collect();
         let mut json = json!({ "source": [source.start.line, source.end.line], "output": output });
-        if link.is_indirect {
-            json["indirect"] = true.into();
+        for (flag, _) in
+            [("indirect", link.is_indirect), ("merged", link.is_merged)].into_iter().filter(|it| it.1)
+        {
+            json[flag] = true.into();
         }
         json
     });

@@ -15,7 +15,7 @@ const MAX_STATEMENTS: usize = 500;
 pub(super) fn statements(statements: &[&Arc<Stm>], dialect: Dialect) -> Option<String> {
     let mut body = Body::new(statements.iter().take(MAX_STATEMENTS + 1).copied().cloned().collect(), []);
     let is_cut = cut(&mut body);
-    let text = body.stms.iter().map(|stm| ir::print::statement(stm, dialect)).join("\n");
+    let text = body.stms.iter().map(|stm| ir::print::statement(stm, dialect)).join("\n\n");
     (!text.is_empty()).then(|| block(&text, is_cut))
 }
 

@@ -71,18 +71,19 @@ impl Writer<'_> {
         let total = all.iter().map(|copies| copies.count).fold(0, u64::saturating_add);
         let (outcome, way) = match all {
             [only] if only.count == 1 => {
-                (self.outcome(tag, only), calls(only).map(|it| format!("Inlined through {it}.")))
+                let way = calls(only).filter(|_| only.holder.is_some());
+                (self.outcome(tag, only), way.map(|calls| format!("Inlined through {calls}.")))
             }
             [only] => (format!("{} All {total} copies agree.", self.outcome(tag, only)), None),
             _ => {
                 let bullet = |copies: &Copies| {
                     let which = match (copies.count, calls(copies)) {
-                        (1, Some(calls)) => format!("Through {calls}"),
-                        (1, None) => "One".to_owned(),
-                        (count, _) if copies.is_varied => format!("{count} more, such as"),
-                        (count, _) => format!("{count} of them"),
+                        (1, Some(calls)) => format!(" Inlined through {calls}."),
+                        (1, None) => String::new(),
+                        (count, _) if copies.is_varied => format!(" {} more are like it.", count - 1),
+                        (count, _) => format!(" This holds for {count}."),
                     };
-                    format!("{which}: {}", self.outcome(tag, copies))
+                    self.outcome(tag, copies) + &which
                 };
                 (format!("It has {total} copies.\n\n{}", bullets(all.iter().map(bullet))), None)
             }
@@ -100,10 +101,14 @@ impl Writer<'_> {
             (Outcome::Kept, _) => return format!("Still computed after optimisation{renamed}."),
             (Outcome::Constant(value), _) => format!("Optimised to {}", inline_code(&value.to_string())),
             (Outcome::Same, _) => format!("Optimised to {code}"),
-            (Outcome::Inlined, _) => format!("Inlined{renamed}"),
+            (Outcome::Inlined, _) => return format!("Inlined, and still computed{renamed}."),
             (Outcome::Hoisted, _) => format!("Hoisted{renamed}"),
             (Outcome::Fused, Some(holder)) => {
-                format!("Fused into {}", self.markdown(&self.statements.soac(holder)))
+                return format!(
+                    "Fused into {}, by {}.",
+                    self.markdown(&self.statements.soac(holder)),
+                    copies.rule
+                );
             }
             (Outcome::Flattened, _) => "Flattened".to_owned(),
             (Outcome::OptimisedAway, _) => "Optimised away".to_owned(),
