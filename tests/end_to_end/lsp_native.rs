@@ -169,3 +169,23 @@ fn a_code_action_opens_the_assembly_in_a_client_that_can_show_documents() {
     assert_eq!(result["text"], std::fs::read_to_string(uri.to_file_path().unwrap()).unwrap());
     assert_eq!(result["line"], shown["selection"]["start"]["line"]);
 }
+
+#[test]
+fn assembly_has_the_code_of_a_function_that_only_the_c_compiler_inlines() {
+    let steps: String = (1..=40)
+        .map(|i| format!("  let {{x_{i} : i32}} = {}(x_{}, x_0)\n", ["mul32", "xor32"][i % 2], i - 1))
+        .collect();
+    let text = format!(
+        r#"fun large (x_0 : i32) : {{i32}} = {{
+{steps}  in {{x_40}}
+}}
+entry("main", {{x: i32}}, i32) entry_main (x_0 : i32) : {{i32}} = {{
+  let {{a_1 : i32}} = apply large(x_0) : {{i32}}
+  let {{b_2 : i32}} = apply large(a_1) : {{i32}}
+  in {{b_2}}
+}}"#
+    );
+    let (mut client, uri) = start(json!({}), &text);
+    let shown = client.result(EXECUTE, assembly(&uri, 2))["text"].to_string();
+    assert!(shown.contains("let {x_2 : i32} = mul32(") && !shown.contains("was inlined"), "{shown}");
+}

@@ -3,6 +3,7 @@
 use ir::{Function, Symbol, Tag, TagSet};
 
 use crate::checker::Checker;
+use crate::scope::{Role, VarId};
 use crate::summary::{Skipping, Summaries};
 use crate::{Environment, FunctionReport, Globals};
 
@@ -10,6 +11,8 @@ use crate::{Environment, FunctionReport, Globals};
 pub struct Lookups {
     /// All that it binds or uses.
     pub(crate) tags: TagSet,
+    /// The lowest and the highest tag that it binds.
+    own_tags: Option<(Tag, Tag)>,
     /// The constants that it reads, in ascending order.
     pub(crate) constants: Vec<Tag>,
     pub(crate) callees: Vec<Symbol>,
@@ -43,10 +46,19 @@ pub fn check_function_in(
 }
 
 impl Lookups {
-    /// Those of the tags of the constants that the function binds again.
-    pub fn rebound(&self, constants: &TagSet) -> Vec<Tag> {
-        let shared = self.tags.intersection(constants).copied();
-        shared.filter(|tag| self.constants.binary_search(tag).is_err()).collect()
+    /// Those of the tags of the constants that the function binds again. Both lists are in ascending order.
+    pub fn rebound(&self, constants: &[Tag]) -> Vec<Tag> {
+        // The compiler numbers a function's variables in one run, so mostly nothing is left to look up.
+        let Some((lowest, highest)) = self.own_tags else { return Vec::new() };
+        let near = &constants[constants.partition_point(|&tag| tag < lowest)
+            ..constants.partition_point(|&tag| tag <= highest)];
+        let mut shared: Vec<Tag> = match near.len() <= self.tags.len() {
+            true => near.iter().copied().filter(|tag| self.tags.contains(tag)).collect(),
+            false => self.tags.iter().copied().filter(|tag| near.binary_search(tag).is_ok()).collect(),
+        };
+        shared.retain(|tag| self.constants.binary_search(tag).is_err());
+        shared.sort_unstable();
+        shared
     }
 
     /// How many statements were checked rather than skipped.
@@ -69,8 +81,11 @@ impl Checker<'_> {
             return None;
         }
         tags.extend(self.scope.missed());
+        let own = self.scope.vars_from(VarId(0)).iter().filter(|var| var.role != Role::Constant);
+        let own = own.map(|var| var.binding.name.tag).chain(bound.iter().copied());
         let lookups = Lookups {
             tags,
+            own_tags: own.clone().min().zip(own.max()),
             constants: self.scope.constants_read(),
             callees: std::mem::take(&mut self.callees),
             summaries: skipping.as_ref().map(Skipping::summaries).unwrap_or_default(),

@@ -3,12 +3,12 @@
 use std::sync::{Arc, Mutex, PoisonError};
 
 use check::{Callee, Constant, Environment, Lookups, Rules};
-use ir::{Place, Symbol, Tag, TagSet};
+use ir::{Place, Symbol, Tag};
 use itertools::{Either, Itertools};
 use lower::Located;
 use syntax::{TextRange, parallel};
 
-use crate::items::{constant, constant_tags, signature};
+use crate::items::{constant, constant_tags_in_order, signature};
 use crate::{Db, Diagnostic, File, FunctionItem, functions, lowered, rep};
 
 pub(crate) struct Checked {
@@ -46,7 +46,7 @@ pub(crate) struct Surroundings<'db> {
 
 /// In the order of the text.
 pub(crate) fn of_all_functions(db: &dyn Db, file: File) -> Vec<&Checked> {
-    let (functions, constants) = (functions(db, file), constant_tags(db, file));
+    let (functions, constants) = (functions(db, file), constant_tags_in_order(db, file));
     if !file.has_been_edited(db) {
         check_on_all_cores(db, file);
     }
@@ -56,7 +56,7 @@ pub(crate) fn of_all_functions(db: &dyn Db, file: File) -> Vec<&Checked> {
 /// Any variable of a function could clash with a constant. A query for each would be slow, and a dependency on all
 /// constants would check the whole file on every key that is typed among them. So the first check assumes that there
 /// is no clash, and a second is made only if there turns out to be one.
-fn of_function<'db>(db: &'db dyn Db, function: FunctionItem<'db>, constants: &TagSet) -> &'db Checked {
+fn of_function<'db>(db: &'db dyn Db, function: FunctionItem<'db>, constants: &[Tag]) -> &'db Checked {
     let checked = check_function(db, function);
     if checked.lookups.rebound(constants).is_empty() { checked } else { check_with_clashes(db, function) }
 }
@@ -79,12 +79,7 @@ fn check_with_clashes<'db>(db: &'db dyn Db, function: FunctionItem<'db>) -> Chec
 
 #[salsa::tracked(returns(deref))]
 fn rebound_constants<'db>(db: &'db dyn Db, function: FunctionItem<'db>) -> Vec<Tag> {
-    check_function(db, function)
-        .lookups
-        .rebound(constant_tags(db, function.file(db)))
-        .into_iter()
-        .sorted()
-        .collect()
+    check_function(db, function).lookups.rebound(constant_tags_in_order(db, function.file(db)))
 }
 
 #[salsa::tracked(returns(copy))]

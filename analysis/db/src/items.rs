@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use check::{Callee, Constant};
 use ir::{Symbol, Tag, TagMap, TagSet};
+use itertools::Itertools;
 use lower::{Located, Owner};
 use rustc_hash::FxHashMap;
 
@@ -83,6 +84,11 @@ pub(crate) fn constant(db: &dyn Db, file: File, tag: Tag) -> Option<Constant> {
 #[salsa::tracked]
 pub(crate) fn constant_tags(db: &dyn Db, file: File) -> TagSet {
     constants_by_tag(db, file).keys().copied().collect()
+}
+
+#[salsa::tracked(returns(deref))]
+pub(crate) fn constant_tags_in_order(db: &dyn Db, file: File) -> Vec<Tag> {
+    constant_tags(db, file).iter().copied().sorted_unstable().collect()
 }
 
 /// A query that calls this depends on the list of all functions.

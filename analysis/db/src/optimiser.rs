@@ -1,20 +1,23 @@
 //! The optimisation of each function, and the fates of its bindings.
 //!
-//! An optimised function depends on its text, on the optimised constants, and on the functions that it inlines. An edit
-//! of anything else leaves it as it is.
+//! An optimised function depends on its text, on the optimised constants, and on the functions that it inlines. Other edits
+//! leave it as it is, unless they change which calls may be inlined, which constants are used, or where fresh tags start.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use ir::{Function, OwnerId, Program, Symbol};
 use lower::Located;
+use rustc_hash::FxHashMap;
 use simplify::{Fates, Job, Needed, Optimised, Optimiser, Outline, Parts, Pass, Plan, Role, TopLevel};
+use syntax::parallel;
 
-use crate::background::{FreedElsewhere, in_background};
+use crate::background::{FreedElsewhere, in_background, on_two_threads};
 use crate::items::{constant_tags, find_function};
 use crate::{Db, File, FunctionItem, faults, function_item, functions, lowered, rep};
 
 /// A job of fewer statements stops so soon after it is cancelled that it needs no thread of its own.
-const LARGE_JOB: usize = 2000;
+const LARGE_JOB: usize = 1000;
 
 /// The fates of a function of more bytes are worked out block by block, as a hover needs few of them.
 const LARGE_FUNCTION: usize = 200_000;
@@ -60,7 +63,11 @@ pub fn fates<'db>(
             Ok(fates_of_block(db, function, block.id()))
         }
         Some(function) => Ok(fates_of_function(db, function)),
-        None => Ok(fates_of_constant(db, file, item.id())),
+        None => {
+            let positions = constant_positions(db, file);
+            let position = positions.get(&item.id()).copied().unwrap_or(0);
+            Ok(fates_of_constants(db, file, position / constants_per_group(positions.len())))
+        }
     }
 }
 
@@ -123,8 +130,26 @@ fn fates_of_block<'db>(db: &'db dyn Db, item: FunctionItem<'db>, block: OwnerId)
 }
 
 #[salsa::tracked(no_eq, returns(deref))]
-fn fates_of_constant(db: &dyn Db, file: File, statement: OwnerId) -> FreedElsewhere<Fates> {
-    FreedElsewhere::new(Fates::of_constant(&parts(db, file), statement))
+fn fates_of_constants(db: &dyn Db, file: File, group: usize) -> FreedElsewhere<Fates> {
+    let all = &top_level(db, file).constants().stms;
+    let statements = all.chunks(constants_per_group(all.len())).nth(group).unwrap_or_default();
+    FreedElsewhere::new(Fates::of_constants(&parts(db, file), statements))
+}
+
+/// To tell that a constant is dead takes the whole program, which a hover on another should not wait for. But each group
+/// costs time in proportion to all constants.
+fn constants_per_group(constants: usize) -> usize {
+    constants.div_ceil(64).max(1)
+}
+
+#[salsa::tracked]
+fn constant_positions(db: &dyn Db, file: File) -> FxHashMap<OwnerId, usize> {
+    top_level(db, file).constants().stms.iter().map(|stm| stm.id).zip(0..).collect()
+}
+
+#[salsa::tracked(returns(copy))]
+fn is_large(db: &dyn Db, file: File) -> bool {
+    parallel::pieces(file.text(db).len()) > 1
 }
 
 #[salsa::tracked]
@@ -178,6 +203,18 @@ impl Parts for Queries<'_> {
         match part {
             Some(function) => optimised_function(self.db, self.function(function)),
             None => optimised_constants(self.db, self.file),
+        }
+    }
+
+    fn expect(&self, functions: &[Symbol]) {
+        let (file, fork, next) = (self.file, self.db.fork(), AtomicUsize::new(0));
+        let work = || {
+            let queue = std::iter::from_fn(|| functions.get(next.fetch_add(1, Ordering::Relaxed)));
+            fork.run(|db| queue.for_each(|&function| _ = parts(db, file).optimised(Some(function))));
+        };
+        // A small file is done before a thread has started.
+        if is_large(self.db, file) {
+            on_two_threads(work);
         }
     }
 

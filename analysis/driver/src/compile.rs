@@ -63,7 +63,11 @@ pub fn c_source(db: &dyn Db, file: File, options: &BuildOptions) -> Result<Strin
     let codegen_options = codegen::Options { threads: options.threads, lines };
     let program = match with_other_checks(db, file, options) {
         Some(program) => {
-            db::optimiser(db, file, program, &options.passes).program(&|| db.unwind_if_revision_cancelled())
+            simplify::assemble(
+                &db::optimiser(db, file, program, &options.passes)
+                    .parts(&|| db.unwind_if_revision_cancelled()),
+            )
+            .0
         }
         None => with_parts(db, file, &options.passes, simplify::assemble).0,
     };

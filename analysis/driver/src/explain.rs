@@ -69,7 +69,11 @@ impl Explainer<'_> {
                 let is_kept = all.iter().all(|copies| copies.outcome == Outcome::Kept);
                 let line = self.statements.provenance(stm, all).map(|line| Phrase::of(", ").and(line));
                 let kind = if is_kept { FactKind::Kept } else { FactKind::Changed };
-                self.facts.push(Fact { subject, kind, phrase: fate(all).and(line.unwrap_or_default()) });
+                self.facts.push(Fact {
+                    subject,
+                    kind,
+                    phrase: wording::label_and_rules(all).and(line.unwrap_or_default()),
+                });
                 self.obstacles(subject, fates, all);
             }
             for_each_body(&stm.exp, |scope, _| {
@@ -84,15 +88,4 @@ impl Explainer<'_> {
         let phrases = self.statements.obstacles(fates, all).into_iter();
         self.facts.extend(phrases.map(|phrase| Fact { subject, kind: FactKind::Obstacle, phrase }));
     }
-}
-
-fn fate(all: &[Copies]) -> Phrase {
-    let rules = all
-        .iter()
-        .filter(|copies| copies.outcome != Outcome::Kept)
-        .map(|copies| copies.rule)
-        .unique()
-        .join("; ");
-    let label = Phrase::default().code(wording::label(all));
-    if rules.is_empty() { label } else { label.words(format!(" ({rules})")) }
 }

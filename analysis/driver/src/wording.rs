@@ -81,7 +81,8 @@ impl<'db> Statements<'db> {
     /// Those that the words for these copies need.
     pub fn for_copies(root: Located<'db>, all: &[Copies]) -> Statements<'db> {
         let obstacles = || all.iter().flat_map(|copies| &copies.obstacles);
-        let holders = all.iter().flat_map(|copies| &copies.holder);
+        let holders =
+            all.iter().filter(|copies| copies.outcome == Outcome::Fused).flat_map(|copies| &copies.holder);
         let holders = holders.chain(obstacles().filter_map(|obstacle| Some(&obstacle.other.as_ref()?.1)));
         let ids = (holders.filter_map(|holder| Some(holder.statement.as_ref()?.id)))
             .chain(obstacles().filter_map(|obstacle| obstacle.statement))
@@ -202,6 +203,18 @@ pub fn label(all: &[Copies]) -> String {
             )
         }
     }
+}
+
+/// The [`label`], with the rules that decided it.
+pub(crate) fn label_and_rules(all: &[Copies]) -> Phrase {
+    let is_mixed = !all.iter().map(|copies| word(copies.outcome)).all_equal();
+    let rule = |copies: &Copies| match is_mixed {
+        true => format!("{}: {}", word(copies.outcome), copies.rule),
+        false => copies.rule.to_owned(),
+    };
+    let rules = all.iter().filter(|copies| copies.outcome != Outcome::Kept).map(rule).unique().join("; ");
+    let label = Phrase::default().code(label(all));
+    if rules.is_empty() { label } else { label.words(format!(" ({rules})")) }
 }
 
 /// For a function that was inlined and removed.

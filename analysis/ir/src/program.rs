@@ -78,8 +78,8 @@ pub enum Attr {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Stm {
     pub id: OwnerId,
-    /// Empty unless it was inlined, or others were merged into it. It then has an id for each origin, its own included.
-    /// That of an inlined copy is no statement of the source, and the optimiser tells what it stands for.
+    /// Further source statements that a pass merged into this one, and the calls that it was inlined through. Inside the
+    /// optimiser, and wherever that hands out a table of origins too, these are keys into that table.
     pub origins: Vec<OwnerId>,
     /// The source locations, without their quotes.
     pub provenance: Option<Arc<str>>,

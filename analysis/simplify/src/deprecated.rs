@@ -78,7 +78,8 @@ impl Optimised {
         self.local_fates.get_or_init(|| {
             let (mut local, mut in_output) = (LocalFates::default(), TagSet::default());
             let lifted = self.lifted.called_from(&self.body);
-            for body in lifted.iter().map(|function| &function.body).chain([&self.body]) {
+            let lifted = lifted.iter().filter(|function| self.lifted.maker(function.name()).is_none());
+            for body in lifted.map(|function| &function.body).chain([&self.body]) {
                 for_each_name(body, |name| _ = in_output.insert(name.tag));
                 for_each_binder(body, |binding| _ = in_output.insert(binding.name.tag));
                 self.collect_statements(body, &[], &mut local.statements);

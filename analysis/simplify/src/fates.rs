@@ -109,10 +109,9 @@ impl Fates {
         Tracer::new(parts, parts.plan().with_callers(function)).function(function, statements)
     }
 
-    /// Of one top-level statement.
-    pub fn of_constant(parts: &dyn Parts, statement: OwnerId) -> Fates {
-        let found = parts.top_level().constants.stms.iter().find(|stm| stm.id == statement);
-        Tracer::new(parts, Default::default()).constants(found.cloned().as_slice())
+    /// Of these top-level statements. Optimises functions only until it knows which of them are kept.
+    pub fn of_constants(parts: &dyn Parts, statements: &[Arc<Stm>]) -> Fates {
+        Tracer::new(parts, Default::default()).constants(statements)
     }
 
     /// Of the constants, and then of each function that has no errors.

@@ -1,7 +1,4 @@
 //! Replaces calls by the bodies of their functions.
-//!
-//! A function with one call site is inlined from its source, and any other after it has been optimised
-//! once. Either way no code is optimised over and over on its way up a chain of calls.
 
 use std::sync::Arc;
 

@@ -52,12 +52,22 @@ impl Job {
 
     /// Roughly how many statements it works on.
     pub fn size(&self) -> usize {
-        let own = match &self.function {
-            Some((source, _)) => source.outline.extent.statements,
-            None => count_statements(&self.top_level.constants),
+        let Some((source, _)) = &self.function else {
+            // The constants inline each callee from its source at every call, however many those are.
+            return if self.callees.is_empty() {
+                count_statements(&self.top_level.constants)
+            } else {
+                usize::MAX
+            };
         };
-        let inlined = self.callees.values().filter_map(Callee::outline).map(|it| it.extent.statements);
-        own + inlined.sum::<usize>()
+        let sources =
+            self.callees.values().filter(|it| it.optimised.is_none()).filter_map(|it| it.source.as_ref());
+        let optimised = |name: &Symbol| self.callees.get(name).filter(|it| it.optimised.is_some())?.outline();
+        let with_copies = |source: &Source| {
+            let copies = source.outline.calls.iter().filter_map(optimised);
+            copies.chain([&*source.outline]).map(|outline| outline.extent.statements).sum::<usize>()
+        };
+        sources.chain([source]).map(with_copies).sum()
     }
 
     /// `cancel` is called often, and may unwind.

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use ir::*;
+use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use crate::constants::Constants;
@@ -39,6 +40,18 @@ impl<'a> Kept<'a> {
     /// Works out the needs of all kept functions that pass the test. If their callers pass it too, it is then known
     /// which of them are kept.
     pub(crate) fn explore(&mut self, is_wanted: impl Fn(Symbol) -> bool) {
+        let is_sound = |function: Symbol| self.parts.plan().role(function).is_some_and(|role| role.is_sound);
+        let wanted =
+            self.pending.iter().rev().copied().filter(|&it| is_wanted(it) && is_sound(it)).collect_vec();
+        let in_order = |&function: &Symbol| {
+            self.parts.plan().prerequisites(function, &mut self.prepared).into_iter().chain([function])
+        };
+        let expected = wanted.iter().flat_map(in_order).collect_vec();
+        if wanted.len() > 1 {
+            self.parts.expect(&expected);
+        }
+        expected.into_iter().for_each(|function| _ = self.parts.optimised(Some(function)));
+
         let mut postponed = Vec::new();
         while let Some(function) = self.pending.pop() {
             if is_wanted(function) { self.visit(function) } else { postponed.push(function) }

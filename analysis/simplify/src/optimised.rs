@@ -40,7 +40,10 @@ pub struct Optimised {
 /// Finds things in the optimised body, and in the lifted functions that it calls.
 #[derive(Default)]
 pub(crate) struct Index {
+    /// Without those of the lifted functions that came with a callee, whose tags mean nothing here.
     pub(crate) variables: TagMap<Variable>,
+    /// The lifted functions that it calls.
+    pub(crate) lifted: FxHashSet<Symbol>,
     /// The outermost statements that came from each statement of the source.
     pub(crate) statements: FxHashMap<OwnerId, SmallVec<[Placed; 1]>>,
 }
@@ -131,19 +134,22 @@ impl Optimised {
     /// A whole program is optimised without this.
     pub(crate) fn index(&self, cancel: &dyn Fn()) -> &Index {
         self.index.get_or_init(|| {
-            let mut indexer = Indexer { index: Index::default(), enclosing: FxHashSet::default(), cancel };
+            let mut indexer =
+                Indexer { index: Index::default(), enclosing: FxHashSet::default(), is_own: true, cancel };
             let statements = count_statements(&self.body);
             indexer.index.variables.reserve(statements);
             indexer.index.statements.reserve(statements);
-            // A lifted function has the tags of its caller for its parameters, so the caller comes last.
             for function in self.lifted.called_from(&self.body) {
                 let maker = self.lifted.maker(function.name()).map_or(self, Arc::as_ref);
+                indexer.is_own = std::ptr::eq(maker, self);
+                indexer.index.lifted.insert(function.name());
                 function
                     .body
                     .stms
                     .iter()
                     .for_each(|stm| indexer.stm(maker, stm, Home::Lifted(function.name())));
             }
+            indexer.is_own = true;
             self.function()
                 .into_iter()
                 .for_each(|it| indexer.bind(&it.signature.params, None, Home::Signature));
@@ -161,6 +167,8 @@ struct Indexer<'a> {
     index: Index,
     /// The statements of the source that those around the present one came from.
     enclosing: FxHashSet<OwnerId>,
+    /// Whether the part that is indexed made the present code.
+    is_own: bool,
     cancel: &'a dyn Fn(),
 }
 
@@ -190,6 +198,8 @@ impl Indexer<'_> {
 
     fn bind(&mut self, bindings: &[Binding], statement: Option<&Arc<Stm>>, home: Home) {
         let variable = |name: Name| (name.tag, Variable { name, statement: statement.cloned(), home });
-        self.index.variables.extend(bindings.iter().map(|binding| variable(binding.name)));
+        self.index
+            .variables
+            .extend(bindings.iter().filter(|_| self.is_own).map(|binding| variable(binding.name)));
     }
 }

@@ -61,9 +61,11 @@ impl Optimiser {
         Request { optimiser: self, cancel }
     }
 
-    /// The program of [`assemble`].
+    /// The program of [`assemble`], in which [`Stm::origins`] has only statements of the source.
     pub fn program(&self, cancel: &dyn Fn()) -> Program {
-        assemble(&self.parts(cancel)).0
+        let (mut program, origins) = assemble(&self.parts(cancel));
+        origins.spell_out(&mut program);
+        program
     }
 
     /// The function with its callees inlined, whatever becomes of it in its callers. `None` if it has errors.

@@ -6,7 +6,9 @@
 
 use std::sync::Arc;
 
+use ir::traverse::map_bodies;
 use ir::*;
+use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Optimised;
@@ -67,6 +69,24 @@ impl Origins {
             origins.push(Origin { statement, calls });
         });
         origins
+    }
+
+    /// Lists in each statement the further statements of the source and the calls that it came from, for a caller that
+    /// gets no `Origins` to ask.
+    pub(crate) fn spell_out(&self, program: &mut Program) {
+        fn visit(origins: &Origins, function: Option<Symbol>, stms: &mut [Arc<Stm>]) {
+            for stm in stms.iter_mut().filter(|stm| !stm.origins.is_empty() || stm.exp.has_bodies()) {
+                let all = origins.of(function, stm).into_iter();
+                let ids = all.flat_map(|origin| [origin.statement].into_iter().chain(origin.calls));
+                let stm = Arc::make_mut(stm);
+                stm.origins = ids.filter(|&id| id != stm.id).unique().collect();
+                map_bodies(&mut stm.exp, |_, body| visit(origins, function, &mut body.stms));
+            }
+        }
+        visit(self, None, &mut program.consts);
+        for function in program.functions.iter_mut().map(Arc::make_mut) {
+            visit(self, Some(function.name()), &mut function.body.stms);
+        }
     }
 
     /// Adds a part, with the functions that were lifted out of it or of its callees.

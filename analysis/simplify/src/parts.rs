@@ -28,6 +28,9 @@ pub trait Parts {
     /// What the [`Job`](crate::Job) for this part gives. A function must exist and have no errors.
     fn optimised(&self, part: Option<Symbol>) -> &Arc<Optimised>;
 
+    /// Says that these functions are about to be asked for, in this order, so that work on them can be shared out.
+    fn expect(&self, _functions: &[Symbol]) {}
+
     /// As [`Needed::of`].
     fn needed(&self, part: Option<Symbol>) -> &Needed;
 

@@ -62,6 +62,7 @@ pub(crate) enum Inlining {
     Never,
     /// Its one call is its only use.
     FromSource,
+    /// But from its source into the constants, which are optimised before any function.
     AfterOptimising,
 }
 

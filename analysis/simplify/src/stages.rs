@@ -18,7 +18,9 @@ pub struct Stage {
 impl Optimiser {
     /// Each stage is a well-typed program, and the last is [`Optimiser::program`].
     pub fn stages(self, cancel: &dyn Fn()) -> Vec<Stage> {
-        self.stages_with_origins(cancel).0
+        let (mut stages, origins) = self.stages_with_origins(cancel);
+        stages.iter_mut().for_each(|stage| origins.spell_out(&mut stage.program));
+        stages
     }
 
     /// A function that is only inlined from its source, or that nothing needs, stays as it is until it is removed.

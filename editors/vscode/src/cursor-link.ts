@@ -51,13 +51,15 @@ function fromSource(links: Link[], line: number): Record<Side, Lines[]> {
 
 /** A line leads to the statements that it came from, and only for want of those to the calls that brought it. */
 function fromOutput(links: Link[], line: number): Record<Side, Lines[]> {
-  const all = links.flatMap(({ source, output, indirect }) =>
-    output.filter((lines) => holds(lines, line)).map((lines) => ({ source, lines, indirect })),
+  const all = links.flatMap((link) =>
+    link.output.filter((lines) => holds(lines, line)).map((lines) => ({ ...link, lines })),
   );
   const direct = all.filter(({ indirect }) => !indirect);
   const around = direct.length > 0 ? direct : all;
   const start = around.reduce((latest, { lines }) => Math.max(latest, lines[0]), 0);
   const innermost = around.filter(({ lines }) => lines[0] === start);
+  // The first is the one that scrolls into view.
+  innermost.sort((a, b) => Number(a.merged ?? false) - Number(b.merged ?? false));
   return {
     source: innermost.map(({ source }) => source),
     output: innermost.slice(0, 1).map(({ lines }) => lines),

@@ -10,6 +10,8 @@ export interface Link {
   output: Lines[];
   /** The source is an inlined call or a removed function's name, and the output is all that came through it. */
   indirect?: boolean;
+  /** The source is only left as part of another statement. */
+  merged?: boolean;
 }
 
 export interface Listing {

@@ -37,6 +37,7 @@ pub(crate) struct Quoted<'a> {
     lines: LineIndex,
 }
 
+#[derive(Clone)]
 struct Line {
     text: String,
     /// The line of the IR that this comes from, counted from 0.
@@ -90,10 +91,17 @@ impl Assembly {
         Assembly { symbols }
     }
 
-    /// Drops the functions that start on these lines of the IR.
-    pub(crate) fn without_functions_at(mut self, is_unwanted: impl Fn(usize) -> bool) -> Assembly {
-        self.symbols.retain(|symbol| !symbol.iter().find_map(|line| line.origin).is_some_and(&is_unwanted));
-        self
+    /// Drops the functions whose first line of the IR passes the first test, unless any passes the second.
+    pub(crate) fn without_functions(
+        &self,
+        is_unwanted: impl Fn(usize) -> bool,
+        is_needed: impl Fn(usize) -> bool,
+    ) -> Assembly {
+        let stays = |symbol: &&Vec<Line>| {
+            let mut origins = symbol.iter().filter_map(|line| line.origin).peekable();
+            !origins.peek().is_some_and(|&first| is_unwanted(first)) || origins.any(&is_needed)
+        };
+        Assembly { symbols: self.symbols.iter().filter(stays).cloned().collect() }
     }
 
     /// The functions that have code from these lines of the IR, with a gap for the code from other lines.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use ir::*;
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::{Copies, Fates, FunctionFate, Holder, Obstacle, Outcome};
 use crate::demand::Demand;
@@ -32,8 +32,20 @@ pub(super) struct Tracer<'a> {
     optimised: FxHashMap<Symbol, &'a Arc<Optimised>>,
     /// Where each function was inlined, in those and in the constants.
     sites: FxHashMap<Symbol, Vec<Site<'a>>>,
-    /// What became of a variable of an optimised function where that was inlined. `None` counts the inlined copies.
-    inlined: FxHashMap<(Symbol, Option<Tag>), Rc<Tally>>,
+    /// The answers of [`Tracer::where_inlined`].
+    inlined: FxHashMap<(Symbol, Sought), Rc<Tally>>,
+}
+
+/// Where a trail ends in an optimised function, and so what to look for where that is inlined.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Sought {
+    /// Only the copies are left to count.
+    Nothing,
+    Local(Name),
+    Parameter(Name),
+    Constant(Name),
+    /// All copies share this function, for as long as they call it.
+    Lifted(Symbol),
 }
 
 #[derive(Clone, Copy)]
@@ -181,14 +193,25 @@ impl<'a> Tracer<'a> {
         if self.is_kept(host) {
             add(tally, self.arrival(host, trail));
         }
-        if let Some(function) = host.part().filter(|function| self.sites.contains_key(function)) {
-            for later in self.where_inlined(function, trail.end).iter() {
+        let Some(function) = host.part().filter(|function| self.sites.contains_key(function)) else { return };
+        let own = |end: Name| host.index(&|| self.parts.cancel()).variables.get(&end.tag).map(|it| it.home);
+        let sought = trail.end.map_or(Sought::Nothing, |end| match own(end) {
+            Some(Home::Signature) => Sought::Parameter(end),
+            Some(Home::Body(_)) => Sought::Local(end),
+            Some(Home::Lifted(lifted)) => Sought::Lifted(lifted),
+            None => Sought::Constant(end),
+        });
+        for later in self.where_inlined(function, sought).iter() {
+            let copies = if matches!((sought, later.outcome), (Sought::Lifted(_), Outcome::Kept)) {
+                Copies { count: later.count, calls: later.calls.clone(), ..self.arrival(host, trail) }
+            } else {
                 let Step { outcome, rule } =
                     trail.step.then(Step { outcome: later.outcome, rule: later.rule });
                 // Past a fusion, the later refusals are about another variable.
                 let obstacles = if trail.subject == trail.end { later.obstacles.clone() } else { Vec::new() };
-                add(tally, Copies { outcome, rule, obstacles, ..later.clone() });
-            }
+                Copies { outcome, rule, obstacles, ..later.clone() }
+            };
+            add(tally, copies);
         }
     }
 
@@ -217,41 +240,40 @@ impl<'a> Tracer<'a> {
         Some(obstacle)
     }
 
-    /// What became of a variable of an optimised function at the calls where that was inlined.
-    fn where_inlined(&mut self, function: Symbol, variable: Option<Name>) -> Rc<Tally> {
-        let key = (function, variable.map(|name| name.tag));
-        if let Some(known) = self.inlined.get(&key) {
+    /// What became of something in an optimised function at the calls where that was inlined.
+    fn where_inlined(&mut self, function: Symbol, sought: Sought) -> Rc<Tally> {
+        if let Some(known) = self.inlined.get(&(function, sought)) {
             return known.clone();
         }
-        let own = self.optimised[&function].index(&|| self.parts.cancel());
-        let home = variable.and_then(|name| own.variables.get(&name.tag)).map(|variable| variable.home);
         let mut tally = Tally::new();
-        for Site { host, expansion } in
-            self.sites_of(function).into_iter().filter(|it| it.expansion.optimised.is_some())
-        {
+        for site in self.sites_of(function).into_iter().filter(|site| site.expansion.optimised.is_some()) {
             self.parts.cancel();
-            let stays = |end: Option<Name>| smallvec![Trail { step: Step::KEPT, end, subject: None }];
-            let trails: SmallVec<[Trail; 1]> = match (variable, home) {
-                (Some(name), Some(Home::Body(_))) => self.trails(host, expansion.name_of(name)),
-                (Some(name), Some(Home::Signature)) => match expansion.arguments[&name.tag] {
-                    Operand::Const(value, _) => {
-                        smallvec![Trail::ending(Step { outcome: Outcome::Constant(value), rule: "inlining" })]
-                    }
-                    argument => argument.as_var().map(|name| self.trails(host, name)).unwrap_or_default(),
-                },
-                // All copies share a lifted function, but the host may no longer call it.
-                (Some(name), Some(Home::Lifted(_)))
-                    if self.variable(host, name).map(|(_, it)| it.home) != home =>
-                {
-                    smallvec![Trail::ending(Step::GONE)]
-                }
-                (variable, Some(Home::Lifted(_)) | None) | (variable @ None, _) => stays(variable),
-            };
-            let mut here = Tally::new();
-            trails.into_iter().for_each(|trail| self.onwards(host, trail, &mut here));
-            add_inlined(&mut tally, here, expansion);
+            add_inlined(&mut tally, self.at_site(site, sought), site.expansion);
         }
-        self.inlined.entry(key).or_insert(Rc::new(tally)).clone()
+        self.inlined.entry((function, sought)).or_insert(Rc::new(tally)).clone()
+    }
+
+    fn at_site(&mut self, Site { host, expansion }: Site<'a>, sought: Sought) -> Tally {
+        let mut tally = Tally::new();
+        let step = match sought {
+            Sought::Nothing => Step::KEPT,
+            Sought::Local(name) => return self.in_part(host, expansion.name_of(name)),
+            Sought::Constant(name) => return self.in_part(host, name),
+            Sought::Parameter(name) => match expansion.arguments[&name.tag] {
+                Operand::Var(argument) => return self.in_part(host, argument),
+                Operand::Const(value, _) => Step { outcome: Outcome::Constant(value), rule: "inlining" },
+                Operand::Ext(..) | Operand::Missing => Step::GONE,
+            },
+            Sought::Lifted(lifted) if host.index(&|| self.parts.cancel()).lifted.contains(&lifted) => {
+                tally.extend(self.is_kept(host).then(|| Copies::one(Step::KEPT)));
+                let further = host.part().map(|function| self.where_inlined(function, sought));
+                further.iter().flat_map(|it| it.iter()).for_each(|copies| add(&mut tally, copies.clone()));
+                return tally;
+            }
+            Sought::Lifted(_) => Step::GONE,
+        };
+        self.onwards(host, Trail::ending(step), &mut tally);
+        tally
     }
 
     /// A variable that `host` binds or can see, with the part that binds it.

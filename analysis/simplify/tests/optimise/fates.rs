@@ -31,8 +31,10 @@ fn check_fates(text: &str, expected: Expect) {
         }
         for top in stms {
             // The editor asks for one item at a time, which must give the same.
-            let alone =
-                part.map_or_else(|| Fates::of_constant(&parts, top.id), |it| Fates::of_function(&parts, it));
+            let alone = part.map_or_else(
+                || Fates::of_constants(&parts, std::slice::from_ref(top)),
+                |it| Fates::of_function(&parts, it),
+            );
             ir::for_each_statement(top, |stm| {
                 for ir::Binding { name, .. } in &stm.pattern {
                     assert_eq!(show(alone.of(name.tag)), show(fates.of(name.tag)), "{name}");
@@ -211,6 +213,49 @@ entry("main", {n: i64}, {i64}) main (x_1 : i64) : {i64} = {
             w_4: Kept w_4
         "#]],
     );
+}
+
+#[test]
+fn the_variables_of_a_lifted_arm_are_not_those_of_a_caller_with_the_same_tags() {
+    let optimiser = crate::optimiser(
+        Pass::ALL,
+        r#"fun f (n_1 : i64) : {i64} = {
+  let {low_2 : bool} = slt64(n_1, 3i64)
+  let {tag_3 : i8} = if low_2 then {0i8} else {
+    let {high_4 : bool} = slt64(5i64, n_1)
+    let {inner_5 : i8} = if high_4 then {0i8} else {1i8} : {i8}
+    in {inner_5} } : {i8}
+  let {y_6 : i64} = match {tag_3} case {0i8} -> {
+    let {a_20 : i64} = sdiv64(7i64, n_1)
+    let {b_21 : i64} = xor64(a_20, n_1)
+    let {c_22 : i64} = smod64(b_21, a_20)
+    in {c_22} } default -> {n_1} : {i64}
+  in {y_6} }
+entry("main", {n: i64}, {i64}) main (m_30 : i64) : {i64} = {
+  let {own_20 : i64} = add64(m_30, 7i64)
+  let {unused_21 : i64} = add64(m_30, 5i64)
+  let {p_31 : i64} = apply f(own_20) : {i64}
+  let {q_32 : i64} = apply f(p_31) : {i64}
+  in {q_32} }"#,
+    );
+    assert!(optimiser.program(&|| {}).functions[1].name().as_str().starts_with("f_arm_"));
+    let fate = |function: &str, tag| {
+        let fates = Fates::of_function(&optimiser.parts(&|| {}), function.into());
+        let [only] = fates.of(ir::Tag(tag)) else { panic!("the copies differ") };
+        (only.outcome, only.count, only.holder.as_ref().map(|holder| holder.name.to_string()))
+    };
+    assert_eq!(fate("f", 20), (Outcome::Kept, 2, Some("a_20".to_owned())));
+    assert_eq!(fate("main", 21), (Outcome::Dead, 1, None));
+}
+
+#[test]
+fn a_program_without_its_origins_names_only_statements_of_the_source() {
+    let (source, rep) = checked(MAP_BEHIND_A_CALL);
+    let mut names = std::collections::HashMap::new();
+    ir::for_each_statement(&source, |stm| _ = names.insert(stm.id, stm.pattern[0].name));
+    let program = Optimiser::new(source, rep, Pass::ALL, Default::default()).program(&|| {});
+    let fused = &program.functions[0].body.stms[0];
+    assert_eq!(fused.origins.iter().map(|id| names[id]).join(" "), "result_24 mapped_5 ys_22");
 }
 
 #[test]

@@ -90,12 +90,15 @@ fn listing(build: &Build<'_>, line: usize) -> Result<Listing> {
     let own_lines = lines_of(function.range);
     let elsewhere: FxHashSet<usize> = footprint.statements.iter().map(|&(_, code)| line_at(code)).collect();
     let (name, quoted) = (function.name, Quoted::new(&build.options.path, source));
-    let code = assembly
-        .without_functions_at(|line| footprint.unrelated.iter().any(|&range| lines_of(range).contains(&line)))
-        .part(|line| own_lines.contains(&line) || elsewhere.contains(&line))
-        .with_context(|| {
-            format!("`{name}` has no code: no entry point needs it, or the optimiser computed its results")
-        })?;
+    let is_own = |line: usize| own_lines.contains(&line);
+    let is_unrelated = |line: usize| footprint.unrelated.iter().any(|&range| lines_of(range).contains(&line));
+    let is_wanted = |line: usize| is_own(line) || elsewhere.contains(&line);
+    // Other functions may have inlined the same callees. The C compiler moves code between functions too, so what seems
+    // unrelated may be all there is.
+    let related = assembly.without_functions(is_unrelated, is_own).part(is_wanted);
+    let code = related.or_else(|| assembly.part(is_wanted)).with_context(|| {
+        format!("`{name}` has no code: no entry point needs it, or the optimiser computed its results")
+    })?;
     let note =
         footprint.inlined_into.map(|hosts| format!("# {name} was inlined into {}.\n\n", hosts.join(", ")));
     let text = note.unwrap_or_default() + &code.render(&quoted);
