@@ -244,7 +244,8 @@ impl<'a> Parser<'a> {
         self.emit_trivia();
         self.children.push(old.node.green().into());
         self.depth_bound = self.depth_bound.max(old.depth_bound);
-        let last_token = old.node.last_token_len();
+        // Most end in a brace, and the way down to the last token is through memory that nothing else needs.
+        let last_token = if self.text[..end].ends_with('}') { 1 } else { old.node.last_token_len() };
         (self.emitted, self.previous, self.current) = (end, range(end - last_token, end), next);
         true
     }

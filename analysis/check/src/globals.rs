@@ -9,16 +9,13 @@ use crate::{Callee, Constant, Environment, Rules};
 #[derive(Clone, Debug)]
 pub struct Globals {
     pub(crate) rules: Rules,
-    /// Each with the position of its statement.
-    pub(crate) constants: TagMap<(Constant, usize)>,
+    pub(crate) constants: TagMap<Constant>,
     pub(crate) callees: FxHashMap<Symbol, Callee>,
 }
 
 impl Globals {
     pub fn new(program: &Program, rep: Rep) -> Globals {
-        let constants = program.consts.iter().enumerate().flat_map(|(position, stm)| {
-            Constant::all_of(stm).map(move |(tag, constant)| (tag, (constant, position)))
-        });
+        let constants = program.consts.iter().flat_map(Constant::all_of);
         // Of two functions with one name, the first counts.
         let callees = program.functions.iter().rev().map(|function| (function.name(), Callee::new(function)));
         Globals {
@@ -26,11 +23,6 @@ impl Globals {
             constants: constants.collect(),
             callees: callees.collect(),
         }
-    }
-
-    /// Of the statement that binds this constant.
-    pub(crate) fn position(&self, tag: Tag) -> Option<usize> {
-        self.constants.get(&tag).map(|&(_, position)| position)
     }
 }
 
@@ -44,7 +36,7 @@ impl Environment for Globals {
     }
 
     fn constant(&self, tag: Tag) -> Option<&Constant> {
-        self.constants.get(&tag).map(|(constant, _)| constant)
+        self.constants.get(&tag)
     }
 
     fn is_constant(&self, tag: Tag) -> bool {

@@ -1,5 +1,7 @@
 //! Functions, constants, opaque types and headers.
 
+use std::sync::LazyLock;
+
 use ir::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -8,6 +10,10 @@ use crate::scope::{Role, Scope, VarId};
 use crate::summary::Skipping;
 use crate::types::Position;
 use crate::{Code, Diagnostic, Environment, Globals, Lookups, Severity};
+
+/// Every function is held against these after every edit, and a symbol is quicker to look up than its text.
+static BUILTINS: LazyLock<FxHashSet<Symbol>> =
+    LazyLock::new(|| Builtin::all().map(|it| it.to_string().into()).collect());
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct FunctionReport {
@@ -18,11 +24,20 @@ pub struct FunctionReport {
 /// Checks all that is outside functions, and what concerns more than one of them. `lookups` are those of the
 /// functions, in their order.
 pub fn check_top_level(program: &Program, globals: &Globals, lookups: &[&Lookups]) -> Vec<Diagnostic> {
-    let mut checker = Checker::new(globals, Owner::new(OwnerId::NONE, false), Scope::default());
+    check_top_level_in(program, globals, lookups)
+}
+
+/// The same in any environment.
+pub fn check_top_level_in(
+    program: &Program,
+    environment: &dyn Environment,
+    lookups: &[&Lookups],
+) -> Vec<Diagnostic> {
+    let mut checker = Checker::new(environment, Owner::new(OwnerId::NONE, false), Scope::default());
     let types = program.types.as_deref().unwrap_or_default();
     checker.opaque_types(types);
     checker.stms(&program.consts);
-    checker.uses_of_constants(program, globals, lookups);
+    checker.uses_of_constants(program, lookups);
     if let Some((id, body)) = &program.pasted_results {
         checker.owner = Owner::new(*id, false);
         if !program.is_fragment() {
@@ -149,7 +164,7 @@ impl<'a> Checker<'a> {
     fn function_name(&mut self, function: &Function, defined: &mut FxHashMap<Symbol, Place>) {
         let (name, place) = (function.name(), self.place(function.signature.name_part));
         let first = *defined.entry(name).or_insert(place);
-        if Builtin::from_name(name.as_str()).is_some() {
+        if BUILTINS.contains(&name) {
             self.error(Code::DuplicateFunction, place.part, format!("`{name}` is a built-in function"));
         } else if first != place {
             let diagnostic = Diagnostic::new(

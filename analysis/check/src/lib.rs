@@ -46,7 +46,7 @@ pub use crate::environment::{Callee, Constant, Environment, Rules};
 pub use crate::function::{Lookups, check_function, check_function_in};
 pub use crate::globals::Globals;
 pub use crate::graph::{AliasGraph, Sharing};
-pub use crate::items::{FunctionReport, check_name_source, check_top_level};
+pub use crate::items::{FunctionReport, check_name_source, check_top_level, check_top_level_in};
 
 /// Every diagnostic of a program, for callers that cache nothing.
 pub fn check_program(program: &ir::Program, rep: ir::Rep) -> Vec<Diagnostic> {

@@ -102,7 +102,11 @@ fn check_on_all_cores(db: &dyn Db, file: File) {
 
 impl<'db> Surroundings<'db> {
     pub(crate) fn of(db: &'db dyn Db, function: FunctionItem<'db>) -> Surroundings<'db> {
-        Surroundings { db, file: function.file(db), rebound: &[] }
+        Surroundings::of_file(db, function.file(db))
+    }
+
+    pub(crate) fn of_file(db: &'db dyn Db, file: File) -> Surroundings<'db> {
+        Surroundings { db, file, rebound: &[] }
     }
 
     fn check(&self, item: FunctionItem<'db>, earlier: Option<&Lookups>) -> Checked {

@@ -1,13 +1,13 @@
 //! Gathers what the parser, the lowering and the checker have found in a file.
 
-use check::{Code, Globals, Severity};
+use check::{Code, Severity};
 use ir::{Form, OwnerId, Place, Program, Symbol};
 use lower::Located;
 use rustc_hash::{FxHashMap, FxHashSet};
 use syntax::{Node, TextRange, TextSize};
 
-use crate::checks::{self, PartlyLocated};
-use crate::{Db, Diagnostic, File, lowered, rep};
+use crate::checks::{self, PartlyLocated, Surroundings};
+use crate::{Db, Diagnostic, File, lowered};
 
 /// All that is wrong with a file.
 #[derive(PartialEq, Eq)]
@@ -28,8 +28,8 @@ pub fn faults(db: &dyn Db, file: File) -> Faults {
 
     let highest_tag = checked.iter().filter_map(|it| it.highest_tag).max();
     let lookups: Vec<_> = checked.iter().map(|it| &*it.lookups).collect();
-    let globals = Globals::new(&lowered.program, rep(db, file));
-    let mut top_level = check::check_top_level(&lowered.program, &globals, &lookups);
+    let mut top_level =
+        check::check_top_level_in(&lowered.program, &Surroundings::of_file(db, file), &lookups);
     top_level.extend(check::check_name_source(&lowered.program, highest_tag));
     let mut diagnostics: Vec<Diagnostic> =
         checks::locate(root, top_level).into_iter().map(|it| it.diagnostic).collect();

@@ -64,8 +64,8 @@ impl Job {
             self.callees.values().filter(|it| it.optimised.is_none()).filter_map(|it| it.source.as_ref());
         let optimised = |name: &Symbol| self.callees.get(name).filter(|it| it.optimised.is_some())?.outline();
         let with_copies = |source: &Source| {
-            let copies = source.outline.calls.iter().filter_map(optimised);
-            copies.chain([&*source.outline]).map(|outline| outline.extent.statements).sum::<usize>()
+            let copies = source.outline.calls.iter().filter_map(optimised).map(|it| it.extent.statements);
+            source.outline.extent.statements + copies.sum::<usize>()
         };
         sources.chain([source]).map(with_copies).sum()
     }
