@@ -234,14 +234,14 @@ fn opt_explains_a_dump_whose_soacs_stand_behind_calls() {
     let sandbox = with_file("a.fut_soacs", include_str!("../../examples/9-inlining.fut_soacs"));
     let changes = sandbox.run("opt --explain --hide-kept a.fut_soacs").stdout;
     expect_test::expect![[r#"
-        a.fut_soacs:10: lifted_lambda_7001 inlined into entry_main at a.fut_soacs:27, and removed
-        a.fut_soacs:19: defunc_0_map_7002 inlined into entry_main at a.fut_soacs:75 (norm.fut:1), and removed
+        a.fut_soacs:10: lifted_lambda_7001 inlined into entry_main through the call at a.fut_soacs:27, and removed
+        a.fut_soacs:19: defunc_0_map_7002 inlined into entry_main through the call at a.fut_soacs:75 (norm.fut:1), and removed
         a.fut_soacs:22: map_res_7014 fused into reduce_res_7024 (vertical fusion), called from norm.fut:1
         a.fut_soacs:27: lam_res_7016 inlined (inlining), called from norm.fut:1
-        a.fut_soacs:38: defunc_0_op_7003 inlined into entry_main at a.fut_soacs:61, and removed
-        a.fut_soacs:48: defunc_0_reduce_7004 inlined into entry_main at a.fut_soacs:82 (norm.fut:2), and removed
+        a.fut_soacs:38: defunc_0_op_7003 inlined into entry_main through the call at a.fut_soacs:61, and removed
+        a.fut_soacs:48: defunc_0_reduce_7004 inlined into entry_main through the call at a.fut_soacs:82 (norm.fut:2), and removed
         a.fut_soacs:61: lam_res_7028 inlined (inlining), called from norm.fut:2
-        a.fut_soacs:71: main_7005 inlined into entry_main at a.fut_soacs:97, and removed
+        a.fut_soacs:71: main_7005 inlined into entry_main through the call at a.fut_soacs:97, and removed
         a.fut_soacs:75: squares_7031 fused into reduce_res_7024 (vertical fusion), from norm.fut:1
         a.fut_soacs:79: zero_7032 = 0i32 (constant folding), from norm.fut:2
         a.fut_soacs:82: sum_7033 inlined (inlining), from norm.fut:2

@@ -187,5 +187,5 @@ entry("main", {{x: i32}}, i32) entry_main (x_0 : i32) : {{i32}} = {{
     );
     let (mut client, uri) = start(json!({}), &text);
     let shown = client.result(EXECUTE, assembly(&uri, 2))["text"].to_string();
-    assert!(shown.contains("let {x_2 : i32} = mul32(") && !shown.contains("was inlined"), "{shown}");
+    assert!(shown.contains(" : i32} = mul32(") && !shown.contains("was inlined"), "{shown}");
 }

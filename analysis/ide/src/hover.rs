@@ -261,11 +261,11 @@ mod tests {
         };
         let all = ["map_res_7014", "square_7011", "sum_7033", "unused_7034", "defunc_0_map_7002"].map(words);
         expect![[r#"
-            Fused into `reduce_res_7024`, the `redomap` at line 52 (`norm.fut:2`) (vertical fusion). Called from `norm.fut:1`. Inlined through line 75 and line 97.
+            Fused into `reduce_res_7024`, the `redomap` at line 52 (`norm.fut:2`), by vertical fusion. Called from `norm.fut:1`. Inlined through line 75 and line 97.
             Still computed after optimisation. From `norm.fut:1`. Inlined through line 27, line 75 and line 97.
-            Inlined, as `reduce_res_7024` (inlining). From `norm.fut:2`. Inlined through line 97.
-            Removed (no result depends on it). From `norm.fut:3`. Inlined through line 97.
-            Inlined into `entry_main` at line 75 (`norm.fut:1`), and removed."#]].assert_eq(&all.join("\n"));
+            Inlined, and still computed, as `reduce_res_7024`. From `norm.fut:2`. Inlined through line 97.
+            Removed (no result depends on it). From `norm.fut:3`.
+            Inlined into `entry_main` through the call at line 75 (`norm.fut:1`), and removed."#]].assert_eq(&all.join("\n"));
     }
 
     #[test]

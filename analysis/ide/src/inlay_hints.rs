@@ -182,7 +182,7 @@ entry("main", {n: i32}, i32) main (n_6 : i32) : {i32} = {
             expect![[r#"
                 fun scale «inlined into main» (x_1 : i32, k_2 : i32) : {i32} = {
                   let {six_3 : i32 «= 6i32»} = mul32(2i32, 3i32)
-                  let {j_4 : i32 «constant in each of 2 copies»} = k_2
+                  let {j_4 : i32 «2 copies: = 5i32, = 7i32»} = k_2
                   let {y_5 : i32 «2 copies: 1 constant, 1 kept»} = mul32(x_1, j_4)
                   in {y_5}
                 }
