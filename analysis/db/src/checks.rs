@@ -1,6 +1,6 @@
 //! The check of each function, which depends on its text and on the signatures and constants that it mentions.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, PoisonError};
 
 use check::{Callee, Constant, Environment, Lookups, Rules};
 use ir::{Place, Symbol, Tag};
@@ -22,18 +22,6 @@ pub(crate) struct PartlyLocated {
     pub(crate) diagnostic: Diagnostic,
     /// The related places that lie outside the function.
     pub(crate) elsewhere: Vec<(Place, String)>,
-}
-
-/// Hands the checker's summaries from one check of a function to the next, which salsa has no way to do. It cannot
-/// change a result: the checker tests each summary before it uses it, with the queries that a full check would ask.
-#[derive(Default)]
-pub struct LastCheck(Mutex<Option<Arc<Lookups>>>);
-
-/// Salsa keeps the old value of a field that is equal to the new one, so this lives as long as its function.
-impl PartialEq for LastCheck {
-    fn eq(&self, _: &LastCheck) -> bool {
-        true
-    }
 }
 
 /// Answers the checker with queries.

@@ -1,14 +1,13 @@
 //! Takes a file apart into functions, signatures and constants, so that a query depends only on those it reads.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
-use check::{Callee, Constant};
+use check::{Callee, Constant, Lookups};
 use ir::{Symbol, Tag, TagMap, TagSet};
 use itertools::Itertools;
 use lower::{Located, Owner};
 use rustc_hash::FxHashMap;
 
-use crate::checks::LastCheck;
 use crate::{Db, File, lowered};
 
 /// A function, which keeps its identity across edits for as long as it keeps its name.
@@ -30,6 +29,18 @@ pub struct FunctionItem<'db> {
 /// Lowering shares a function that an edit left alone, so comparing pointers is enough. Comparing the
 /// IR would be slow, and blind to a change of layout.
 pub struct FunctionSource(Arc<Owner>);
+
+/// Hands the checker's summaries from one check of a function to the next, which salsa has no way to do. It cannot
+/// change a result: the checker tests each summary before it uses it, with the queries that a full check would ask.
+#[derive(Default)]
+pub struct LastCheck(pub(crate) Mutex<Option<Arc<Lookups>>>);
+
+/// Salsa keeps the old value of a field that is equal to the new one, so this lives as long as its function.
+impl PartialEq for LastCheck {
+    fn eq(&self, _: &LastCheck) -> bool {
+        true
+    }
+}
 
 impl<'db> FunctionItem<'db> {
     /// As if it stood at the start of the file, so that what is known of it stays true when it moves.

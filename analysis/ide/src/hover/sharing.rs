@@ -67,6 +67,7 @@ fn describe_memory(db: &dyn Db, file: File, item: Located<'_>, tag: Tag) -> Opti
     })
 }
 
+/// No query reads these two, so comparing them would gain nothing.
 #[salsa::tracked(no_eq, returns(deref))]
 fn residents_of_function<'db>(db: &'db dyn Db, item: FunctionItem<'db>) -> Vec<Resident> {
     residents(&**item.function(db))

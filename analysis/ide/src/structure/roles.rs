@@ -10,10 +10,10 @@ use syntax::{Element, Node, SyntaxKind as K};
 use super::modifiers::{Modifier, Modifiers};
 
 /// Most variables have no role, and no entry.
-#[derive(Default)]
+#[derive(Default, PartialEq)]
 pub(super) struct Roles(TagMap<Modifiers>);
 
-#[salsa::tracked(no_eq)]
+#[salsa::tracked]
 pub(super) fn of_function<'db>(db: &'db dyn Db, function: FunctionItem<'db>) -> Roles {
     let mut roles = Roles::default();
     roles.visit(function.located(db).syntax());
@@ -21,7 +21,7 @@ pub(super) fn of_function<'db>(db: &'db dyn Db, function: FunctionItem<'db>) -> 
 }
 
 /// For the variables outside the functions. A constant is a size even if only a function uses it as one.
-#[salsa::tracked(no_eq)]
+#[salsa::tracked]
 pub(super) fn of_top_level(db: &dyn Db, file: File) -> Roles {
     let (mut roles, resolver) = (Roles::default(), Resolver::new(db, file));
     let items = file.parse(db).root().child_nodes();
