@@ -28,10 +28,10 @@ export function comparing(): void {
   it("finds no difference between two dumps that are selected in the explorer", async () => {
     // The files of earlier tests would push these two out of sight.
     const files = { "first.fut_soacs": COUNT, "second.fut_soacs": RETAGGED };
-    const folder = await workbench.openNewFolder("trusted", files);
-    await workbench.pick(`${folder}/first.fut_soacs`, "first.fut_soacs");
+    await workbench.openNewFolder("trusted", files);
     const { page } = workbench;
-    await page.getByRole("treeitem", { name: "first.fut_soacs" }).click();
+    // A plain click would open the file. The explorer then selects it alone, at a moment of its own.
+    await page.getByRole("treeitem", { name: "first.fut_soacs" }).click({ modifiers: ["Control"] });
     const second = page.getByRole("treeitem", { name: "second.fut_soacs" });
     await second.click({ modifiers: ["Control"] });
     await second.click({ button: "right" });
