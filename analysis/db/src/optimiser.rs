@@ -116,12 +116,14 @@ fn optimised_constants(db: &dyn Db, file: File) -> FreedElsewhere<Arc<Optimised>
     optimise(db, file, None)
 }
 
-#[salsa::tracked(no_eq, returns(deref))]
+/// Fates hold on to optimised functions, and outdated ones stay until they are asked for again. So an edit drops all but
+/// the last few of these three queries, each of which could keep another old version of the program alive.
+#[salsa::tracked(no_eq, returns(deref), lru = 4)]
 fn fates_of_function<'db>(db: &'db dyn Db, item: FunctionItem<'db>) -> FreedElsewhere<Fates> {
     FreedElsewhere::new(Fates::of_function(&parts(db, item.file(db)), item.name(db)))
 }
 
-#[salsa::tracked(no_eq, returns(deref))]
+#[salsa::tracked(no_eq, returns(deref), lru = 4)]
 fn fates_of_block<'db>(db: &'db dyn Db, item: FunctionItem<'db>, block: OwnerId) -> FreedElsewhere<Fates> {
     let blocks = item.located(db).find_all([block]);
     let statements: Vec<_> =
@@ -129,7 +131,7 @@ fn fates_of_block<'db>(db: &'db dyn Db, item: FunctionItem<'db>, block: OwnerId)
     FreedElsewhere::new(Fates::of_statements(&parts(db, item.file(db)), item.name(db), &statements))
 }
 
-#[salsa::tracked(no_eq, returns(deref))]
+#[salsa::tracked(no_eq, returns(deref), lru = 4)]
 fn fates_of_constants(db: &dyn Db, file: File, group: usize) -> FreedElsewhere<Fates> {
     let all = &top_level(db, file).constants().stms;
     let statements = all.chunks(constants_per_group(all.len())).nth(group).unwrap_or_default();

@@ -347,3 +347,13 @@ fn a_skipped_body_is_checked_again_when_a_constant_or_a_callee_in_it_changes() {
         session.replace_first(new, old);
     }
 }
+
+#[test]
+fn fates_that_nobody_asks_for_again_do_not_keep_old_programs_alive() {
+    let functions = (0..20).map(|i| format!("fun f{i} (x_1 : i32) : {{i32}} = {{ {{x_1}} }}\n\n"));
+    let mut session = Session::of(functions.collect());
+    (0..20).for_each(|function| session.ask_for_fates(function));
+    session.edit(&[(session.text().len(), 0, "\n")]);
+    (0..20).for_each(|function| session.ask_for_fates(function));
+    assert_eq!(session.runs_of("fates_of_function"), 16);
+}
