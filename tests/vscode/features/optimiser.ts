@@ -45,7 +45,10 @@ export function optimiser(): void {
       FUSED,
       /in \{total_15\} \}/,
     );
-    await editor.expectHover("fun «lifted_lambda_1»", /Inlined into entry_main through the call at line 25, and removed/);
+    await editor.expectHover(
+      "fun «lifted_lambda_1»",
+      /Inlined into entry_main through the call at line 25, and removed/,
+    );
   });
 
   it("folds the constants of the example, and follows an edit", async () => {
