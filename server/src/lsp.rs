@@ -13,6 +13,7 @@ mod convert;
 mod documents;
 mod framing;
 mod handlers;
+mod memory;
 mod monitor;
 mod optimised;
 mod progress;

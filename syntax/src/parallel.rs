@@ -38,18 +38,27 @@ pub fn map_by_position<T: Sync, R: Send>(
     map(count, &shares, |share| work(share))
 }
 
-/// Starts the threads for `planned` pieces. In a pool, the caller would take up unrelated work while it waits, which
-/// a query of a database must not.
+/// Starts the threads for `planned` pieces.
 pub(crate) fn map<T: Sync, R: Send>(planned: usize, pieces: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+    map_on(planned.div_ceil(PIECES_PER_THREAD), STACK_SIZE, pieces, work)
+}
+
+/// Works on so many threads, of which the caller's is one. In a pool, the caller would take up unrelated work while it
+/// waits, which a query of a database must not.
+pub fn map_on<T: Sync, R: Send>(
+    threads: usize,
+    stack_size: usize,
+    pieces: &[T],
+    work: impl Fn(&T) -> R + Sync,
+) -> Vec<R> {
     let mut results: Vec<Option<R>> = pieces.iter().map(|_| None).collect();
     let queue = Mutex::new(pieces.iter().zip(&mut results));
     let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
     let drain = || std::iter::from_fn(next).for_each(|(piece, result)| *result = Some(work(piece)));
     scope(|scope| {
         // A thread that cannot start leaves its share to the others.
-        let start = |_| Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, drain).ok();
-        let threads: Vec<_> =
-            (1..planned.div_ceil(PIECES_PER_THREAD).min(pieces.len())).filter_map(start).collect();
+        let start = |_| Builder::new().stack_size(stack_size).spawn_scoped(scope, drain).ok();
+        let threads: Vec<_> = (1..threads.min(pieces.len())).filter_map(start).collect();
         drain();
         threads.into_iter().for_each(|thread| thread.join().unwrap_or_else(|panic| resume_unwind(panic)));
     });

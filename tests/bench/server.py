@@ -12,8 +12,9 @@ import argparse
 import math
 import random
 import re
+import statistics
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -75,14 +76,27 @@ def main() -> None:
     parser.add_argument("benchmark", choices=benchmarks)
     parser.add_argument("dumps", metavar="DUMP", type=Path, nargs="+")
     parser.add_argument("--bin", default="target/release/futhark-ir")
+    parser.add_argument("--against", metavar="BIN", help="take turns with this binary, and give its figures in brackets")
+    parser.add_argument("--rounds", type=int, default=1, help="give the median of so many runs")
     args = parser.parse_args()
 
+    binaries = [args.bin, args.against] if args.against else [args.bin]
     for index, path in enumerate(args.dumps):
-        row = benchmarks[args.benchmark](Dump.read(path), args.bin)
+        dump = Dump.read(path)
+        rounds = [[benchmarks[args.benchmark](dump, binary) for binary in binaries] for _ in range(args.rounds)]
+        row, *others = [medians(runs) for runs in zip(*rounds, strict=True)]
         if index == 0:
             print(f"| Dump | {' | '.join(row)} |\n|---|{'--:|' * len(row)}")
-        figures = (f"{figure:.1f}" if figure < 100 else f"{figure:.0f}" for figure in row.values())
+        figures = (shown(row[name]) + "".join(f" ({shown(other[name])})" for other in others) for name in row)
         print(f"| {path.parent.name} | {' | '.join(figures)} |", flush=True)
+
+
+def medians(rows: Sequence[Row]) -> Row:
+    return {name: statistics.median(row[name] for row in rows) for name in rows[0]}
+
+
+def shown(figure: float) -> str:
+    return f"{figure:.1f}" if figure < 100 else f"{figure:.0f}"
 
 
 def edits(dump: Dump, binary: str) -> Row:

@@ -50,16 +50,6 @@ pub fn in_background<T: Send + 'static>(
     }
 }
 
-/// Runs `work` here and on one more thread.
-pub(crate) fn on_two_threads(work: impl Fn() + Sync) {
-    thread::scope(|scope| {
-        // A thread that cannot start leaves its share to this one.
-        let other = thread::Builder::new().stack_size(ir::STACK_SIZE).spawn_scoped(scope, &work);
-        work();
-        other.into_iter().for_each(|other| other.join().unwrap_or_else(|panic| resume_unwind(panic)));
-    });
-}
-
 impl<T: Send> FreedElsewhere<T> {
     pub(crate) fn new(value: T) -> FreedElsewhere<T> {
         FreedElsewhere(Some(value))

@@ -4,7 +4,6 @@
 //! leave it as it is, unless they change which calls may be inlined, which constants are used, or where fresh tags start.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
 use ir::{Function, OwnerId, Program, Symbol};
 use lower::Located;
@@ -12,12 +11,15 @@ use rustc_hash::FxHashMap;
 use simplify::{Fates, Job, Needed, Optimised, Optimiser, Outline, Parts, Pass, Plan, Role, TopLevel};
 use syntax::parallel;
 
-use crate::background::{FreedElsewhere, in_background, on_two_threads};
+use crate::background::{FreedElsewhere, in_background};
 use crate::items::{constant_tags, find_function};
 use crate::{Db, File, FunctionItem, faults, function_item, functions, lowered, rep};
 
 /// A job of fewer statements stops so soon after it is cancelled that it needs no thread of its own.
 const LARGE_JOB: usize = 1000;
+
+/// So many threads share the functions that one question needs. More would hold up diagnostics.
+const THREADS: usize = 2;
 
 /// The fates of a function of more bytes are worked out block by block, as a hover needs few of them.
 const LARGE_FUNCTION: usize = 200_000;
@@ -74,7 +76,7 @@ pub fn fates<'db>(
 #[salsa::tracked]
 fn outline<'db>(db: &'db dyn Db, item: FunctionItem<'db>) -> Arc<Outline> {
     let cancel = || db.unwind_if_revision_cancelled();
-    Arc::new(Outline::of_function(item.function(db), constant_tags(db, item.file(db)), &cancel))
+    Arc::new(Outline::of(&**item.function(db), constant_tags(db, item.file(db)), &cancel))
 }
 
 #[salsa::tracked]
@@ -117,13 +119,13 @@ fn optimised_constants(db: &dyn Db, file: File) -> FreedElsewhere<Arc<Optimised>
 }
 
 /// Fates hold on to optimised functions, and outdated ones stay until they are asked for again. So an edit drops all but
-/// the last few of these three queries, each of which could keep another old version of the program alive.
-#[salsa::tracked(no_eq, returns(deref), lru = 4)]
+/// the last of each of these three queries, as every other could keep another old version of the program alive.
+#[salsa::tracked(no_eq, returns(deref), lru = 1)]
 fn fates_of_function<'db>(db: &'db dyn Db, item: FunctionItem<'db>) -> FreedElsewhere<Fates> {
     FreedElsewhere::new(Fates::of_function(&parts(db, item.file(db)), item.name(db)))
 }
 
-#[salsa::tracked(no_eq, returns(deref), lru = 4)]
+#[salsa::tracked(no_eq, returns(deref), lru = 1)]
 fn fates_of_block<'db>(db: &'db dyn Db, item: FunctionItem<'db>, block: OwnerId) -> FreedElsewhere<Fates> {
     let blocks = item.located(db).find_all([block]);
     let statements: Vec<_> =
@@ -131,7 +133,7 @@ fn fates_of_block<'db>(db: &'db dyn Db, item: FunctionItem<'db>, block: OwnerId)
     FreedElsewhere::new(Fates::of_statements(&parts(db, item.file(db)), item.name(db), &statements))
 }
 
-#[salsa::tracked(no_eq, returns(deref), lru = 4)]
+#[salsa::tracked(no_eq, returns(deref), lru = 1)]
 fn fates_of_constants(db: &dyn Db, file: File, group: usize) -> FreedElsewhere<Fates> {
     let all = &top_level(db, file).constants().stms;
     let statements = all.chunks(constants_per_group(all.len())).nth(group).unwrap_or_default();
@@ -209,14 +211,11 @@ impl Parts for Queries<'_> {
     }
 
     fn expect(&self, functions: &[Symbol]) {
-        let (file, fork, next) = (self.file, self.db.fork(), AtomicUsize::new(0));
-        let work = || {
-            let queue = std::iter::from_fn(|| functions.get(next.fetch_add(1, Ordering::Relaxed)));
-            fork.run(|db| queue.for_each(|&function| _ = parts(db, file).optimised(Some(function))));
-        };
         // A small file is done before a thread has started.
-        if is_large(self.db, file) {
-            on_two_threads(work);
+        if is_large(self.db, self.file) {
+            let (file, fork) = (self.file, self.db.fork());
+            let optimise = |&function: &Symbol| fork.run(|db| _ = parts(db, file).optimised(Some(function)));
+            parallel::map_on(THREADS, ir::STACK_SIZE, functions, optimise);
         }
     }
 

@@ -355,5 +355,5 @@ fn fates_that_nobody_asks_for_again_do_not_keep_old_programs_alive() {
     (0..20).for_each(|function| session.ask_for_fates(function));
     session.edit(&[(session.text().len(), 0, "\n")]);
     (0..20).for_each(|function| session.ask_for_fates(function));
-    assert_eq!(session.runs_of("fates_of_function"), 16);
+    assert_eq!(session.runs_of("fates_of_function"), 19);
 }

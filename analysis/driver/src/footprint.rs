@@ -3,7 +3,6 @@
 use db::{Db, Diagnostic, File};
 use ir::{OwnerId, Part, Symbol};
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
 use simplify::Pass;
 use syntax::{TextRange, TextSize};
 
@@ -32,19 +31,17 @@ pub fn footprint(
     compile::refuse(db, file, Diagnostic::prevents_optimising)?;
     let (program, origins) = compile::with_parts(db, file, passes, simplify::assemble);
     let root = db::lowered(db, file).root();
-    let starts: FxHashMap<OwnerId, TextSize> = root
-        .descendants_in(root.range())
-        .map(|located| (located.id(), located.part(Part::WHOLE).start()))
-        .collect();
+    let owners = root.by_id();
+    let start_of = |id: OwnerId| Some(owners.get(&id)?.part(Part::WHOLE).start());
 
     let (mut statements, mut hosts) = (Vec::new(), Vec::<Option<Symbol>>::new());
     for (host, stm) in listing::statements(&program) {
-        let Some(&line) = starts.get(&stm.id) else { continue };
+        let Some(line) = start_of(stm.id) else { continue };
         let sources = origins
             .of(host, &stm)
             .into_iter()
             .flat_map(|origin| origin.calls.into_iter().chain([origin.statement]));
-        for &start in sources.filter_map(|id| starts.get(&id)).filter(|&&start| function.contains(start)) {
+        for start in sources.filter_map(start_of).filter(|&start| function.contains(start)) {
             statements.push((start, line));
             hosts.push(host);
         }

@@ -61,8 +61,7 @@ fn print(program: &Program, origins: &Origins, source: Located<'_>, cancel: &dyn
     cancel();
     let printed = Lowered::new(&parse, None);
     let root = printed.root();
-    let ranges: FxHashMap<OwnerId, TextRange> =
-        root.descendants_in(root.range()).map(|it| (it.id(), it.range())).collect();
+    let read_back = root.by_id();
 
     let mut links = Links {
         text: parse.text(),
@@ -73,7 +72,7 @@ fn print(program: &Program, origins: &Origins, source: Located<'_>, cancel: &dyn
     for ((function, stm), (_, read)) in statements(program).into_iter().zip(statements(&printed.program)) {
         cancel();
         links.leading.insert(stm.id);
-        origins.of(function, &stm).iter().for_each(|origin| links.add(origin, ranges[&read.id]));
+        origins.of(function, &stm).iter().for_each(|origin| links.add(origin, read_back[&read.id].range()));
     }
     let name = |item: Located<'_>| item.function().map(|it| (it.name(), item.part(it.signature.name_part)));
     let names: FxHashMap<Symbol, TextRange> = root.children().filter_map(name).collect();

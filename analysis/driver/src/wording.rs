@@ -75,7 +75,7 @@ impl Phrase {
 
 impl<'db> Statements<'db> {
     pub(crate) fn all(root: Located<'db>) -> Statements<'db> {
-        Statements(root.descendants_in(root.range()).map(|located| (located.id(), located)).collect())
+        Statements(root.by_id())
     }
 
     /// Those that the words for these copies need.
@@ -143,24 +143,26 @@ impl<'db> Statements<'db> {
 
     /// Such as "inlined into `main` through the call at line 9, and removed".
     pub fn function(&self, fate: &FunctionFate) -> Phrase {
+        match (fate.inlined_at.is_empty(), fate.optimised.is_some()) {
+            (true, true) => Phrase::of("kept"),
+            (false, true) => self.inlining(fate).words(", and kept"),
+            (_, false) if !fate.is_needed => Phrase::of("dead (no result depends on it)"),
+            (false, false) => self.inlining(fate).words(", and removed"),
+            (true, false) => Phrase::of("optimised away (no call of it is left)"),
+        }
+    }
+
+    fn inlining(&self, fate: &FunctionFate) -> Phrase {
         let calls =
             fate.inlined_at.iter().filter_map(|&id| self.0.get(&id)).sorted_by_key(|it| it.range().start());
         let calls =
             calls.filter_map(|call| Some(self.place(call.id())?.and(in_source(source_line(call.stm()?)))));
         let part =
             |part: &Option<Symbol>| part.map_or(Phrase::of("the constants"), |it| Phrase::default().code(it));
-        let inlined =
-            Phrase::of("inlined into ").and(Phrase::list(fate.inlined_into.iter().map(part).collect()));
         let lead =
             if fate.inlined_at.len() == 1 { " through the call at " } else { " through the calls at " };
-        let inlined = inlined.words(lead).and(Phrase::list(calls.collect()));
-        match (fate.inlined_at.is_empty(), fate.optimised.is_some()) {
-            (true, true) => Phrase::of("kept"),
-            (false, true) => inlined.words(", and kept"),
-            (_, false) if !fate.is_needed => Phrase::of("dead (no result depends on it)"),
-            (false, false) => inlined.words(", and removed"),
-            (true, false) => Phrase::of("optimised away (no call of it is left)"),
-        }
+        let hosts = Phrase::list(fate.inlined_into.iter().map(part).collect());
+        Phrase::of("inlined into ").and(hosts).words(lead).and(Phrase::list(calls.collect()))
     }
 
     /// " at line 9 (a.fut:3)", or nothing for a statement that a pass made up.
@@ -177,9 +179,14 @@ impl<'db> Statements<'db> {
     }
 }
 
+/// "a, b and c", cut short if it is long.
+pub fn list(items: impl Iterator<Item = String>) -> String {
+    Phrase::list(items.map(Phrase::of).collect()).render(str::to_owned, str::to_owned, |_| String::new())
+}
+
 /// The fate of a binding in a few words: plainly where its copies agree, and counted where they differ.
 pub fn label(all: &[Copies]) -> String {
-    let total = all.iter().map(|copies| copies.count).fold(0, u64::saturating_add);
+    let total = Copies::total(all);
     let mut kinds: Vec<(Outcome, u64)> = Vec::new();
     for copies in all {
         match kinds.iter_mut().find(|(outcome, _)| outcome.is_like(copies.outcome)) {
@@ -220,8 +227,7 @@ pub(crate) fn label_and_rules(all: &[Copies]) -> Phrase {
 /// For a function that was inlined and removed.
 pub fn function_label(fate: &FunctionFate) -> Option<String> {
     let label = match &fate.inlined_into[..] {
-        _ if fate.optimised.is_some() || !fate.is_needed => return None,
-        [] => return None,
+        hosts if hosts.is_empty() || fate.optimised.is_some() || !fate.is_needed => return None,
         [Some(only)] => format!("inlined into {}", on_one_line(only)),
         [None] => "inlined into the constants".to_owned(),
         all => format!("inlined into {} functions", all.len()),

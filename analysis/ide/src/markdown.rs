@@ -1,9 +1,9 @@
 //! Markdown in which the user's text stays text.
 
+pub(crate) use driver::wording::list;
 use itertools::Itertools;
 
 const MAX_LINES: usize = 40;
-const MAX_LIST_ITEMS: usize = 10;
 const MAX_LINE_CHARS: usize = 200;
 
 /// A highlighted block of IR, cut short if it is long.
@@ -41,15 +41,6 @@ pub(crate) fn prose(text: &str) -> String {
     pieces
         .map(|(index, it)| if index % 2 == 1 { inline_code(it) } else { it.chars().map(escape).collect() })
         .collect()
-}
-
-/// "a, b and c", cut short if it is long. The items are Markdown already.
-pub(crate) fn list(items: impl ExactSizeIterator<Item = String>) -> String {
-    match &at_most(MAX_LIST_ITEMS, items)[..] {
-        [] => String::new(),
-        [only] => only.clone(),
-        [others @ .., last] => format!("{} and {last}", others.join(", ")),
-    }
 }
 
 pub(crate) fn code_list(items: &[impl ToString]) -> String {

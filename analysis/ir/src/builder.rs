@@ -165,7 +165,8 @@ impl Builder {
     /// A size that the pattern binds is another name for a size of the results, so an array with such
     /// a size is coerced.
     pub fn bind_results(&mut self, pattern: &[Binding], results: Vec<BodyResult>, certs: &[Name]) {
-        let own: TagSet = pattern.iter().map(|binding| binding.name.tag).collect();
+        let sizes = pattern.iter().filter(|binding| binding.ty.as_prim() == Some(PrimType::I64));
+        let own: TagSet = sizes.map(|binding| binding.name.tag).collect();
         let is_own = |size: &Operand| size.as_var().is_some_and(|name| own.contains(&name.tag));
         let (scalars, others): (Vec<_>, Vec<_>) =
             pattern.iter().zip(results).partition(|(binding, _)| binding.ty.is_prim());

@@ -105,6 +105,11 @@ impl<'a> Located<'a> {
         })
     }
 
+    /// This and all below it.
+    pub fn by_id(self) -> FxHashMap<OwnerId, Located<'a>> {
+        self.descendants_in(self.range()).map(|located| (located.id(), located)).collect()
+    }
+
     /// Finds the statements and items with these identities, in one walk.
     pub fn find_all(self, ids: impl IntoIterator<Item = OwnerId>) -> FxHashMap<OwnerId, Located<'a>> {
         let mut wanted: Vec<OwnerId> = ids.into_iter().collect();

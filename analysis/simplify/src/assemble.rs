@@ -19,7 +19,7 @@ pub fn assemble(parts: &dyn Parts) -> (Program, Origins) {
 
     let constants = kept.constants;
     origins.add(constants);
-    let stms = constants.body.stms.iter().zip(&kept.is_constant_kept).filter(|&(_, &is_kept)| is_kept);
+    let stms = constants.body.stms.iter().zip(kept.known_constants()).filter(|&(_, &is_kept)| is_kept);
     program.consts = stms.map(|(stm, _)| stm.clone()).collect();
     program
         .pasted_results

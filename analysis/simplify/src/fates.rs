@@ -153,6 +153,13 @@ fn all_statements(parts: &dyn Parts, function: Symbol) -> Vec<Arc<Stm>> {
     with_nested(&parts.source(function).0.body.stms)
 }
 
+impl Copies {
+    /// How many copies there are in all.
+    pub fn total(all: &[Copies]) -> u64 {
+        all.iter().map(|copies| copies.count).fold(0, u64::saturating_add)
+    }
+}
+
 impl Outcome {
     /// Whether the two differ at most in the value of a constant.
     pub fn is_like(self, other: Outcome) -> bool {

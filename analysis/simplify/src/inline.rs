@@ -117,7 +117,8 @@ impl<'cx> Inliner<'_, 'cx> {
             arguments = passing(&function.signature.params, apply);
         }
         let keeps_tags = callee.optimised.is_none() && self.claim_tags(&function);
-        let renamed = if keeps_tags { TagMap::default() } else { function.rename(&mut self.cx.builder.tags) };
+        let renamed =
+            if keeps_tags { TagMap::default() } else { function.body.rename(&mut self.cx.builder.tags) };
         let returned: Vec<Option<Name>> = own_results(&function).collect();
         let body = instantiate(call, apply, function, &mut |stm| self.cx.expansions.mark_copy(stm));
 

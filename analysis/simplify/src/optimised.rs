@@ -120,9 +120,9 @@ impl Optimised {
     pub(crate) fn outline(&self, cancel: &dyn Fn()) -> &Outline {
         self.outline.get_or_init(|| {
             let function = self.function().expect("this part is a function");
-            let mut outline = Outline::of_function(function, &self.constant_tags, cancel);
+            let mut outline = Outline::of(function, &self.constant_tags, cancel);
             for lifted in self.lifted.called_from(&self.body) {
-                let more = Outline::of_function(&lifted, &self.constant_tags, cancel);
+                let more = Outline::of(&*lifted, &self.constant_tags, cancel);
                 outline.calls.extend(more.calls);
                 outline.constants.extend(more.constants);
             }

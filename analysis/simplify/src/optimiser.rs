@@ -36,7 +36,7 @@ impl Optimiser {
         program.forget_aliases();
         let constants: TagSet =
             program.consts.iter().flat_map(|stm| &stm.pattern).map(|it| it.name.tag).collect();
-        let outline = |function: &Arc<Function>| Arc::new(Outline::of_function(function, &constants, &|| {}));
+        let outline = |function: &Arc<Function>| Arc::new(Outline::of(&**function, &constants, &|| {}));
         let outlines: Vec<Arc<Outline>> = program.functions.iter().map(outline).collect();
         Optimiser {
             plan: Plan::new(

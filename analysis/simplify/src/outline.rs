@@ -23,11 +23,7 @@ pub struct Outline {
 
 impl Outline {
     /// `constants` has the tags of the top-level constants. `cancel` is called at each statement, and may unwind.
-    pub fn of_function(function: &Function, constants: &TagSet, cancel: &dyn Fn()) -> Outline {
-        Outline::of(function, constants, cancel)
-    }
-
-    pub(crate) fn of(node: &(impl Walk + ?Sized), constants: &TagSet, cancel: &dyn Fn()) -> Outline {
+    pub fn of(node: &(impl Walk + ?Sized), constants: &TagSet, cancel: &dyn Fn()) -> Outline {
         let (calls, extent) = (Vec::new(), Extent::default());
         let outline = Outline { calls, constants: Vec::new(), next_tag: Tag(0), repetitions: 0, extent };
         let mut survey = Survey { outline, depth: 0, constants, cancel };

@@ -21,7 +21,7 @@ use tower_lsp::lsp_types::{
 
 use super::documents::{Documents, Frozen, Revision, TooLarge, View};
 use super::settings::Settings;
-use super::{convert, session};
+use super::{convert, memory, session};
 
 #[derive(Clone)]
 pub(super) struct Workspace {
@@ -146,7 +146,7 @@ impl Workspace {
                 return if asked_of.is_some() { Err(Error::content_modified()) } else { Ok(None) };
             };
             // The end of a run cancels it too, though the text stays.
-            if let Ok(answer) = attempt(frozen, work.clone()).await {
+            if let Ok(answer) = memory::releasing(attempt(frozen, work.clone())).await {
                 return Ok(answer);
             }
         }
@@ -174,7 +174,7 @@ impl Workspace {
             if let Some(done) = published {
                 let _ = done.await;
             }
-            if let Ok(answer) = self.ask_now(uri, work.clone()).await {
+            if let Ok(answer) = memory::releasing(self.ask_now(uri, work.clone())).await {
                 return answer;
             }
         }

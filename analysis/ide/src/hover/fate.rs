@@ -68,7 +68,7 @@ impl Writer<'_> {
     fn copies(&self, stm: &Stm, tag: Tag, all: &[Copies]) -> Vec<String> {
         let calls = |copies: &Copies| self.statements.calls(copies).map(|calls| self.markdown(&calls));
         let from = self.statements.provenance(stm, all).map(|line| sentence(self.markdown(&line)));
-        let total = all.iter().map(|copies| copies.count).fold(0, u64::saturating_add);
+        let total = Copies::total(all);
         let (outcome, way) = match all {
             [only] if only.count == 1 => {
                 let way = calls(only).filter(|_| only.holder.is_some());

@@ -19,6 +19,9 @@ use syntax::{Parse, SyntaxKind as K, Token};
 use crate::dump::{self, Source};
 use crate::edit::applied;
 
+/// Most optimised dumps have no variable to inline, so a seed draws texts until one can be edited.
+const MAX_ATTEMPTS: usize = 100;
+
 /// Makes an edit at a random place. Gives the IR that the edited text should have, unless nothing was edited.
 type Trial = fn(&Subject, &mut Rng) -> Option<(Vec<TextEdit>, Program)>;
 
@@ -84,11 +87,15 @@ fn fresh_tags_substitute() {
 }
 
 fn check(trial: Trial) {
-    let (sources, seeds) = (Source::all(), generate::seeds(0..120));
-    let is_edited = |&seed: &u64| {
+    let sources = Source::all();
+    let check_seed = |seed: u64| {
         let mut rng = Rng::with_seed(seed);
-        let Some(subject) = Subject::random(&sources, &mut rng) else { return false };
-        let Some((edits, mut expected)) = trial(&subject, &mut rng) else { return false };
+        let attempt = |_| {
+            let subject = Subject::random(&sources, &mut rng)?;
+            trial(&subject, &mut rng).map(|outcome| (subject, outcome))
+        };
+        let (subject, (edits, mut expected)) =
+            (0..MAX_ATTEMPTS).find_map(attempt).unwrap_or_else(|| panic!("seed {seed} edited no text"));
         let edited = Parse::new(applied(subject.parse.text(), &edits));
         assert_eq!(edited.errors(), [], "seed {seed}");
         let mut found = Lowered::new(&edited, None).program;
@@ -100,11 +107,9 @@ fn check(trial: Trial) {
             .zip_longest(expected.lines())
             .find(|it| it.clone().both().is_none_or(|(a, b)| a != b));
         assert_eq!(difference, None, "seed {seed}");
-        true
     };
     let pool = rayon::ThreadPoolBuilder::new().stack_size(STACK_SIZE).build().unwrap();
-    let edited = pool.install(|| seeds.clone().into_par_iter().filter(is_edited).count());
-    assert!(edited * 5 >= seeds.count(), "only {edited} texts were edited");
+    pool.install(|| generate::seeds(0..60).into_par_iter().for_each(check_seed));
 }
 
 impl Subject {

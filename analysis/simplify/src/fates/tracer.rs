@@ -127,7 +127,7 @@ impl<'a> Tracer<'a> {
         // Asking for their statements later cannot be cancelled.
         hosts.iter().for_each(|host| _ = host.index(&|| self.parts.cancel()));
         let has_constants = hosts.iter().any(|host| host.part().is_none());
-        let is_constant_kept = if has_constants { self.kept.is_constant_kept.clone() } else { Vec::new() };
+        let is_constant_kept = if has_constants { self.kept.known_constants().to_vec() } else { Vec::new() };
         Fates { hosts: hosts.into_iter().cloned().collect(), is_constant_kept, ..Fates::default() }
     }
 
