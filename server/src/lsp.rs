@@ -41,6 +41,7 @@ const GRACE: Duration = Duration::from_millis(500);
 
 /// Serves standard input and output until the client exits or goes away.
 pub(crate) fn serve() -> anyhow::Result<Ending> {
+    memory::release_in_small_pieces();
     let runtime = start(&mut Builder::new_current_thread())?;
     let questions = start(Builder::new_multi_thread().worker_threads(2))?;
     let (service, socket) = tower_lsp::LspService::build(handlers::Server::new)
