@@ -19,7 +19,7 @@ use std::process::ExitCode;
 
 use clap::ValueHint;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use ide::{Pass, Rep};
+use ide::{Pass, Release, Rep};
 
 use self::report::Format;
 use self::streams::{print, print_to_stderr};
@@ -40,6 +40,9 @@ pub(crate) enum Command {
         format: Format,
         #[command(flatten)]
         reading: Reading,
+        /// Judge as this release of the compiler does [default: the one that the file's forms point to]
+        #[arg(long, value_name = "VERSION", value_parser = release_parser(), hide_possible_values = true)]
+        futhark_version: Option<Release>,
         /// Dumps, folders of dumps, or `-` for standard input
         #[arg(required = true, value_name = "PATH")]
         paths: Vec<PathBuf>,
@@ -60,6 +63,9 @@ pub(crate) enum Command {
         /// A dump, or `-` for standard input
         #[arg(required_unless_present = "list_passes")]
         file: Option<PathBuf>,
+        /// Convert the result for this release of the compiler
+        #[arg(long, value_name = "VERSION", value_parser = release_parser(), hide_possible_values = true, conflicts_with = "explain")]
+        futhark_version: Option<Release>,
         /// Print what became of each binding and why, and the passes that changed something
         #[arg(long)]
         explain: bool,
@@ -96,6 +102,8 @@ pub(crate) struct Reading {
     /// The representation [default: from the extension, or else from the constructs in the file]
     #[arg(long, value_parser = rep_parser())]
     rep: Option<Rep>,
+    #[arg(skip)]
+    release: Option<Release>,
 }
 
 #[derive(clap::Args)]
@@ -135,7 +143,9 @@ impl Command {
                 Ok(crate::lsp::Ending::Abrupt) => Ok(Status::Failure),
                 Err(error) => Err(Failure::of_work(error)),
             },
-            Command::Check { format, reading, paths } => check::run(&paths, reading, format),
+            Command::Check { format, reading, futhark_version, paths } => {
+                check::run(&paths, Reading { release: futhark_version, ..reading }, format)
+            }
             Command::Fmt { check, paths } => {
                 Ok(fmt::run(&paths, if check { fmt::Mode::Check } else { fmt::Mode::Rewrite }))
             }
@@ -143,7 +153,9 @@ impl Command {
             Command::Opt { compilation, file: Some(file), explain: true, hide_kept, .. } => {
                 explain::explain(&file, &compilation, hide_kept.then_some(ide::FactKind::Kept).as_slice())
             }
-            Command::Opt { compilation, file: Some(file), .. } => compile::opt(&file, &compilation),
+            Command::Opt { compilation, file: Some(file), futhark_version, .. } => {
+                compile::opt(&file, &compilation, futhark_version)
+            }
             Command::Run(arguments) => run::run(arguments),
             Command::Test { paths } => test::run(&paths),
             Command::Build(arguments) => build::run(arguments),
@@ -183,6 +195,11 @@ impl From<Status> for ExitCode {
 
 fn rep_parser() -> impl TypedValueParser<Value = Rep> {
     PossibleValuesParser::new(Rep::ALL.map(Rep::name)).try_map(|name| Rep::from_name(&name).ok_or("unknown"))
+}
+
+fn release_parser() -> impl TypedValueParser<Value = Release> {
+    PossibleValuesParser::new(Release::ALL.iter().map(|release| release.name()))
+        .try_map(|name| name.parse::<Release>())
 }
 
 fn parse_passes(list: &str) -> Result<Passes, String> {

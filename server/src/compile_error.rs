@@ -1,7 +1,7 @@
 //! Says why a program is not optimised or built.
 
 use anyhow::anyhow;
-use ide::CompileError;
+use ide::{CompileError, ConversionError};
 
 use ide::line_index::{LineIndex, Unit};
 
@@ -13,4 +13,8 @@ pub(crate) fn explain(error: CompileError, text: &str) -> anyhow::Error {
         }
         CompileError::Codegen(_) => error.into(),
     }
+}
+
+pub(crate) fn of_conversion(error: ConversionError, text: &str) -> anyhow::Error {
+    if let ConversionError::Compile(error) = error { explain(error, text) } else { error.into() }
 }

@@ -18,6 +18,7 @@ mod monitor;
 mod optimised;
 mod progress;
 mod provenance;
+mod releases;
 mod representation;
 mod run;
 mod session;

@@ -23,6 +23,7 @@ mod lsp_run;
 mod lsp_session;
 mod lsp_structure;
 mod lsp_writing;
+mod releases;
 mod sandbox;
 #[cfg(unix)]
 mod stalled_compiler;

@@ -6,15 +6,14 @@ use ir::*;
 
 use crate::Severity;
 use crate::checker::Checker;
-use crate::consumption::ResultAliases;
 use crate::statements::Arg;
 
 impl<'a> Checker<'a> {
-    pub(crate) fn with_acc(&mut self, with_acc: &'a WithAcc) -> Vec<ResultAliases> {
+    pub(crate) fn with_acc(&mut self, exp: &Exp, with_acc: &'a WithAcc) {
         let WithAcc { inputs, lambda } = with_acc;
         let mut args = vec![Arg::from(Type::UNIT); inputs.len()];
-        for (index, input) in inputs.iter().enumerate() {
-            let elements = self.acc_input(input);
+        let all_elements: Vec<Vec<Type>> = inputs.iter().map(|input| self.acc_input(input)).collect();
+        for (index, (input, elements)) in inputs.iter().zip(all_elements.iter().cloned()).enumerate() {
             let acc = |cert: &Binding| AccType { cert: cert.name, shape: input.shape.clone(), elements };
             args.push(
                 lambda
@@ -24,22 +23,16 @@ impl<'a> Checker<'a> {
                     .into(),
             );
         }
-        let depth = self.scope.depth();
-        let lambda_aliases = self.scoped(|this| {
-            this.lambda_in_scope(lambda, &args, "for the certificates and accumulators");
-            this.body_aliases(&lambda.body, depth)
-        });
-        let arrays = inputs.iter().flat_map(|input| &input.arrays).map(|_| ResultAliases::default());
-        let others = lambda_aliases
-            .into_iter()
-            .skip(inputs.len())
-            .map(|result| ResultAliases { inner: Vec::new(), ..result });
-        arrays.chain(others).collect()
+        self.consume_operands(exp, Severity::Error);
+        for (input, elements) in inputs.iter().zip(all_elements) {
+            self.acc_operator(input, elements);
+        }
+        self.scoped(|this| this.lambda_in_scope(lambda, &args, "for the certificates and accumulators"));
     }
 
     /// Yields the types of the elements.
     fn acc_input(&mut self, input: &'a AccInput) -> Vec<Type> {
-        let AccInput { shape, arrays, operator } = input;
+        let AccInput { shape, arrays, .. } = input;
         self.expect_sizes(shape);
         let mut elements = Vec::new();
         for &array in arrays {
@@ -57,15 +50,16 @@ impl<'a> Checker<'a> {
                 ));
                 elements.push(Type::MISSING);
             }
-            self.consume(array, Severity::Error);
         }
+        elements
+    }
+
+    fn acc_operator(&mut self, AccInput { shape, operator, .. }: &'a AccInput, elements: Vec<Type>) {
         if let Some(operator) = operator {
             let indices = shape.iter().map(|_| Type::I64);
-            let args: Vec<Arg> =
-                indices.chain(elements.clone()).chain(elements.clone()).map(Arg::from).collect();
+            let args: Vec<Arg> = indices.chain(elements.clone()).chain(elements).map(Arg::from).collect();
             let returns = self.lambda(&operator.lambda, &args, "for the indices and two elements");
             self.neutral_elements(operator, &returns);
         }
-        elements
     }
 }

@@ -26,6 +26,8 @@ struct Node {
     /// Other results of the same statement that this one aliases. That does not extend to their sources.
     siblings: Vec<VarId>,
     sibling_of: Vec<VarId>,
+    /// Other results of the same statement that share memory with this one, unknown to the compiler.
+    overlooked: Vec<VarId>,
     state: State,
 }
 
@@ -75,6 +77,10 @@ impl Aliases {
         self.node_mut(sibling).sibling_of.push(var);
     }
 
+    pub(crate) fn add_overlooked_sibling(&mut self, var: VarId, sibling: VarId) {
+        self.node_mut(sibling).overlooked.push(var);
+    }
+
     /// The variable and all that it aliases, each with the variable through which it was reached.
     /// The sources of a variable that is not `open` are left out.
     pub(crate) fn closure(&self, var: VarId, open: impl Fn(VarId) -> bool) -> Vec<(VarId, VarId)> {
@@ -99,6 +105,16 @@ impl Aliases {
         found
     }
 
+    /// What the variable's own statement made it an alias of.
+    pub(crate) fn direct(&self, var: VarId) -> impl Iterator<Item = VarId> {
+        self.node(var).sources.iter().chain(&self.node(var).siblings).copied()
+    }
+
+    /// The inverse of [`Aliases::direct`].
+    pub(crate) fn direct_views(&self, var: VarId) -> impl Iterator<Item = VarId> {
+        self.node(var).views.iter().chain(&self.node(var).sibling_of).copied()
+    }
+
     /// The later variables that alias this one, directly or not.
     pub(crate) fn views(&self, var: VarId) -> Vec<VarId> {
         let mut found = BTreeSet::new();
@@ -118,7 +134,7 @@ impl Aliases {
     ) -> Vec<(VarId, Death)> {
         let consumed = closure[0].0;
         let mut killed = Vec::new();
-        let mut dying: Vec<(VarId, VarId)> = Vec::new();
+        let mut dying: Vec<(VarId, VarId, Severity)> = Vec::new();
         for &(var, via) in closure {
             let state = self.node(var).state;
             self.set(
@@ -129,14 +145,15 @@ impl Aliases {
             if self.kill(var, death) {
                 killed.push((var, death));
                 let node = self.node(var);
-                dying.extend(node.views.iter().chain(&node.sibling_of).map(|&view| (view, var)));
+                dying.extend(node.views.iter().chain(&node.sibling_of).map(|&view| (view, var, severity)));
+                dying.extend(node.overlooked.iter().map(|&sibling| (sibling, var, Severity::Warning)));
             }
         }
-        while let Some((var, via)) = dying.pop() {
+        while let Some((var, via, severity)) = dying.pop() {
             let death = Death { severity, place, consumed, via };
             if self.kill(var, death) {
                 killed.push((var, death));
-                dying.extend(self.node(var).views.iter().map(|&view| (view, var)));
+                dying.extend(self.node(var).views.iter().map(|&view| (view, var, severity)));
             }
         }
         killed
@@ -199,6 +216,13 @@ impl Aliases {
 impl Node {
     const fn new() -> Node {
         let state = State { consumed: None, death: None };
-        Node { sources: Vec::new(), views: Vec::new(), siblings: Vec::new(), sibling_of: Vec::new(), state }
+        Node {
+            sources: Vec::new(),
+            views: Vec::new(),
+            siblings: Vec::new(),
+            sibling_of: Vec::new(),
+            overlooked: Vec::new(),
+            state,
+        }
     }
 }

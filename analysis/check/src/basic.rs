@@ -1,4 +1,6 @@
-//! Operations without nested bodies.
+//! The rule for each kind of expression, and in full for those without nested bodies.
+
+#![deny(clippy::wildcard_enum_match_arm)]
 
 use ir::*;
 
@@ -7,9 +9,9 @@ use crate::diagnostic::counted;
 use crate::types::Position;
 use crate::{Code, Diagnostic, Severity};
 
-impl Checker<'_> {
+impl<'a> Checker<'a> {
     /// `part` is the name of the operation.
-    pub(crate) fn basic(&mut self, exp: &Exp, part: Part) {
+    pub(crate) fn operands_and_bodies(&mut self, exp: &'a Exp, part: Part) {
         match exp {
             Exp::Operand(x) | Exp::Opaque(x) | Exp::Trace(_, x) => drop(self.operand(x)),
             Exp::Un(op, x) => self.expect_prim(x, op.ty),
@@ -35,11 +37,15 @@ impl Checker<'_> {
                     self.report(self.wrong_operand(Severity::Error, value, "a scalar or an array"));
                 }
             }
-            Exp::Scratch(_, shape) => self.expect_sizes(shape),
+            Exp::Scratch(_, shape) => {
+                let severity = self.error_in(Rule::ScratchSizes);
+                shape.iter().for_each(|size| self.expect_or(severity, size, &Type::I64));
+            }
             Exp::Index(array, slice) => {
                 let ty = self.variable(*array);
                 self.slice(*array, &ty, slice);
                 self.constant_indices(&ty, slice);
+                self.note_overlap(exp);
             }
             Exp::Update { array, slice, value, safe } => {
                 let ty = self.array(*array, Severity::Error);
@@ -48,11 +54,16 @@ impl Checker<'_> {
                     self.constant_indices(&ty, slice);
                 }
                 self.write(*array, &if fits { ty.with_shape(slice.shape()) } else { Type::MISSING }, value);
+                self.consume_operands(exp, Severity::Error);
             }
-            Exp::FlatIndex(array, slice) => drop(self.flat_slice(*array, slice)),
+            Exp::FlatIndex(array, slice) => {
+                self.flat_slice(*array, slice);
+                self.note_overlap(exp);
+            }
             Exp::FlatUpdate { array, slice, value } => {
                 let ty = self.flat_slice(*array, slice);
                 self.write(*array, &ty, value);
+                self.consume_operands(exp, Severity::Error);
             }
             Exp::Reshape(array, reshape) => self.reshape(*array, reshape),
             Exp::Rearrange(array, permutation) | Exp::Manifest(array, permutation) => {
@@ -66,8 +77,18 @@ impl Checker<'_> {
                 }
             }
             Exp::Concat { dimension, size, arrays } => self.concat(*dimension, size, arrays, part),
-            Exp::UpdateAcc { acc, indices, values, .. } => self.update_acc(*acc, indices, values, part),
-            Exp::Missing | Exp::Apply(_) | Exp::Match(_) | Exp::Loop(_) | Exp::WithAcc(_) | Exp::Op(_) => {}
+            Exp::UpdateAcc { acc, indices, values, .. } => {
+                self.update_acc(*acc, indices, values, part);
+                if self.scope.type_of(*acc).is_acc() {
+                    self.consume_operands(exp, Severity::Error);
+                }
+            }
+            Exp::Apply(apply) => self.apply(exp, apply),
+            Exp::Match(match_) => self.match_(match_),
+            Exp::Loop(loop_) => self.loop_(exp, loop_),
+            Exp::WithAcc(with_acc) => self.with_acc(exp, with_acc),
+            Exp::Op(op) => self.op(exp, op, part),
+            Exp::Missing => {}
         }
     }
 
@@ -190,7 +211,6 @@ impl Checker<'_> {
                 Diagnostic::new(Code::ForbiddenAlias, Severity::Error, self.place(value.part()), message);
             self.report(if via == target { diagnostic } else { self.explain_alias(diagnostic, via, target) });
         }
-        self.consume(array, Severity::Error);
     }
 
     fn reshape(&mut self, array: Name, reshape: &Reshape) {
@@ -261,7 +281,8 @@ impl Checker<'_> {
 
     fn update_acc(&mut self, acc: Name, indices: &[Operand], values: &[Operand], part: Part) {
         let ty = self.variable(acc);
-        self.expect_sizes(indices);
+        let severity = self.error_in(Rule::AccumulatorIndices);
+        indices.iter().for_each(|index| self.expect_or(severity, index, &Type::I64));
         let mut elements: &[Type] = &[];
         match ty.as_acc() {
             Some(acc) => {
@@ -276,6 +297,5 @@ impl Checker<'_> {
         for (index, value) in values.iter().enumerate() {
             self.expect(value, elements.get(index).unwrap_or(&Type::MISSING));
         }
-        self.consume(acc, Severity::Error);
     }
 }

@@ -3,12 +3,11 @@
 use ir::*;
 
 use crate::checker::Checker;
-use crate::consumption::ResultAliases;
 use crate::types::Position;
 use crate::{Code, Severity};
 
 impl Checker<'_> {
-    pub(crate) fn apply(&mut self, apply: &Apply) -> Vec<ResultAliases> {
+    pub(crate) fn apply(&mut self, exp: &Exp, apply: &Apply) {
         let args: Vec<Operand> = apply.args.iter().map(|arg| arg.value).collect();
         let written = self.types(apply.returns.iter().map(|result| &result.ty), Position::FunctionResult);
         self.callees.push(apply.function);
@@ -43,21 +42,31 @@ impl Checker<'_> {
                 if let Some(actual) = self.arguments(&signature.params, &args, Severity::Error) {
                     self.call_results(apply, &written, signature, &actual);
                 }
-                self.consume_arguments(&signature.params, &args, Severity::Error);
+                self.expect_true_stars(apply, signature);
+                if signature.params.iter().any(|param| param.ty.unique) {
+                    self.consume_operands(exp, Severity::Error);
+                }
             }
         }
-        let aliases = |result: &ReturnType| {
-            let args = result
-                .param_aliases
-                .iter()
-                .filter_map(|&index| apply.args.get(index))
-                .filter(|arg| !arg.starred);
-            ResultAliases {
-                results: result.result_aliases.clone(),
-                ..self.aliasing(args.filter_map(|arg| arg.value.as_var()))
+    }
+
+    /// The compiler takes a result to alias no argument that has a star, even if the function does not consume that.
+    fn expect_true_stars(&mut self, apply: &Apply, signature: &Signature) {
+        for (index, (arg, param)) in apply.args.iter().zip(&signature.params).enumerate() {
+            if arg.starred
+                && !param.ty.unique
+                && apply.returns.iter().any(|result| result.param_aliases.contains(&index))
+                && let Some(var) = self.array_var(&arg.value)
+                // The star may be the first character of the name.
+                && !self.scope[var].binding.name.base.as_str().starts_with('*')
+            {
+                let (value, function) = (arg.value, apply.function);
+                let message = format!(
+                    "`{function}` does not consume `{value}`, and the star hides that a result aliases it"
+                );
+                self.warn(Code::CannotConsume, value.part(), message);
             }
-        };
-        apply.returns.iter().map(aliases).collect()
+        }
     }
 
     /// Checks arguments against parameters whose types may mention each other. If they fit, returns
@@ -96,12 +105,6 @@ impl Checker<'_> {
             }
         })
         .then_some(actual)
-    }
-
-    pub(crate) fn consume_arguments(&mut self, params: &[Binding], args: &[Operand], at_worst: Severity) {
-        for (_, arg) in params.iter().zip(args).filter(|(param, _)| param.ty.unique) {
-            self.consume_operand(arg, at_worst);
-        }
     }
 
     fn call_results(

@@ -1,6 +1,6 @@
 //! The state of a check, and how it reports.
 
-use ir::{LevelKind, Name, Operand, OwnerId, Part, Place, PrimType, Symbol, Type};
+use ir::{LevelKind, Name, Operand, OwnerId, Part, Place, PrimType, Rule, Symbol, Type};
 
 use crate::aliases::{Aliases, Death};
 use crate::diagnostic::counted;
@@ -15,6 +15,13 @@ pub(crate) struct Checker<'a> {
     pub(crate) aliases: Aliases,
     /// Each time that a variable died while it was in scope, in whichever branch.
     pub(crate) deaths: Vec<(VarId, Death)>,
+    /// Each variable that was named where it was consumed, but for the arguments without a star, of which the compiler's
+    /// analysis of aliases does not know.
+    pub(crate) consumed: Vec<VarId>,
+    /// Whether the code makes a view in which two indices are one element.
+    pub(crate) has_overlapping_view: bool,
+    /// Whether a result of the function may be a constant, or a view of one.
+    pub(crate) returns_constant: bool,
     pub(crate) owner: Owner,
     /// The level of the innermost kernel.
     pub(crate) level: Option<LevelKind>,
@@ -52,6 +59,9 @@ impl<'a> Checker<'a> {
             scope,
             aliases: Aliases::default(),
             deaths: Vec::new(),
+            consumed: Vec::new(),
+            has_overlapping_view: false,
+            returns_constant: false,
             owner,
             level: None,
             barrier: (0, ""),
@@ -88,9 +98,9 @@ impl<'a> Checker<'a> {
         self.say(Severity::Warning, code, part, message);
     }
 
-    /// The severity of what only the older compilers reject.
-    pub(crate) fn strictness(&self) -> Severity {
-        if self.rules.lenient { Severity::Warning } else { Severity::Error }
+    /// The severity of breaking a rule that only some releases of the compiler have.
+    pub(crate) fn error_in(&self, rule: Rule) -> Severity {
+        if rule.releases().contains(self.rules.release) { Severity::Error } else { Severity::Warning }
     }
 
     /// Whether `f` finds no error in the current statement.

@@ -1,22 +1,19 @@
-//! The rules for reading and consuming variables, and what the results of a body alias.
+//! The rules for reading and consuming variables.
 
-use ir::{Body, Lambda, Name, Operand, TagSet, Type};
-use rustc_hash::FxHashMap;
+use ir::{ByStars, Effect, Exp, Name, Operand, Signatures, Stm, Symbol, TagMap, Type};
 
 use crate::aliases::Death;
 use crate::checker::Checker;
 use crate::scope::{Role, VarId};
-use crate::{Code, Diagnostic, Severity};
+use crate::{Code, Diagnostic, Environment, Severity};
 
-/// What one result of an expression aliases.
-#[derive(Clone, Default)]
-pub(crate) struct ResultAliases {
-    /// Variables that are in scope at the statement.
-    pub(crate) outer: Vec<VarId>,
-    /// Variables inside the expression. Two results that share one alias each other.
-    pub(crate) inner: Vec<VarId>,
-    /// The indices of other results.
-    pub(crate) results: Vec<usize>,
+/// The signatures that a check may ask for.
+pub(crate) struct Callees<'a>(pub(crate) &'a dyn Environment);
+
+impl Signatures for Callees<'_> {
+    fn consumes(&self, function: Symbol, param: usize) -> Option<bool> {
+        Some(self.0.callee(function)?.signature.as_ref()?.params.get(param)?.ty.unique)
+    }
 }
 
 /// So many steps of a chain of aliases are shown.
@@ -79,29 +76,67 @@ impl Checker<'_> {
             return self.cannot_consume(name, culprit, via, at_worst);
         }
         if !self.owner.muted {
+            self.consumed.push(var);
             let closure = self.aliases.closure(var, |_| true);
             let killed = self.aliases.consume(&closure, self.place(name.part), at_worst);
             self.deaths.extend(killed.into_iter().filter(|&(var, _)| self.scope[var].in_scope));
         }
     }
 
-    pub(crate) fn consume_operand(&mut self, operand: &Operand, at_worst: Severity) {
-        operand.as_var().into_iter().for_each(|name| self.consume(name, at_worst));
+    /// Consumes what the expression itself does, once its operands have been read.
+    pub(crate) fn consume_operands(&mut self, exp: &Exp, at_worst: Severity) {
+        let (first, marked) = (self.consumed.len(), exp.consumed_operands(&ByStars));
+        exp.consumed_operands(&Callees(self.environment))
+            .into_iter()
+            .for_each(|name| self.consume(name, at_worst));
+        let mut known = self.consumed.split_off(first);
+        known.retain(|&var| marked.contains(&self.scope[var].binding.name));
+        self.consumed.extend(known);
     }
 
-    /// The compiler overlooks that a lambda which consumes its argument also uses it under its outer name. That
-    /// has caused the deaths from `first_death` on.
-    pub(crate) fn expect_unused_by(&mut self, lambda: &Lambda, first_death: usize) {
-        if self.deaths.len() == first_death {
+    /// The compiler reads all the operands of a statement before it consumes any, and so overlooks one that shares memory
+    /// with what is consumed. The statement has caused the deaths from `first_death` on.
+    pub(crate) fn expect_apart(&mut self, stm: &Stm, first_death: usize) {
+        let own = self.deaths[first_death..].iter().filter(|(_, death)| death.place.owner == stm.id);
+        let dead: TagMap<Death> =
+            own.map(|&(var, death)| (self.scope[var].binding.name.tag, death)).collect();
+        if dead.is_empty() {
             return;
         }
-        let used: TagSet = ir::free_names(lambda).iter().map(|name| name.tag).collect();
-        let mut dead =
-            self.deaths[first_death..].iter().map(|&(var, death)| (self.scope[var].binding.name, death));
-        if let Some((name, death)) = dead.find(|(name, _)| used.contains(&name.tag)) {
-            let message = format!("the lambda consumes this through its parameter, but also uses `{name}`");
-            self.report(Diagnostic::new(Code::UseAfterConsume, Severity::Warning, death.place, message));
+        let mut read = Vec::new();
+        match &stm.exp {
+            // The body of these is checked after they have consumed.
+            Exp::Loop(loop_) => read.extend(loop_.inits.iter().filter_map(Operand::as_var)),
+            Exp::WithAcc(_) => {}
+            // The compiler makes kernels whose threads each read a row and then write it.
+            Exp::Op(_) if stm.exp.as_soac().is_none() => {}
+            exp => ir::for_each_name(exp, |name| read.push(name)),
         }
+        read.retain(|name| dead.contains_key(&name.tag));
+        stm.exp.for_each_effect(&Callees(self.environment), |effect| {
+            let given_up = match effect {
+                Effect::Consumes(operand) => Some(operand),
+                Effect::Lends { operand, param } => self
+                    .scope
+                    .last_bound(param.name.tag)
+                    .and_then(|it| self.aliases.consumed(it))
+                    .map(|_| operand),
+                _ => None,
+            };
+            given_up
+                .and_then(|it| read.iter().position(|&name| name == it))
+                .map(|position| read.remove(position));
+        });
+        let Some(&name) = read.first() else { return };
+        let death = dead[&name.tag];
+        let consumed = self.scope[death.consumed].binding.name;
+        let message = match consumed == name {
+            true => format!("this statement consumes `{name}`, but also reads it"),
+            false => format!(
+                "this statement consumes `{consumed}`, but also reads `{name}`, which shares its memory"
+            ),
+        };
+        self.report(Diagnostic::new(Code::UseAfterConsume, Severity::Warning, death.place, message));
     }
 
     fn may_consume(&self, var: VarId) -> bool {
@@ -154,49 +189,5 @@ impl Checker<'_> {
 
     pub(crate) fn array_var(&self, operand: &Operand) -> Option<VarId> {
         self.scope.find(operand.as_var()?).filter(|&var| self.scope[var].binding.ty.is_array())
-    }
-
-    /// What each result aliases, seen from a statement at `depth`. The body must still be in scope.
-    pub(crate) fn body_aliases(&self, body: &Body, depth: u32) -> Vec<ResultAliases> {
-        let is_inner = |var: VarId| self.scope[var].depth > depth;
-        let aliases = |value: Operand| {
-            let closure =
-                self.array_var(&value).map(|var| self.aliases.closure(var, is_inner)).unwrap_or_default();
-            let (inner, outer) = closure.into_iter().map(|(var, _)| var).partition(|&var| is_inner(var));
-            ResultAliases { outer, inner, results: Vec::new() }
-        };
-        body.values().map(aliases).collect()
-    }
-
-    /// Records what the variables of a pattern alias.
-    pub(crate) fn link(&mut self, vars: &[VarId], mut results: Vec<ResultAliases>) {
-        let mut sharers: FxHashMap<VarId, Vec<usize>> = FxHashMap::default();
-        if results.len() > 1 {
-            for (index, result) in results.iter().enumerate() {
-                result.inner.iter().for_each(|&inner| sharers.entry(inner).or_default().push(index));
-            }
-        }
-        for (&var, result) in vars.iter().zip(&mut results) {
-            if !self.scope[var].binding.ty.is_array() {
-                continue;
-            }
-            result.results.extend(result.inner.iter().filter_map(|inner| sharers.get(inner)).flatten());
-            result.results.sort_unstable();
-            result.results.dedup();
-            result.outer.iter().for_each(|&source| self.add_source(var, source));
-            for &sibling in result.results.iter().filter_map(|&index| vars.get(index)) {
-                if sibling != var && self.scope[sibling].binding.ty.is_array() {
-                    self.aliases.add_sibling(var, sibling);
-                }
-            }
-        }
-    }
-
-    fn add_source(&mut self, var: VarId, source: VarId) {
-        self.aliases.add_source(var, source);
-        let (inherited, via) = self.scope[source].strictest;
-        if self.scope[inherited].consumable_at() < self.scope[self.scope[var].strictest.0].consumable_at() {
-            self.scope[var].strictest = (inherited, if inherited == source { var } else { via });
-        }
     }
 }

@@ -79,6 +79,12 @@ impl Code {
                 | Code::FreeName
         )
     }
+
+    /// Whether the code writes to memory that is still in use. What it computes then depends on which arrays are copied,
+    /// so the optimiser leaves it alone.
+    pub fn is_unsafe_write(self) -> bool {
+        matches!(self, Code::UseAfterConsume | Code::CannotConsume)
+    }
 }
 
 impl Diagnostic {

@@ -4,7 +4,7 @@
 
 use std::sync::Arc;
 
-use ir::{Binding, Form, Function, OwnerId, Program, Rep, Signature, Stm, Symbol, Tag};
+use ir::{Binding, Function, OwnerId, Program, Release, Rep, Signature, Stm, Symbol, Tag};
 
 pub trait Environment {
     fn rules(&self) -> Rules;
@@ -24,8 +24,7 @@ pub trait Environment {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Rules {
     pub(crate) rep: Rep,
-    /// See [`Form::LenientChecks`].
-    pub(crate) lenient: bool,
+    pub(crate) release: Release,
     pub(crate) is_fragment: bool,
 }
 
@@ -45,7 +44,12 @@ pub struct Constant {
 
 impl Rules {
     pub fn new(program: &Program, rep: Rep) -> Rules {
-        Rules { rep, lenient: program.dialect.has(Form::LenientChecks), is_fragment: program.is_fragment() }
+        Rules { rep, release: program.dialect.release(), is_fragment: program.is_fragment() }
+    }
+
+    /// In place of the release that the file's forms point to.
+    pub fn of_release(self, release: Release) -> Rules {
+        Rules { release, ..self }
     }
 }
 

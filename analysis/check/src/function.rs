@@ -1,10 +1,13 @@
 //! The check of one function, and what it leaves for the check of the file and for the next of its own.
 
+use std::sync::OnceLock;
+
 use ir::{Function, Symbol, Tag, TagSet};
 
 use crate::checker::Checker;
 use crate::scope::{Role, VarId};
 use crate::summary::{Skipping, Summaries};
+use crate::unowned::Arrays;
 use crate::{Environment, FunctionReport, Globals};
 
 /// The tags and functions that a function mentions, and the summaries that save work after it is edited.
@@ -16,6 +19,10 @@ pub struct Lookups {
     /// The constants that it reads, in ascending order.
     pub(crate) constants: Vec<Tag>,
     pub(crate) callees: Vec<Symbol>,
+    /// Whether it returns a constant, or makes a view that overlaps itself.
+    pub(crate) has_unowned_array: bool,
+    /// It is worked out only for a function that has such an array, or calls one that returns one.
+    pub(crate) arrays: OnceLock<Arrays>,
     summaries: Summaries,
     statements_checked: usize,
 }
@@ -61,6 +68,11 @@ impl Lookups {
         shared
     }
 
+    /// Of those that the function binds.
+    pub fn lowest_tag(&self) -> Option<Tag> {
+        self.own_tags.map(|(lowest, _)| lowest)
+    }
+
     /// How many statements were checked rather than skipped.
     pub fn statements_checked(&self) -> usize {
         self.statements_checked
@@ -88,6 +100,8 @@ impl Checker<'_> {
             own_tags: own.clone().min().zip(own.max()),
             constants: self.scope.constants_read(),
             callees: std::mem::take(&mut self.callees),
+            has_unowned_array: self.returns_constant || self.has_overlapping_view,
+            arrays: OnceLock::new(),
             summaries: skipping.as_ref().map(Skipping::summaries).unwrap_or_default(),
             statements_checked: self.statements_checked,
         };

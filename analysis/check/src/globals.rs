@@ -24,6 +24,10 @@ impl Globals {
             callees: callees.collect(),
         }
     }
+
+    pub(crate) fn of_release(self, release: ir::Release) -> Globals {
+        Globals { rules: self.rules.of_release(release), ..self }
+    }
 }
 
 impl Environment for Globals {

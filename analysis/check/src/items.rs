@@ -9,7 +9,7 @@ use crate::checker::{Checker, Owner};
 use crate::scope::{Role, Scope, VarId};
 use crate::summary::Skipping;
 use crate::types::Position;
-use crate::{Code, Diagnostic, Environment, Globals, Lookups, Severity};
+use crate::{Code, Diagnostic, Environment, Globals, Lookups, Severity, unowned};
 
 /// Every function is held against these after every edit, and a symbol is quicker to look up than its text.
 static BUILTINS: LazyLock<FxHashSet<Symbol>> =
@@ -38,6 +38,12 @@ pub fn check_top_level_in(
     checker.opaque_types(types);
     checker.stms(&program.consts);
     checker.uses_of_constants(program, lookups);
+    checker.diagnostics.extend(unowned::consumptions(
+        program,
+        environment,
+        lookups,
+        checker.has_overlapping_view,
+    ));
     if let Some((id, body)) = &program.pasted_results {
         checker.owner = Owner::new(*id, false);
         if !program.is_fragment() {
@@ -112,6 +118,8 @@ impl<'a> Checker<'a> {
             self.array_var(value).map(|var| self.aliases.closure(var, |_| true)).unwrap_or_default()
         };
         let closures: Vec<Vec<(VarId, VarId)>> = values.iter().map(closure).collect();
+        self.returns_constant =
+            closures.iter().flatten().any(|&(var, _)| self.scope[var].role == Role::Constant);
         let mut holders: FxHashMap<VarId, Vec<usize>> = FxHashMap::default();
         for (index, closure) in closures.iter().enumerate() {
             closure.iter().for_each(|&(var, _)| holders.entry(var).or_default().push(index));

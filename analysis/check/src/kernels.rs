@@ -3,27 +3,18 @@
 use ir::*;
 
 use crate::checker::Checker;
-use crate::consumption::ResultAliases;
 use crate::scope::Role;
 use crate::types::Position;
 use crate::{Code, Severity};
 
 impl<'a> Checker<'a> {
     /// `part` is the name of the operation.
-    pub(crate) fn op(&mut self, op: &'a Op, part: Part) -> Vec<ResultAliases> {
-        let rep = self.rules.rep;
-        let is_allowed = match op {
-            Op::Soac(_) | Op::Derivative(_) | Op::WithVjp { .. } => rep.has_soacs(),
-            Op::Kernel(_) => rep.is_gpu() || rep.is_multicore(),
-            Op::Par { .. } => rep.is_multicore(),
-            Op::Gpu { .. } | Op::Size(_) => rep.is_gpu(),
-            Op::Alloc { .. } | Op::EnsureDirect(_) => rep.has_memory(),
-        };
-        if !is_allowed {
+    pub(crate) fn op(&mut self, exp: &Exp, op: &'a Op, part: Part) {
+        if !self.rules.rep.has(op.operation().family()) {
             self.not_in_representation(part, &format!("`{}`", op.keyword()));
         }
         match op {
-            Op::Soac(soac) => self.soac(soac),
+            Op::Soac(soac) => self.soac(exp, soac),
             Op::Derivative(derivative) => self.derivative(derivative, part),
             Op::WithVjp { args, lambda, adjoint } => self.with_vjp(args, lambda, adjoint),
             Op::Kernel(kernel) => self.kernel(kernel),
@@ -50,10 +41,8 @@ impl<'a> Checker<'a> {
                     .and_then(|memory| memory.block.as_var())
                     .into_iter()
                     .for_each(|block| _ = self.mention(block));
-                return vec![ResultAliases::default(), self.aliasing([*array])];
             }
         }
-        Vec::new()
     }
 
     fn kernel(&mut self, kernel: &'a Kernel) {
@@ -88,6 +77,11 @@ impl<'a> Checker<'a> {
             }
             KernelKind::Hist(histograms) => {
                 let expected = self.histograms(histograms, kernel.segments());
+                // Only one of the two kernels of a `par` runs, so each consumes for itself.
+                histograms
+                    .iter()
+                    .flat_map(|it| &it.dests)
+                    .for_each(|&dest| self.consume(dest, Severity::Error));
                 self.expect_annotations(
                     &returns,
                     kernel.returns_part,

@@ -1,20 +1,20 @@
-//! Loops, and what their results alias.
+//! Loops.
 
 use std::sync::Arc;
 
 use ir::*;
-use rustc_hash::FxHashSet;
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
 
 use crate::checker::Checker;
-use crate::consumption::ResultAliases;
 use crate::diagnostic::counted;
 use crate::scope::{Role, VarId};
 use crate::{Code, Severity};
 
 impl<'a> Checker<'a> {
-    pub(crate) fn loop_(&mut self, loop_: &'a Loop) -> Vec<ResultAliases> {
+    pub(crate) fn loop_(&mut self, exp: &Exp, loop_: &'a Loop) {
         let Loop { params, inits, inits_part, form, body } = loop_;
-        let strictness = self.strictness();
+        let strictness = self.error_in(Rule::LoopOperands);
         if inits.len() != params.len() {
             // The compiler drops initial values that have no parameter.
             let severity = if inits.len() > params.len() { Severity::Warning } else { Severity::Error };
@@ -45,12 +45,10 @@ impl<'a> Checker<'a> {
                 self.expect_or(strictness, bound, &index.ty);
             }
         }
-        let init_vars: Vec<Option<VarId>> = inits.iter().map(|init| self.array_var(init)).collect();
         if inits_fit {
-            self.consume_arguments(params, inits, strictness);
+            self.consume_operands(exp, strictness);
         }
-        let depth = self.scope.depth();
-        self.behind_barrier("loop", |this| {
+        let vars = self.behind_barrier("loop", |this| {
             let vars = this.bind_declarations(params);
             // A parameter that its initial value does not fit may be the one that is wrong.
             for ((&var, param), init) in vars.iter().zip(params).zip(inits).filter(|_| !inits_fit) {
@@ -60,7 +58,7 @@ impl<'a> Checker<'a> {
                 LoopForm::For { index, bound } => {
                     let var = this.bind(index, Role::SharedParam);
                     this.scope[var].trusted &=
-                        this.rules.lenient || this.type_of(bound).agrees_with(&index.ty);
+                        strictness != Severity::Error || this.type_of(bound).agrees_with(&index.ty);
                     this.scope[var].trusted &= index.ty.as_prim().is_some_and(PrimType::is_int);
                 }
                 LoopForm::While(condition) => this.while_condition(condition, params),
@@ -70,21 +68,38 @@ impl<'a> Checker<'a> {
                 *ty = Type::MISSING;
             }
             this.body(body, &returns, "for the loop's parameters");
-            let aliases = this.body_aliases(body, depth);
-            for ((&param, value), aliases) in vars.iter().zip(body.values()).zip(&aliases) {
-                this.expect_consumable_result(param, &value, aliases);
-            }
-            loop_aliases(params, &vars, &init_vars, &aliases)
-        })
+            vars
+        });
+        self.expect_consumable_results(&vars, body);
     }
 
-    /// The compiler overlooks that the next iteration would consume an array from outside the loop.
-    fn expect_consumable_result(&mut self, param: VarId, value: &Operand, aliases: &ResultAliases) {
-        if let Some(&outer) = aliases.outer.first().filter(|_| self.aliases.consumed(param).is_some()) {
-            let [param, outer] = [param, outer].map(|var| self.scope[var].binding.name);
-            let message = format!(
-                "the next iteration consumes `{param}`, which would then alias `{outer}` from outside the loop"
-            );
+    /// The compiler overlooks that the next iteration would consume an array from outside the loop, or one that another
+    /// parameter has too.
+    fn expect_consumable_results(&mut self, params: &[VarId], body: &Body) {
+        if params.iter().all(|&param| self.aliases.consumed(param).is_none()) {
+            return;
+        }
+        let reach = |value: Operand| {
+            let array = value.as_var().and_then(|name| self.array_named(name));
+            self.reach_from_inside(Vec::from_iter(array), &FxHashMap::default())
+        };
+        let reached = body.values().take(params.len()).map(reach).collect_vec();
+        let holders = reached
+            .iter()
+            .zip(params)
+            .flat_map(|((inner, _), &param)| inner.iter().map(move |&var| (var, param)));
+        let holders = holders.into_group_map();
+        for ((&param, value), (inner, outer)) in params.iter().zip(body.values()).zip(&reached) {
+            let name = |var: VarId| self.scope[var].binding.name;
+            let alias =
+                match (outer.first(), inner.iter().flat_map(|var| &holders[var]).find(|&&it| it != param)) {
+                    _ if self.aliases.consumed(param).is_none() => continue,
+                    (Some(&outer), _) => format!("`{}` from outside the loop", name(outer)),
+                    (None, Some(&other)) => format!("the parameter `{}`", name(other)),
+                    (None, None) => continue,
+                };
+            let message =
+                format!("the next iteration consumes `{}`, which would then alias {alias}", name(param));
             self.warn(Code::CannotConsume, value.part(), message);
         }
     }
@@ -131,36 +146,4 @@ fn loop_result_types(params: &[Binding]) -> Vec<Type> {
         }
     }
     types
-}
-
-/// A result that is not unique may be its initial value, what the body returns for it, or, through any
-/// parameter that this aliases, the same for that parameter.
-fn loop_aliases(
-    params: &[Binding],
-    vars: &[VarId],
-    inits: &[Option<VarId>],
-    body: &[ResultAliases],
-) -> Vec<ResultAliases> {
-    let aliases = |(index, param): (usize, &Binding)| {
-        let mut all = ResultAliases::default();
-        if param.ty.unique || !param.ty.is_array() {
-            return all;
-        }
-        let (mut pending, mut seen) = (vec![index], FxHashSet::from_iter([index]));
-        while let Some(index) = pending.pop() {
-            all.outer.extend(inits.get(index).copied().flatten());
-            let Some(result) = body.get(index) else { continue };
-            all.outer.extend(&result.outer);
-            all.inner.extend(&result.inner);
-            pending.extend(
-                result
-                    .inner
-                    .iter()
-                    .filter_map(|var| vars.binary_search(var).ok())
-                    .filter(|&next| seen.insert(next)),
-            );
-        }
-        all
-    };
-    params.iter().enumerate().map(aliases).collect()
 }

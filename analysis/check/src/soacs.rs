@@ -8,7 +8,7 @@ use crate::statements::Arg;
 use crate::{Code, Severity};
 
 impl<'a> Checker<'a> {
-    pub(crate) fn soac(&mut self, soac: &'a Soac) {
+    pub(crate) fn soac(&mut self, exp: &Exp, soac: &'a Soac) {
         let Soac { width, lambda, kind, .. } = soac;
         let width = if self.passes(|this| this.expect_sizes([width])) { *width } else { Operand::Missing };
         let rows = self.rows(soac, width);
@@ -34,6 +34,7 @@ impl<'a> Checker<'a> {
             }
             SoacKind::Hist(histograms) => {
                 let expected = self.histograms(histograms, &[]);
+                self.consume_operands(exp, Severity::Error);
                 let returns = self.lambda(lambda, &rows, why);
                 self.expect_annotations(
                     &returns,
@@ -45,6 +46,7 @@ impl<'a> Checker<'a> {
             SoacKind::Scatter(dests) => {
                 let returns = self.lambda(lambda, &rows, why);
                 self.scatter(dests, &returns, lambda.returns_part);
+                self.consume_operands(exp, Severity::Error);
             }
             SoacKind::Stream { inits } => self.stream(lambda, inits, rows),
             SoacKind::FlatMap => {
@@ -158,7 +160,6 @@ impl<'a> Checker<'a> {
             }
             for (&dest, value) in dests.iter().zip(&values) {
                 self.expect(&dest.into(), &value.array_of(&[segments, shape].concat()));
-                self.consume(dest, Severity::Error);
             }
             types.extend(values);
         }
@@ -186,7 +187,6 @@ impl<'a> Checker<'a> {
             if let Some(expected) = expected.filter(|expected| !ty.agrees_with(expected)).last() {
                 self.report(self.wrong_operand(Severity::Error, &(*array).into(), &format!("`{expected}`")));
             }
-            self.consume(*array, Severity::Error);
         }
     }
 

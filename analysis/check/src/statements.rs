@@ -3,7 +3,7 @@
 use ir::*;
 
 use crate::checker::{Checker, Owner};
-use crate::consumption::ResultAliases;
+use crate::results::ResultAliases;
 use crate::scope::{Role, VarId};
 use crate::types::Position;
 use crate::{Code, Diagnostic, Severity};
@@ -44,7 +44,7 @@ impl<'a> Checker<'a> {
         let vars = self.bind_all(&stm.pattern, Position::Binding, |_| Role::Local);
         if let Some(types) = types {
             self.pattern(stm, &vars, &types);
-            self.link(&vars, aliases);
+            self.link(&stm.exp, &vars, aliases);
         }
     }
 
@@ -73,33 +73,19 @@ impl<'a> Checker<'a> {
     }
 
     pub(crate) fn exp(&mut self, stm: &'a Stm) -> Vec<ResultAliases> {
-        match &stm.exp {
-            Exp::Apply(apply) => self.apply(apply),
-            Exp::Match(match_) => self.match_(match_),
-            Exp::Loop(loop_) => self.loop_(loop_),
-            Exp::WithAcc(with_acc) => self.with_acc(with_acc),
-            Exp::Op(op) => self.op(op, stm.exp_part),
-            exp => {
-                self.basic(exp, stm.exp_part);
-                if !stm.pattern.iter().any(|binding| binding.ty.is_array()) {
-                    return Vec::new();
-                }
-                vec![self.aliasing(aliased_operands(exp))]
-            }
+        let (first_consumed, first_death, errors) =
+            (self.consumed.len(), self.deaths.len(), self.owner.errors);
+        self.operands_and_bodies(&stm.exp, stm.exp_part);
+        if self.deaths.len() > first_death && self.owner.errors == errors {
+            self.expect_apart(stm, first_death);
         }
-    }
-
-    pub(crate) fn aliasing(&self, names: impl IntoIterator<Item = Name>) -> ResultAliases {
-        ResultAliases {
-            outer: names.into_iter().filter_map(|name| self.array_var(&name.into())).collect(),
-            ..Default::default()
-        }
+        self.result_aliases_of(stm, first_consumed)
     }
 
     pub(crate) fn certs(&mut self, certs: &[Name]) {
         for &cert in certs {
             let ty = self.resolve(cert).map_or(Type::MISSING, |var| self.scope[var].ty().clone());
-            if !self.rules.lenient && !ty.agrees_with(&Type::UNIT) {
+            if self.error_in(Rule::CertificateTypes) == Severity::Error && !ty.agrees_with(&Type::UNIT) {
                 let message =
                     format!("a certificate must be a `unit`, but `{cert}` has type `{}`", ty.plain());
                 self.error(Code::CertificateType, cert.part, message);
@@ -167,13 +153,11 @@ impl<'a> Checker<'a> {
     /// its result types, with those that are in doubt made missing.
     pub(crate) fn lambda(&mut self, lambda: &'a Lambda, args: &[Arg], why: &str) -> Vec<Type> {
         let (params, returns) = self.behind_barrier("lambda", |this| this.lambda_in_scope(lambda, args, why));
-        let first_death = self.deaths.len();
         for (param, arg) in params.into_iter().zip(args) {
             if let (Some(severity), Some(source)) = (self.aliases.consumed(param), arg.source) {
                 self.consume(source, severity);
             }
         }
-        self.expect_unused_by(lambda, first_death);
         returns
     }
 

@@ -11,7 +11,7 @@ use ir::{Binding, Exp, LevelKind, Name, OwnerId, Stm, Symbol, Tag, TagMap, Type}
 use rustc_hash::FxHashMap;
 
 use crate::checker::Checker;
-use crate::consumption::ResultAliases;
+use crate::results::ResultAliases;
 use crate::scope::{Lookup, Role, VarId};
 use crate::{Callee, Diagnostic, Rules};
 

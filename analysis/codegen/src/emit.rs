@@ -57,6 +57,7 @@ pub(crate) fn program(
     let mut emitter = Emitter {
         options,
         callees: callees.collect(),
+        signatures: ir::SignatureTable::new(program),
         tags: program.tag_supply(),
         tuning: Tuning::default(),
         file: Code::default(),
@@ -115,6 +116,7 @@ struct Callee<'a> {
 struct Emitter<'a> {
     options: &'a Options,
     callees: FxHashMap<Symbol, Callee<'a>>,
+    signatures: ir::SignatureTable,
     tags: TagSupply,
     tuning: Tuning,
     /// What is finished.

@@ -4,7 +4,7 @@
 //! copies if they differ.
 
 use ir::traverse::for_each_body;
-use ir::{Body, Exp, Kernel, KernelKind, Op, Operand, ResultKind, Soac, SoacKind, Stm, Tag, TagMap};
+use ir::{Body, ByStars, Effect, Exp, Operand, Stm, Tag, TagMap};
 use itertools::Itertools;
 
 #[derive(Default)]
@@ -14,6 +14,9 @@ impl Origins {
     pub(crate) fn add(&mut self, body: &Body) {
         for stm in &body.stms {
             for_each_body(&stm.exp, |_, nested| self.add(nested));
+            if stm.pattern.iter().all(|binding| !binding.ty.is_array()) {
+                continue;
+            }
             for (binding, origin) in stm.pattern.iter().zip(self.of_results(stm)) {
                 self.0.extend(
                     origin.filter(|_| binding.ty.is_array()).map(|origin| (binding.name.tag, origin)),
@@ -33,35 +36,21 @@ impl Origins {
         param.ty.unique && self.of(loop_.body.results[index].value) == Some(param.name.tag)
     }
 
-    /// Results past the end of the list are their own origins.
+    /// `None` for a result that is its own origin.
     fn of_results(&self, stm: &Stm) -> Vec<Option<Tag>> {
-        let consumed =
-            || ir::consumed_operands(&stm.exp).into_iter().map(|name| self.of(name.into())).collect();
         let indices = 0..stm.pattern.len();
-        match &stm.exp {
-            Exp::Operand(value) => vec![self.of(*value)],
-            Exp::Update { .. } | Exp::FlatUpdate { .. } | Exp::WithAcc(_) => consumed(),
-            Exp::Loop(loop_) => indices
-                .map(|index| self.of(loop_.inits[index]).filter(|_| self.stays_in_place(loop_, index)))
-                .collect(),
-            Exp::Match(match_) => indices
-                .map(|index| {
-                    match_.bodies().map(|body| self.of(body.results[index].value)).all_equal_value().ok()?
-                })
-                .collect(),
-            Exp::Op(op) => match &**op {
-                Op::Soac(Soac { kind: SoacKind::Hist(_) | SoacKind::Scatter(_), .. })
-                | Op::Kernel(Kernel { kind: KernelKind::Hist(_), .. }) => consumed(),
-                Op::Kernel(Kernel { kind: KernelKind::Map, body, .. }) => body
-                    .results
-                    .iter()
-                    .map(|result| {
-                        self.of(result.value).filter(|_| matches!(result.kind, ResultKind::Write(_)))
-                    })
-                    .collect(),
-                _ => Vec::new(),
-            },
-            _ => Vec::new(),
+        if let Exp::Loop(loop_) = &stm.exp {
+            let origin =
+                |index: usize| self.of(loop_.inits[index]).filter(|_| self.stays_in_place(loop_, index));
+            return indices.map(origin).collect();
         }
+        let mut candidates = vec![Vec::new(); indices.len()];
+        // No result of a call is known to be in the memory of an argument, so signatures make no difference.
+        stm.exp.for_each_effect(&ByStars, |effect| {
+            if let Effect::Is { result, source } | Effect::Replaces { result, operand: source } = effect {
+                candidates[result].push(self.of(source.into()));
+            }
+        });
+        candidates.into_iter().map(|origins| origins.into_iter().all_equal_value().ok()?).collect()
     }
 }

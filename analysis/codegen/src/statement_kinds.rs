@@ -1,7 +1,7 @@
 //! What kind of code a statement becomes, for choosing the shape of the loops around it.
 
 use ir::traverse::for_each_body;
-use ir::{Body, Builtin, Consumption, Exp, Stm};
+use ir::{Aliasing, Body, Builtin, ByStars, Exp, Stm};
 
 /// Whether it is or holds a loop, a SOAC or a kernel.
 pub(crate) fn repeats(stm: &Stm) -> bool {
@@ -35,7 +35,7 @@ pub(crate) fn can_run_twice(body: &Body) -> bool {
             exp => matches!(exp, Exp::Trace(..) | Exp::UpdateAcc { .. }),
         };
     });
-    let consumption = Consumption::of(body);
+    let consumption = Aliasing::of(body, &ByStars).consumption();
     !has_effect && !ir::free_names(body).into_iter().any(|name| consumption.contains(name))
 }
 

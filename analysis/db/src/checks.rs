@@ -9,7 +9,7 @@ use lower::Located;
 use syntax::{TextRange, parallel};
 
 use crate::items::{constant, constant_tags_in_order, signature};
-use crate::{Db, Diagnostic, File, FunctionItem, functions, lowered, rep};
+use crate::{Db, Diagnostic, File, FunctionItem, dialect, functions, lowered, rep};
 
 pub(crate) struct Checked {
     /// Their ranges are relative to the function, so they stay true when it moves.
@@ -72,7 +72,7 @@ fn rebound_constants<'db>(db: &'db dyn Db, function: FunctionItem<'db>) -> Vec<T
 
 #[salsa::tracked(returns(copy))]
 fn rules(db: &dyn Db, file: File) -> Rules {
-    Rules::new(&lowered(db, file).program, rep(db, file))
+    Rules::new(&lowered(db, file).program, rep(db, file)).of_release(dialect(db, file).release())
 }
 
 /// After an edit there is too little to do to start threads for it.

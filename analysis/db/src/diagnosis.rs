@@ -1,13 +1,13 @@
 //! Gathers what the parser, the lowering and the checker have found in a file.
 
 use check::{Code, Severity};
-use ir::{Form, OwnerId, Place, Program, Symbol};
+use ir::{OwnerId, Place, Symbol};
 use lower::Located;
 use rustc_hash::{FxHashMap, FxHashSet};
-use syntax::{Node, TextRange, TextSize};
+use syntax::{TextRange, TextSize};
 
 use crate::checks::{self, PartlyLocated, Surroundings};
-use crate::{Db, Diagnostic, File, lowered};
+use crate::{Db, Diagnostic, File, lowered, releases};
 
 /// All that is wrong with a file.
 #[derive(PartialEq, Eq)]
@@ -19,6 +19,20 @@ pub struct Faults {
     pub unsound_functions: FxHashSet<Symbol>,
     /// Whether there is such a fault outside the functions, on which every function may depend.
     pub is_top_level_unsound: bool,
+    /// The parts with an [unsafe write](Code::is_unsafe_write). `None` stands for the constants.
+    pub unsafe_writers: FxHashSet<Option<Symbol>>,
+}
+
+impl Faults {
+    /// The functions that the optimiser leaves as they are.
+    pub fn left_alone(&self) -> FxHashSet<Symbol> {
+        self.unsound_functions.iter().chain(self.unsafe_writers.iter().flatten()).copied().collect()
+    }
+
+    /// Every function depends on the constants, so nothing is optimised if they must be left alone.
+    pub(crate) fn safe_passes<'a>(&self, passes: &'a [simplify::Pass]) -> &'a [simplify::Pass] {
+        if self.unsafe_writers.contains(&None) { &[] } else { passes }
+    }
 }
 
 #[salsa::tracked]
@@ -35,7 +49,8 @@ pub fn faults(db: &dyn Db, file: File) -> Faults {
         checks::locate(root, top_level).into_iter().map(|it| it.diagnostic).collect();
     let mut is_top_level_unsound = diagnostics.iter().any(Diagnostic::prevents_optimising);
 
-    diagnostics.extend(missing_name_source(&lowered.program, root.syntax()));
+    let lowest_tag = lookups.iter().filter_map(|it| it.lowest_tag()).min();
+    diagnostics.extend(releases::diagnostics(lowered, file.declared_release(db), lowest_tag));
 
     let functions = root.children().filter(|item| item.function().is_some());
     let in_functions = functions.zip(&checked).flat_map(|(function, checked)| {
@@ -50,30 +65,21 @@ pub fn faults(db: &dyn Db, file: File) -> Faults {
         Diagnostic::of_check(Code::Syntax, Severity::Error, range, message.to_owned())
     }));
 
+    let function_at = |fault: &Diagnostic| {
+        Some(root.children_in(TextRange::empty(fault.range.start())).last()?.function()?.name())
+    };
+    let unsafe_writes = diagnostics.iter().filter(|it| it.checked_code().is_some_and(Code::is_unsafe_write));
+    let unsafe_writers = unsafe_writes.map(function_at).collect();
     let mut unsound_functions = FxHashSet::default();
     for fault in diagnostics.iter().filter(|diagnostic| diagnostic.prevents_optimising()) {
-        match root.children_in(TextRange::empty(fault.range.start())).last().and_then(Located::function) {
-            Some(function) => drop(unsound_functions.insert(function.name())),
+        match function_at(fault) {
+            Some(function) => drop(unsound_functions.insert(function)),
             None => is_top_level_unsound = true,
         }
     }
     // The error of a function that is cut short may stand on the first token of the next one.
     unsound_functions.extend(lowered.program.functions.iter().filter(|it| it.broken).map(|it| it.name()));
-    Faults { diagnostics, unsound_functions, is_top_level_unsound }
-}
-
-/// Only a whole dump, in the forms of a compiler that reads `name_source`, is said to lack it. The form with aliases
-/// never has it, and no compiler reads that.
-pub fn lacks_name_source(program: &Program) -> bool {
-    let is_read = program.dialect.shows(Form::SingleEntryResult) && !program.dialect.shows(Form::Aliases);
-    is_read && program.types.is_some() && !program.dialect.shows(Form::NameSource)
-}
-
-fn missing_name_source(program: &Program, root: Node<'_>) -> Option<Diagnostic> {
-    let first =
-        lacks_name_source(program).then(|| root.tokens().find(|token| !token.kind().is_trivia()))??;
-    let message = "without `name_source`, the compiler's fresh names will capture those in the file";
-    Some(Diagnostic::of_check(Code::NameSource, Severity::Hint, first.range(), message.to_owned()))
+    Faults { diagnostics, unsound_functions, is_top_level_unsound, unsafe_writers }
 }
 
 /// Moves the ranges to where the function stands, and adds the related places outside it.

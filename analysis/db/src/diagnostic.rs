@@ -16,6 +16,9 @@ pub struct Diagnostic {
 #[non_exhaustive]
 pub enum DiagnosticKind {
     Checked(Code),
+    /// A form that the file's compiler does not read.
+    Release,
+    SmallTags,
     /// Stands for the diagnostics that are too many to show.
     Omission,
     RunFailed,
@@ -27,11 +30,17 @@ impl Diagnostic {
     pub fn code(&self) -> &'static str {
         match self.kind {
             DiagnosticKind::Checked(code) => code.name(),
+            DiagnosticKind::Release => "release",
+            DiagnosticKind::SmallTags => "small-tags",
             DiagnosticKind::Omission => "too-many-diagnostics",
             DiagnosticKind::RunFailed => "run-failed",
             DiagnosticKind::TestFailed => "test-failed",
             DiagnosticKind::NeverRan => "never-ran",
         }
+    }
+
+    pub fn kind(&self) -> DiagnosticKind {
+        self.kind
     }
 
     pub fn is_error(&self) -> bool {
@@ -48,9 +57,14 @@ impl Diagnostic {
         if let DiagnosticKind::Checked(code) = self.kind { Some(code) } else { None }
     }
 
+    /// Whether it is an error in any release.
+    pub fn prevents_printing(&self) -> bool {
+        self.is_error() && self.kind != DiagnosticKind::Release
+    }
+
     /// Some code that the compiler lets through has no meaning either.
     pub fn prevents_optimising(&self) -> bool {
-        self.is_error() || matches!(self.kind, DiagnosticKind::Checked(code) if code.is_meaningless())
+        self.prevents_printing() || self.checked_code().is_some_and(Code::is_meaningless)
     }
 
     pub fn prevents_running(&self) -> bool {

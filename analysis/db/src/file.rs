@@ -3,7 +3,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
-use ir::Rep;
+use ir::{Dialect, Release, Rep};
 use lower::Lowered;
 use salsa::{Database as _, Setter};
 use syntax::{Draft, Node, SyntaxError, TextSize, Tree};
@@ -22,6 +22,9 @@ pub struct File {
     earlier_lowered: Option<Arc<Lowered>>,
     #[returns(copy)]
     declared_rep: Option<Rep>,
+    /// The release of the compiler that the file is to be judged by.
+    #[returns(copy)]
+    pub declared_release: Option<Release>,
 }
 
 /// The text of a file with its tree.
@@ -34,7 +37,7 @@ pub struct Parsed<'db> {
 impl Database {
     /// `text` is at most [`syntax::MAX_TEXT_LEN`] long. Without `rep`, its constructs give the representation.
     pub fn open(&self, text: String, rep: Option<Rep>) -> File {
-        File::new(self, text.into(), None, rep)
+        File::new(self, text.into(), None, rep, None)
     }
 
     pub fn edit(&mut self, file: File, change: impl FnOnce(&mut Draft)) {
@@ -53,6 +56,10 @@ impl Database {
 
     pub fn declare_rep(&mut self, file: File, rep: Option<Rep>) {
         file.set_declared_rep(self).to(rep);
+    }
+
+    pub fn declare_release(&mut self, file: File, release: Option<Release>) {
+        file.set_declared_release(self).to(release);
     }
 }
 
@@ -104,6 +111,12 @@ pub fn lowered(db: &dyn Db, file: File) -> Arc<Lowered> {
 #[salsa::tracked(returns(copy))]
 pub fn rep(db: &dyn Db, file: File) -> Rep {
     file.declared_rep(db).unwrap_or_else(|| lowered(db, file).program.dialect.rep())
+}
+
+/// The forms to offer: those of the declared release, or else those of the file.
+pub fn dialect(db: &dyn Db, file: File) -> Dialect {
+    let own = lowered(db, file).program.dialect;
+    file.declared_release(db).map_or(own, |release| own.for_release(release))
 }
 
 /// Counts from 1.

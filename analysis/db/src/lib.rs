@@ -22,14 +22,16 @@ mod diagnostic;
 mod file;
 mod items;
 mod optimiser;
+mod releases;
 #[cfg(test)]
 mod tests;
 
 pub use crate::aliases::alias_graph;
 pub use crate::background::in_background;
 pub use crate::database::{Database, Db, unwind_at_statement, unwind_if_cancelled};
-pub use crate::diagnosis::{Faults, faults, lacks_name_source};
+pub use crate::diagnosis::{Faults, faults};
 pub use crate::diagnostic::{Diagnostic, DiagnosticKind};
-pub use crate::file::{File, Parsed, line_number, lowered, rep};
+pub use crate::file::{File, Parsed, dialect, line_number, lowered, rep};
 pub use crate::items::{FunctionItem, function_item, functions};
 pub use crate::optimiser::{NotOptimised, fates, optimiser, parts};
+pub use crate::releases::lacks_name_source;

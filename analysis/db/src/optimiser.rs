@@ -31,6 +31,10 @@ pub enum NotOptimised {
     TopLevelErrors,
     #[error("this function has errors")]
     FunctionErrors,
+    #[error("an array that is still in use is consumed here, so a pass could change the result")]
+    UnsafeWrite,
+    #[error("the constants consume an array that is still in use, so a pass could change the result")]
+    UnsafeWriteInConstants,
 }
 
 /// Answers the optimiser with queries.
@@ -46,7 +50,8 @@ pub fn parts(db: &dyn Db, file: File) -> impl Parts {
 
 /// For other passes, or for a program that is derived from the file's. The database keeps nothing of its work.
 pub fn optimiser(db: &dyn Db, file: File, program: Program, passes: &[Pass]) -> Optimiser {
-    Optimiser::new(program, rep(db, file), passes, faults(db, file).unsound_functions.clone())
+    let faults = faults(db, file);
+    Optimiser::new(program, rep(db, file), faults.safe_passes(passes), faults.left_alone())
 }
 
 /// What became of a top-level item in the optimised program, and of the bindings of at least the statements that stand
@@ -61,6 +66,8 @@ pub fn fates<'db>(
     match function_item(db, file, item) {
         _ if faults.is_top_level_unsound => Err(NotOptimised::TopLevelErrors),
         Some(it) if faults.unsound_functions.contains(&it.name(db)) => Err(NotOptimised::FunctionErrors),
+        _ if faults.unsafe_writers.contains(&None) => Err(NotOptimised::UnsafeWriteInConstants),
+        Some(it) if faults.unsafe_writers.contains(&Some(it.name(db))) => Err(NotOptimised::UnsafeWrite),
         Some(function) if usize::from(item.range().len()) > LARGE_FUNCTION => {
             Ok(fates_of_block(db, function, block.id()))
         }
@@ -82,12 +89,13 @@ fn outline<'db>(db: &'db dyn Db, item: FunctionItem<'db>) -> Arc<Outline> {
 #[salsa::tracked]
 fn plan(db: &dyn Db, file: File) -> Plan {
     let outlines: Vec<&Outline> = functions(db, file).iter().map(|&item| &**outline(db, item)).collect();
+    let faults = faults(db, file);
     Plan::new(
         &lowered(db, file).program,
         &outlines,
         rep(db, file),
-        Pass::ALL,
-        &faults(db, file).unsound_functions,
+        faults.safe_passes(Pass::ALL),
+        &faults.left_alone(),
     )
 }
 

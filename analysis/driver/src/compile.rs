@@ -52,8 +52,34 @@ pub enum CompileError {
 
 /// Without passes it is the program as it is written, which then needs no meaning.
 pub fn optimised_program(db: &dyn Db, file: File, passes: &[Pass]) -> Result<Program, CompileError> {
-    refuse(db, file, if passes.is_empty() { Diagnostic::is_error } else { Diagnostic::prevents_optimising })?;
-    Ok(with_parts(db, file, passes, simplify::assemble).0)
+    refuse(
+        db,
+        file,
+        if passes.is_empty() { Diagnostic::prevents_printing } else { Diagnostic::prevents_optimising },
+    )?;
+    let optimised = with_parts(db, file, passes, simplify::assemble).0;
+    Ok(well_typed(db, file, &db::lowered(db, file).program, passes, optimised))
+}
+
+/// The compiler's rules for aliases have corners that no pass can foresee. If a function of the optimised program falls
+/// into one, the source is optimised again with that function left alone, and in the end with no pass at all.
+fn well_typed(db: &dyn Db, file: File, source: &Program, passes: &[Pass], mut optimised: Program) -> Program {
+    let (rep, mut left_alone) = (db::rep(db, file), db::faults(db, file).left_alone());
+    while !passes.is_empty()
+        && let Some(culprits) =
+            check::ill_typed_functions(&optimised, rep, &|| db.unwind_if_revision_cancelled())
+    {
+        let known = left_alone.len();
+        left_alone.extend(culprits.into_iter().filter(|&name| source.function(name).is_some()));
+        if left_alone.len() == known {
+            let mut as_written = source.clone();
+            as_written.forget_aliases();
+            return as_written;
+        }
+        let optimiser = simplify::Optimiser::new(source.clone(), rep, passes, left_alone.clone());
+        optimised = simplify::assemble(&optimiser.parts(&|| db.unwind_if_revision_cancelled())).0;
+    }
+    optimised
 }
 
 pub fn c_source(db: &dyn Db, file: File, options: &BuildOptions) -> Result<String, CompileError> {
@@ -62,14 +88,12 @@ pub fn c_source(db: &dyn Db, file: File, options: &BuildOptions) -> Result<Strin
         options.line_directives.then(|| codegen::Lines { path: options.path.clone(), of: lines(db, file) });
     let codegen_options = codegen::Options { threads: options.threads, lines };
     let program = match with_other_checks(db, file, options) {
-        Some(program) => {
-            simplify::assemble(
-                &db::optimiser(db, file, program, &options.passes)
-                    .parts(&|| db.unwind_if_revision_cancelled()),
-            )
-            .0
+        Some(source) => {
+            let optimiser = db::optimiser(db, file, source.clone(), &options.passes);
+            let optimised = simplify::assemble(&optimiser.parts(&|| db.unwind_if_revision_cancelled())).0;
+            well_typed(db, file, &source, &options.passes, optimised)
         }
-        None => with_parts(db, file, &options.passes, simplify::assemble).0,
+        None => optimised_program(db, file, &options.passes)?,
     };
     Ok(codegen::generate(&program, &codegen_options)?)
 }

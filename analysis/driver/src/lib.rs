@@ -5,6 +5,7 @@
 #![allow(unexpected_cfgs, reason = "salsa's macros name a target that older compilers do not know")]
 
 mod compile;
+mod convert;
 mod explain;
 #[cfg(test)]
 mod fixture;
@@ -16,6 +17,7 @@ mod test_blocks;
 pub mod wording;
 
 pub use crate::compile::{BuildOptions, CompileError, Safety, c_source, optimised_program};
+pub use crate::convert::{ConversionError, converted};
 pub use crate::explain::{Fact, FactKind, explain};
 pub use crate::footprint::{Footprint, footprint};
 pub use crate::listing::{LinkedText, SourceLink, listing};

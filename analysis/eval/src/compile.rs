@@ -36,6 +36,7 @@ struct Compiler<'a> {
     variables: TagMap<(Slot, &'a Type)>,
     constants: TagMap<(Slot, &'a Type)>,
     literals: FxHashMap<u64, usize>,
+    signatures: SignatureTable,
     consumed: Consumption,
     words: Vec<Word>,
     objects: usize,
@@ -54,6 +55,7 @@ pub(crate) fn compile(
 ) -> Result<Compiled, Failure> {
     let program = &interpreter.program;
     scalars::check_params(program, options).map_err(|message| Failure::new(FailureKind::Usage, message))?;
+    let signatures = SignatureTable::new(program);
     let mut compiler = Compiler {
         options,
         interpreter,
@@ -63,7 +65,8 @@ pub(crate) fn compile(
         variables: TagMap::default(),
         constants: TagMap::default(),
         literals: FxHashMap::default(),
-        consumed: Consumption::of(&Body::new(program.consts.clone(), [])),
+        consumed: Aliasing::of_statements(&program.consts, &signatures).consumption(),
+        signatures,
         words: Vec::new(),
         objects: 0,
         accumulators: Vec::new(),
@@ -88,7 +91,8 @@ pub(crate) fn compile(
 
 impl<'a> Compiler<'a> {
     fn routine(&mut self, function: &'a Function) -> Routine {
-        (self.variables, self.consumed) = (TagMap::default(), Consumption::of(&function.body));
+        self.variables = TagMap::default();
+        self.consumed = Aliasing::of(&function.body, &self.signatures).consumption();
         self.place = function.id.at(Part::WHOLE);
         let (first_word, first_object) = (self.words.len(), self.objects);
         let params = self.declare(&function.signature.params);

@@ -92,6 +92,7 @@ impl Snapshot {
             file,
             program: &lowered.program,
             rep: db::rep(db, file),
+            dialect: db::dialect(db, file),
             scope: &scope,
             typed: text[TextRange::new(cursor.word.start(), offset)].to_lowercase(),
             has_arguments: !rest_of_line.is_empty() && !rest_of_line.starts_with("--"),
@@ -118,6 +119,7 @@ struct Completer<'a> {
     file: File,
     program: &'a Program,
     rep: Rep,
+    dialect: ir::Dialect,
     scope: &'a Scope<'a>,
     /// The word up to the cursor, in lower case.
     typed: String,
@@ -150,19 +152,19 @@ impl<'a> Completer<'a> {
 
     fn statements(&mut self, ending: &str) {
         let defaults = Defaults::new(&self.live(), None);
-        for template in templates::statements(self.program.dialect, self.rep) {
+        for template in templates::statements(self.dialect, self.rep) {
             self.template(Fit::Exact, &template, &defaults);
         }
         self.word(Fit::Other, CompletionKind::Keyword, ending, None);
     }
 
     fn expressions(&mut self, wanted: &Wanted) {
-        let (live, dialect, rep) = (self.live(), self.program.dialect, self.rep);
+        let (live, dialect, rep) = (self.live(), self.dialect, self.rep);
         self.variables(&live, wanted);
         let templates = if self.has_arguments { Vec::new() } else { templates::expressions(dialect, rep) };
         let defaults = Defaults::new(&live, wanted.element());
         templates.iter().for_each(|template| self.template(Fit::Near, template, &defaults));
-        for form in forms::all(dialect).iter().filter(|form| form.exists_in(rep, dialect)) {
+        for form in forms::all(rep, dialect) {
             if templates.iter().all(|template| template.word != form.word) {
                 self.word(Fit::Near, CompletionKind::Operation, form.word, form.label());
             }
@@ -190,7 +192,7 @@ impl<'a> Completer<'a> {
 
     fn functions(&mut self, wanted: &Wanted) {
         let defined = self.program.functions.iter().map(|function| Callee::Defined(&function.signature));
-        let builtins = Builtin::all().filter(|&it| forms::has_builtin(self.program.dialect, it));
+        let builtins = forms::builtins(self.dialect);
         for callee in defined.chain(builtins.map(Callee::Builtin)) {
             let (name, fit) = (callee.name(), wanted.fit(&callee.first_result()));
             if self.matches(&name) {

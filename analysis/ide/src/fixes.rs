@@ -4,12 +4,13 @@ mod annotation;
 mod copy;
 mod name_source;
 mod nearest;
+mod release;
 mod retag;
 #[cfg(test)]
 mod tests;
 
 use check::Code;
-use db::Parsed;
+use db::{DiagnosticKind, Parsed};
 use lower::Lowered;
 use syntax::Token;
 
@@ -52,7 +53,13 @@ struct Fault<'a> {
 
 impl<'a> Fault<'a> {
     fn fixes(&self) -> Option<Vec<Fix>> {
-        let fix = match self.diagnostic.checked_code()? {
+        let code = match self.diagnostic.kind() {
+            DiagnosticKind::Checked(code) => code,
+            DiagnosticKind::Release => return Some(vec![self.convert()?]),
+            DiagnosticKind::SmallTags => return Some(vec![self.raise_tags()?]),
+            _ => return None,
+        };
+        let fix = match code {
             Code::UnknownVariable => return self.nearest_variables(),
             Code::UnknownFunction => return Some(self.nearest_functions()),
             Code::Syntax => return self.nearest_words(),

@@ -14,11 +14,15 @@ use db::{Db, File};
 /// The text in the compiler's layout, with its own line ends and byte-order mark. `None` if it has a
 /// syntax error, as the IR would then lack some of it.
 pub(crate) fn formatted(db: &dyn Db, file: File) -> Option<String> {
-    let (parse, lowered) = (file.parse(db), db::lowered(db, file));
-    if !parse.errors().is_empty() || !lowered.root().problems().is_empty() {
-        return None;
-    }
-    let mut text = with_comments(&lowered.program, lowered.root(), parse.text());
+    let lowered = db::lowered(db, file);
+    let is_whole = file.parse(db).errors().is_empty() && lowered.root().problems().is_empty();
+    is_whole.then(|| rewritten(db, file, &lowered.program))
+}
+
+/// Prints a program that has the file's places, with the file's comments, line ends and byte-order mark.
+pub(crate) fn rewritten(db: &dyn Db, file: File, program: &Program) -> String {
+    let parse = file.parse(db);
+    let mut text = with_comments(program, db::lowered(db, file).root(), parse.text());
     let line_end = layout::line_end(parse.text());
     if line_end != "\n" {
         text = text.replace('\n', line_end);
@@ -26,12 +30,15 @@ pub(crate) fn formatted(db: &dyn Db, file: File) -> Option<String> {
     if parse.text().starts_with('\u{feff}') {
         text.insert(0, '\u{feff}');
     }
-    Some(text)
+    text
+}
+
+pub(crate) fn edit(db: &dyn Db, file: File) -> Option<TextEdit> {
+    replacement(file.parse(db).text(), &formatted(db, file)?)
 }
 
 /// Replaces the lines from the first that differs to the last.
-pub(crate) fn edit(db: &dyn Db, file: File) -> Option<TextEdit> {
-    let (old, new) = (file.parse(db).text(), formatted(db, file)?);
+pub(crate) fn replacement(old: &str, new: &str) -> Option<TextEdit> {
     let common = |pairs: &mut dyn Iterator<Item = (&str, &str)>| -> usize {
         pairs.take_while(|(old, new)| old == new).map(|(line, _)| line.len()).sum()
     };

@@ -190,7 +190,7 @@ entry("main", {n: i32}, i32) main (n_6 : i32) : {i32} = {
                   let {a_7 : i32 «= 10i32»} = apply scale(2i32, 5i32) : {i32}
                   let {b_8 : i32 «inlined»} = apply scale(n_6, 7i32) : {i32}
                   let {sum_9 : i32 «optimised away»} = add32(b_8, a_7)
-                  let {c_10 : i32 «= y_16»} = sub32(sum_9, a_7)
+                  let {c_10 : i32 «= y_12»} = sub32(sum_9, a_7)
                   in {c_10}
                 }"#]],
         );

@@ -29,6 +29,7 @@ mod markdown;
 mod names;
 mod navigation;
 mod observed;
+mod releases;
 mod rename;
 mod substitution;
 mod text_edit;
@@ -45,11 +46,11 @@ pub use check::Severity;
 pub use db::{Diagnostic, File, line_index};
 pub use driver::wording::Phrase;
 pub use driver::{
-    BuildOptions, CompileError, Expected, Fact, FactKind, Footprint, LinkedText, RunFailure, RunOptions,
-    RunOutcome, Runnable, Safety, SourceLink, StageSummary, TestBlock, TestCase, TestFailure,
+    BuildOptions, CompileError, ConversionError, Expected, Fact, FactKind, Footprint, LinkedText, RunFailure,
+    RunOptions, RunOutcome, Runnable, Safety, SourceLink, StageSummary, TestBlock, TestCase, TestFailure,
 };
 pub use eval::{FailureKind, Monitor, Value};
-pub use ir::{Rep, STACK_SIZE};
+pub use ir::{Release, Releases, Rep, STACK_SIZE};
 pub use salsa::{CancellationToken, Cancelled};
 pub use simplify::Pass;
 pub use syntax::{Draft, MAX_TEXT_LEN, TextRange, TextSize};
@@ -208,12 +209,7 @@ impl Snapshot {
     }
 
     pub fn optimised_text(&self, file: File, passes: &[Pass]) -> Result<String, CompileError> {
-        let program = driver::optimised_program(&self.db, file, passes)?;
-        // Comments belong to statements of the source, which passes move and remove.
-        Ok(match passes {
-            [] => format::with_comments(&program, db::lowered(&self.db, file).root(), self.text(file)),
-            _ => ir::print::program(&program).text,
-        })
+        Ok(self.print(file, &driver::optimised_program(&self.db, file, passes)?, passes))
     }
 
     /// The optimised program, or else the one of [`Snapshot::stages`] with this index, if there is one.
@@ -255,6 +251,14 @@ impl Snapshot {
 
     pub fn test_blocks(&self, file: File) -> Vec<TestBlock> {
         driver::test_blocks(self.text(file))
+    }
+
+    /// Comments belong to statements of the source, which passes move and remove.
+    fn print(&self, file: File, program: &ir::Program, passes: &[Pass]) -> String {
+        match passes {
+            [] => format::with_comments(program, db::lowered(&self.db, file).root(), self.text(file)),
+            _ => ir::print::program(program).text,
+        }
     }
 
     fn last_run(&self, file: File) -> Option<&RunReport> {

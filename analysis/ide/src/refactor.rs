@@ -112,6 +112,10 @@ impl Refactoring {
     }
 }
 
+pub(crate) fn renumber_tags(db: &dyn db::Db, file: File) -> Result<Vec<TextEdit>, Refusal> {
+    renumber::renumber(&Site::new(db, file, TextRange::default()))
+}
+
 impl Snapshot {
     /// What makes sense to offer at this cursor or selection. It may yet be refused.
     pub fn refactorings(&self, file: File, range: TextRange) -> Vec<Refactoring> {

@@ -1,4 +1,6 @@
-//! Representations and versions.
+//! Representations, and the forms that a file uses.
+
+use crate::{Construct, Constructs, Family, Release, Releases, Rule};
 
 /// Which constructs a program may use. The extension of a dump names it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -16,14 +18,13 @@ pub enum Rep {
 /// a representation apart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Form {
-    // These came between 0.25.27 and 0.25.32.
+    // These stand for a `Construct`, which says when each came.
     Provenance,
     AssertWithoutLocation,
     Splices,
     ArrayBeforePermutation,
     BitCastConversions,
     OperatorsAfterBody,
-    // These came between 0.25.32 and 0.27.1.
     NameSource,
     SingleEntryResult,
     PostLambda,
@@ -43,11 +44,15 @@ pub enum Form {
     Aliases,
 }
 
-/// The forms that a file was seen to use, and those of which it was seen to use the older variant.
+/// What a file was seen to use.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Dialect {
+    constructs: Constructs,
+    /// The forms that were seen, and those of which the older variant was, where no construct says so.
     new: u32,
     old: u32,
+    /// Overrides what the constructs point to.
+    release: Option<Release>,
 }
 
 impl Rep {
@@ -74,6 +79,17 @@ impl Rep {
         matches!(self, Rep::Soacs | Rep::Mc | Rep::Gpu)
     }
 
+    pub fn has(self, family: Family) -> bool {
+        match family {
+            Family::Core => true,
+            Family::Soac | Family::Derivative => self.has_soacs(),
+            Family::Kernel => self.is_gpu() || self.is_multicore(),
+            Family::Multicore => self.is_multicore(),
+            Family::Gpu => self.is_gpu(),
+            Family::Memory => self.has_memory(),
+        }
+    }
+
     pub fn is_gpu(self) -> bool {
         matches!(self, Rep::Gpu | Rep::GpuMem)
     }
@@ -87,39 +103,115 @@ impl Form {
     const fn bit(self) -> u32 {
         1 << self as u32
     }
+
+    /// The older variant and the newer.
+    fn constructs(self) -> (Option<Construct>, Option<Construct>) {
+        use Construct as C;
+        let (older, newer) = match self {
+            Form::AssertWithoutLocation => (C::AssertWithLocation, C::AssertWithoutLocation),
+            Form::Splices => (C::ReshapeToShape, C::Splices),
+            Form::ArrayBeforePermutation => (C::PermutationFirst, C::PermutationLast),
+            Form::BitCastConversions => (C::BitCastCalls, C::BitCastConversions),
+            Form::OperatorsAfterBody => (C::OperatorsBeforeBody, C::OperatorsAfterBody),
+            Form::SingleEntryResult => (C::ResultsInBraces, C::SingleResult),
+            Form::PostLambda => (C::NoLastLambda, C::LastLambda),
+            Form::ScanPostLambda => (C::ScanWithoutLambda, C::ScanWithLambda),
+            Form::DerivativeShape => (C::DerivativeWithoutShape, C::DerivativeWithShape),
+            Form::Provenance => return (None, Some(C::Provenance)),
+            Form::NameSource => return (None, Some(C::NameSource)),
+            Form::Aliases => return (None, Some(C::Aliases)),
+            Form::NoScatter => return (Some(C::Scatter), None),
+            Form::LenientChecks
+            | Form::Soac
+            | Form::MulticoreOp
+            | Form::GpuOp
+            | Form::Memory
+            | Form::DeviceMemory => {
+                return (None, None);
+            }
+        };
+        (Some(older), Some(newer))
+    }
+
+    fn is_in(self, release: Release) -> bool {
+        match self.constructs() {
+            (_, Some(newer)) => newer.releases().contains(release),
+            (Some(older), None) => !older.releases().contains(release),
+            (None, None) => {
+                self != Form::LenientChecks || !Rule::CertificateTypes.releases().contains(release)
+            }
+        }
+    }
 }
 
-const FIRST_CHANGES: u32 = Form::NameSource.bit() - 1;
-
 impl Dialect {
+    /// The same representation, in the forms of this release.
+    pub fn for_release(self, release: Release) -> Dialect {
+        let representation = [Form::Soac, Form::MulticoreOp, Form::GpuOp, Form::Memory, Form::DeviceMemory];
+        let new = self.new & representation.into_iter().map(Form::bit).sum::<u32>();
+        Dialect { new, release: Some(release), ..Dialect::default() }
+    }
+
     pub fn saw(&mut self, form: Form) {
-        self.new |= form.bit();
+        match form.constructs() {
+            (_, Some(newer)) => self.saw_construct(newer),
+            (_, None) => self.new |= form.bit(),
+        }
     }
 
     pub fn saw_older(&mut self, form: Form) {
-        self.old |= form.bit();
+        match form.constructs() {
+            (Some(older), _) => self.saw_construct(older),
+            (None, _) => self.old |= form.bit(),
+        }
+    }
+
+    pub fn saw_construct(&mut self, construct: Construct) {
+        self.constructs.insert(construct);
     }
 
     pub fn merge(&mut self, other: Dialect) {
+        self.constructs = self.constructs.union(other.constructs);
         self.new |= other.new;
         self.old |= other.old;
+        self.release = self.release.or(other.release);
     }
 
-    /// Whether the file's compiler reads this form. Where the file does not show it, its other forms
-    /// give the release, and without any sign it is the latest.
+    pub fn constructs(self) -> Constructs {
+        self.constructs
+    }
+
+    /// Those that have every form of the file.
+    pub fn releases(self) -> Releases {
+        self.constructs.releases()
+    }
+
+    /// The release that the file is most likely for. Without any sign, it is the latest.
+    pub fn release(self) -> Release {
+        // A form that is known to be lacking counts as a construct that ended when it came.
+        let mut signs = self.constructs;
+        for (form, sign) in
+            [(Form::NameSource, Construct::Scatter), (Form::Provenance, Construct::AssertWithLocation)]
+        {
+            if self.old & form.bit() != 0 {
+                signs.insert(sign);
+            }
+        }
+        self.release.unwrap_or_else(|| signs.likeliest_release())
+    }
+
+    /// Whether the file's compiler reads this form. Where the file does not show it, its [release](Dialect::release)
+    /// decides.
     pub fn has(self, form: Form) -> bool {
-        if (self.new | self.old) & form.bit() != 0 {
-            return self.new & form.bit() != 0;
-        }
-        if form.bit() & FIRST_CHANGES == 0 {
-            return self.old == 0;
-        }
-        self.old & FIRST_CHANGES == 0 && (self.old == 0 || self.new & (Form::Soac.bit() - 1) != 0)
+        let shows_older = || {
+            self.old & form.bit() != 0 || form.constructs().0.is_some_and(|it| self.constructs.contains(it))
+        };
+        self.shows(form) || (!shows_older() && form.is_in(self.release()))
     }
 
     /// Whether the file itself uses this form.
     pub fn shows(self, form: Form) -> bool {
-        self.new & form.bit() != 0
+        self.new & form.bit() != 0 || form.constructs().1.is_some_and(|it| self.constructs.contains(it))
     }
 
     /// The representation that the file's constructs point to.

@@ -4,7 +4,9 @@
 //! with the [`OwnerId`] of its statement makes a [`Place`]. Broken code has an IR too, with `Missing`
 //! in the gaps.
 
+mod aliasing;
 mod builder;
+mod deprecated;
 mod dialect;
 mod effects;
 mod entry;
@@ -12,6 +14,7 @@ mod exp;
 mod free;
 mod name;
 mod op;
+mod operation;
 pub mod prim;
 pub mod print;
 mod program;
@@ -21,9 +24,14 @@ pub mod traverse;
 mod type_of;
 mod types;
 
+pub use language::{Construct, Constructs, Family, Operation, Parameter, Release, Releases, Rule, Sort};
+
+pub use crate::aliasing::{Aliasing, Consumption};
 pub use crate::builder::{BuildError, Builder, Checks, OuterStatements};
+#[allow(deprecated)]
+pub use crate::deprecated::{aliased_operands, consumed_operands};
 pub use crate::dialect::{Dialect, Form, Rep};
-pub use crate::effects::{Consumption, aliased_operands, can_speculate, consumed_operands};
+pub use crate::effects::{ByStars, Effect, Risk, SignatureTable, Signatures, can_speculate};
 pub use crate::entry::*;
 pub use crate::exp::*;
 pub use crate::free::{count_statements, for_each_binder, for_each_name, for_each_statement, free_names};
@@ -31,7 +39,7 @@ pub use crate::name::{Name, Operand, OwnerId, Part, Place, Symbol, Tag, TagMap, 
 pub use crate::op::*;
 pub use crate::prim::{BinOp, Builtin, ConvOp, PrimType, Scalar, UnOp};
 pub use crate::program::*;
-pub use crate::rename::{Rename, rename_by};
+pub use crate::rename::{Rename, rename_by, retag};
 pub use crate::substitute::{Substitute, Substitution};
 pub use crate::type_of::{operand_type, type_of};
 pub use crate::types::*;

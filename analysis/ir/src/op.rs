@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::{Binding, Body, Lambda, Name, Operand, Part, Space, Symbol, Type};
+use crate::{Binding, Body, Lambda, Name, Operand, Operation, Part, Space, Symbol, Type};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
@@ -198,39 +198,13 @@ impl Operator {
 impl Op {
     /// The word that starts the operation.
     pub fn keyword(&self) -> &'static str {
-        match self {
-            Op::Soac(soac) => soac.keyword(),
-            Op::Derivative(Derivative { reverse: true, .. }) => "vjp",
-            Op::Derivative(_) => "jvp",
-            Op::WithVjp { .. } => "with_vjp",
-            Op::Kernel(kernel) => kernel.keyword(),
-            Op::Par { .. } => "par",
-            Op::Gpu { .. } => "gpu",
-            Op::Size(SizeOp::Get(..)) => "get_size",
-            Op::Size(SizeOp::GetMax(_)) => "get_size_max",
-            Op::Size(SizeOp::Compare(..)) => "cmp_size",
-            Op::Size(SizeOp::NumBlocks { .. }) => "calc_num_tblocks",
-            Op::Alloc { .. } => "alloc",
-            Op::EnsureDirect(_) => "ensure_direct",
-        }
+        keyword(self.operation())
     }
 }
 
 impl Soac {
     pub fn keyword(&self) -> &'static str {
-        match &self.kind {
-            SoacKind::Screma { post: Some(post), .. } if !post.is_identity() => "screma",
-            SoacKind::Screma { scans, reductions, .. } => match (scans.is_empty(), reductions.is_empty()) {
-                (true, true) => "map",
-                (true, false) => "redomap",
-                (false, true) => "scanomap",
-                (false, false) => "screma",
-            },
-            SoacKind::Hist(_) => "hist",
-            SoacKind::Scatter(_) => "scatter",
-            SoacKind::Stream { .. } => "streamSeq",
-            SoacKind::FlatMap => "flatmap",
-        }
+        keyword(self.operation())
     }
 
     /// The positions in the pattern of what the reductions yield.
@@ -243,12 +217,7 @@ impl Soac {
 
 impl Kernel {
     pub fn keyword(&self) -> &'static str {
-        match self.kind {
-            KernelKind::Map => "segmap",
-            KernelKind::Reduce(_) => "segred",
-            KernelKind::Scan(..) => "segscan",
-            KernelKind::Hist(_) => "seghist",
-        }
+        keyword(self.operation())
     }
 
     /// The sizes of all dimensions but the last.
@@ -284,4 +253,8 @@ impl SizeClass {
 
     /// The default of the tuning parameter in `calc_num_tblocks`.
     pub const DEFAULT_GRID_SIZE: i64 = 8;
+}
+
+fn keyword(operation: Operation) -> &'static str {
+    operation.keyword().expect("only core operations lack a keyword")
 }

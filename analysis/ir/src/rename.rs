@@ -3,7 +3,7 @@
 use std::convert::Infallible;
 
 use crate::traverse::{Mapper, Rebuild, Scope};
-use crate::{Binding, Body, Name, Substitute, Substitution, TagMap, TagSupply, Type};
+use crate::{Binding, Body, Name, Substitute, Substitution, Tag, TagMap, TagSupply, Type};
 
 pub trait Rename {
     /// Gives every binder a fresh tag, so that code can be copied. Free variables keep their tags. Returns the
@@ -23,6 +23,31 @@ impl<T: Rebuild + ?Sized> Rename for T {
 pub fn rename_by(node: &mut (impl Rebuild + ?Sized), substitution: &Substitution) {
     node.substitute(substitution);
     let Ok(()) = node.rebuild(&mut BinderSubstituter(substitution));
+}
+
+/// Changes the tag of every variable, and leaves each occurrence its spelling.
+pub fn retag(node: &mut (impl Rebuild + ?Sized), new_tag: &dyn Fn(Tag) -> Tag) {
+    let Ok(()) = node.rebuild(&mut Retagger(new_tag));
+}
+
+struct Retagger<'a>(&'a dyn Fn(Tag) -> Tag);
+
+impl Mapper for Retagger<'_> {
+    type Error = Infallible;
+
+    fn variable(&mut self, name: &mut Name) -> Result<(), Infallible> {
+        name.tag = self.0(name.tag);
+        Ok(())
+    }
+
+    fn binders(&mut self, binders: &mut [Binding]) -> Result<(), Infallible> {
+        binders.iter_mut().try_for_each(|binding| self.variable(&mut binding.name))?;
+        binders.rebuild(self)
+    }
+
+    fn body(&mut self, _: Scope<'_>, body: &mut Body) -> Result<(), Infallible> {
+        body.rebuild(self)
+    }
 }
 
 struct Renamer<'a> {

@@ -5,7 +5,10 @@
 
 use std::sync::{Arc, Mutex};
 
-use ir::{Dialect, Form, MAX_TAG, Name, Operand, OwnerId, Part, PrimType, Scalar, Symbol, Tag, Text};
+use ir::{
+    Construct, Constructs, Dialect, Form, MAX_TAG, Name, Operand, OwnerId, Part, PrimType, Scalar, Symbol,
+    Tag, Text,
+};
 use rustc_hash::FxHashMap;
 use syntax::SyntaxKind as K;
 use syntax::ast::Fields;
@@ -37,7 +40,9 @@ struct Frame {
     problems: Vec<(TextRange, String)>,
     child_has_problems: bool,
     has_syntax_error: bool,
+    /// Of the children too, unlike the next.
     dialect: Dialect,
+    constructs: Constructs,
 }
 
 impl Lowering {
@@ -75,7 +80,7 @@ impl Lowering {
         self.part(headline);
         let id = OwnerId::fresh();
         let (value, item) = lower(self, id);
-        let Frame { first_part, children, problems, child_has_problems, dialect, .. } =
+        let Frame { first_part, children, problems, child_has_problems, dialect, constructs, .. } =
             std::mem::replace(&mut self.frame, outer);
         let has_problems = child_has_problems || !problems.is_empty();
         let id_bounds = children.iter().fold((id, id), |(lowest, highest), (_, child)| {
@@ -91,6 +96,7 @@ impl Lowering {
             problems: problems.into(),
             has_problems,
             dialect,
+            constructs,
         });
         self.adopt(node, owner.clone());
         (value, owner)
@@ -114,16 +120,11 @@ impl Lowering {
         self.frame.dialect.saw(form);
     }
 
-    pub(crate) fn saw_older(&mut self, form: Form) {
-        self.frame.dialect.saw_older(form);
-    }
-
-    /// Records which variant of a form is here, unless a syntax error may have hidden the truth.
-    pub(crate) fn saw_either(&mut self, form: Form, is_newer: bool) {
-        match is_newer {
-            _ if self.frame.has_syntax_error => {}
-            true => self.saw(form),
-            false => self.saw_older(form),
+    /// Records it, unless a syntax error may have hidden the truth.
+    pub(crate) fn saw_construct(&mut self, construct: impl Into<Option<Construct>>) {
+        if let Some(construct) = construct.into().filter(|_| !self.frame.has_syntax_error) {
+            self.frame.dialect.saw_construct(construct);
+            self.frame.constructs.insert(construct);
         }
     }
 

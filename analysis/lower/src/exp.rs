@@ -1,6 +1,8 @@
-//! The expressions that every representation has.
+//! The lowering of each operation, and in full of those that every representation has.
 
-use ir::prim::{BuiltinKind, ConvKind};
+#![deny(clippy::wildcard_enum_match_arm)]
+
+use ir::prim::ConvKind;
 use ir::*;
 use syntax::SyntaxKind as K;
 use syntax::ast::Fields;
@@ -11,64 +13,121 @@ use crate::context::{Lowering, group};
 impl Lowering {
     /// `None` when too much is missing for the expression to mean anything.
     pub(crate) fn exp(&mut self, node: Node<'_>) -> Option<Exp> {
+        use Operation as O;
         let fields = &mut Fields::of(node);
         let word = fields.token(K::OpName).or_else(|| fields.token(K::Keyword));
-        let text = word.map_or("", Token::text);
-        Some(match node.kind() {
-            K::OperandExp => Exp::Operand(self.operand(fields)),
-            K::UnOpExp => Exp::Un(
+        let operation = operation(node.kind(), word)?;
+        self.saw_construct(operation.construct());
+        self.saw_family(operation.family());
+        Some(match operation {
+            O::Value => Exp::Operand(self.operand(fields)),
+            O::Unary => Exp::Un(
                 self.known(word?, "an operation on one value", UnOp::from_name)?,
                 self.operand(fields),
             ),
-            K::BinOpExp => {
+            O::Binary => {
                 let op = self.known(word?, "an operation on two values", BinOp::from_name)?;
                 Exp::Bin(op, self.operand(fields), self.operand(fields))
             }
-            K::ConvOpExp => self.conversion(word?, fields)?,
-            K::OpaqueExp => Exp::Opaque(self.operand(fields)),
-            K::TraceExp => Exp::Trace(self.string(fields)?, self.operand(fields)),
-            K::CopyExp => Exp::Replicate(Vec::new(), self.operand(fields)),
-            K::AssertExp => Exp::Assert(Box::new(self.assert(fields))),
-            K::UserParamExp => Exp::UserParam(self.label(fields)?, self.operand(fields)),
-            K::ArrayExp => Exp::Array { elements: self.operands(fields), row: self.ty(fields)? },
-            K::IotaExp => {
-                let [count, start, step] = self.tuple(fields)?;
-                Exp::Iota { count, start, step, ty: PrimType::from_name(&text.replace("ota", ""))? }
-            }
-            K::ReplicateExp => Exp::Replicate(self.shape(fields), self.operand(fields)),
-            K::ScratchExp => Exp::Scratch(self.prim_type(fields)?, self.all(fields, Self::opt_operand)),
-            K::IndexingExp => match self.variable(fields)? {
+            O::Conversion => self.conversion(word?, fields)?,
+            O::Opaque => Exp::Opaque(self.operand(fields)),
+            O::Trace => Exp::Trace(self.string(fields)?, self.operand(fields)),
+            O::Copy => Exp::Replicate(Vec::new(), self.operand(fields)),
+            O::Assert => Exp::Assert(Box::new(self.assert(fields))),
+            O::UserParam => Exp::UserParam(self.label(fields)?, self.operand(fields)),
+            O::ArrayLiteral => Exp::Array { elements: self.operands(fields), row: self.ty(fields)? },
+            O::Iota8 => self.iota(PrimType::I8, fields)?,
+            O::Iota16 => self.iota(PrimType::I16, fields)?,
+            O::Iota32 => self.iota(PrimType::I32, fields)?,
+            O::Iota64 => self.iota(PrimType::I64, fields)?,
+            O::Replicate => Exp::Replicate(self.shape(fields), self.operand(fields)),
+            O::Scratch => Exp::Scratch(self.prim_type(fields)?, self.all(fields, Self::opt_operand)),
+            O::Index | O::FlatIndex => match self.variable(fields)? {
                 array if fields.at(K::Group) => Exp::FlatIndex(array, self.flat_slice(fields)?),
                 array => Exp::Index(array, self.slice(fields)?),
             },
-            K::UpdateExp => self.update(fields)?,
-            K::ReshapeExp => self.reshape(text, fields)?,
-            K::PermuteExp => {
-                let before = self.variable(fields);
-                self.saw_either(Form::ArrayBeforePermutation, before.is_some());
-                let (order, part) = self.list_with_part(fields, Self::int);
-                let make = if text == "manifest" { Exp::Manifest } else { Exp::Rearrange };
-                make(before.or_else(|| self.variable(fields))?, Permutation { order, part })
-            }
-            K::ConcatExp => Exp::Concat {
+            O::Update | O::FlatUpdate => self.update(fields)?,
+            O::Reshape => self.reshape(ReshapeKind::Arbitrary, fields)?,
+            O::Coerce => self.reshape(ReshapeKind::Coerce, fields)?,
+            O::Rearrange => self.permutation(Exp::Rearrange, fields)?,
+            O::Manifest => self.permutation(Exp::Manifest, fields)?,
+            O::Concat => Exp::Concat {
                 dimension: self.int(fields)?,
                 size: self.operand(fields),
                 arrays: self.all(fields, Self::variable),
             },
-            K::UpdateAccExp => {
+            O::UpdateAcc | O::UpdateAccUnsafe => {
                 let (acc, indices, values) =
                     (self.variable(fields)?, self.operands(fields), self.operands(fields));
-                Exp::UpdateAcc { acc, indices, values, safe: text == "update_acc" }
+                Exp::UpdateAcc { acc, indices, values, safe: operation == O::UpdateAcc }
             }
-            K::ApplyExp => Exp::Apply(Box::new(self.apply(fields)?)),
-            K::IfExp | K::MatchExp => Exp::Match(Box::new(self.match_(node.kind(), fields))),
-            K::LoopExp => Exp::Loop(Box::new(self.loop_(fields))),
-            K::WithAccExp => Exp::WithAcc(Box::new(WithAcc {
+            O::Apply => Exp::Apply(Box::new(self.apply(fields)?)),
+            O::If | O::Match => Exp::Match(Box::new(self.match_(node.kind(), fields))),
+            O::Loop => Exp::Loop(Box::new(self.loop_(fields))),
+            O::WithAcc => Exp::WithAcc(Box::new(WithAcc {
                 inputs: self.list(fields, Self::acc_input),
                 lambda: self.lambda(fields),
             })),
-            kind => self.op(kind, text, fields)?.into(),
+            O::Map | O::Redomap | O::Scanomap | O::Screma => self.screma(operation, fields),
+            O::Hist => self.soac(fields, |this, fields| SoacKind::Hist(this.list(fields, Self::histogram))),
+            O::Scatter => {
+                self.soac(fields, |this, fields| SoacKind::Scatter(this.all(fields, Self::destination)))
+            }
+            O::Stream => self.soac(fields, |this, fields| SoacKind::Stream { inits: this.operands(fields) }),
+            O::FlatMap => self.soac(fields, |_, _| SoacKind::FlatMap),
+            O::Vjp | O::Jvp => Op::Derivative(self.derivative(operation, fields)).into(),
+            O::WithVjp => {
+                let (args, lambda, adjoint) =
+                    (self.operands(fields), self.lambda(fields), self.lambda(fields));
+                Op::WithVjp { args, lambda, adjoint }.into()
+            }
+            O::SegMap | O::SegRed | O::SegScan | O::SegHist => {
+                Op::Kernel(self.kernel(operation, fields)?).into()
+            }
+            O::Par => {
+                Op::Par { parallel: self.nested_kernel(fields)?, sequential: self.nested_kernel(fields)? }
+                    .into()
+            }
+            O::Gpu => Op::Gpu { returns: self.list(fields, Self::ty), body: self.body(fields) }.into(),
+            O::GetSize => Op::Size(SizeOp::Get(self.label(fields)?, self.size_class(fields)?)).into(),
+            O::GetSizeMax => Op::Size(SizeOp::GetMax(self.size_class(fields)?)).into(),
+            O::CmpSize => {
+                Op::Size(SizeOp::Compare(self.label(fields)?, self.size_class(fields)?, self.operand(fields)))
+                    .into()
+            }
+            O::CalcNumBlocks => {
+                let (width, max, block_size) =
+                    (self.operand(fields), self.label(fields)?, self.operand(fields));
+                Op::Size(SizeOp::NumBlocks { width, max, block_size }).into()
+            }
+            O::Alloc => Op::Alloc { bytes: self.operand(fields), space: self.space(fields) }.into(),
+            O::EnsureDirect => Op::EnsureDirect(self.variable(fields)?).into(),
         })
+    }
+
+    /// A kernel's level tells which representation it is from.
+    fn saw_family(&mut self, family: Family) {
+        match family {
+            Family::Core | Family::Derivative | Family::Kernel | Family::Multicore => {}
+            Family::Soac => self.saw(Form::Soac),
+            Family::Gpu => self.saw(Form::GpuOp),
+            Family::Memory => self.saw(Form::Memory),
+        }
+    }
+
+    fn iota(&mut self, ty: PrimType, fields: &mut Fields<'_>) -> Option<Exp> {
+        self.tuple(fields).map(|[count, start, step]| Exp::Iota { count, start, step, ty })
+    }
+
+    fn permutation(&mut self, make: fn(Name, Permutation) -> Exp, fields: &mut Fields<'_>) -> Option<Exp> {
+        let before = self.variable(fields);
+        self.saw_construct(if before.is_some() {
+            Construct::PermutationLast
+        } else {
+            Construct::PermutationFirst
+        });
+        let (order, part) = self.list_with_part(fields, Self::int);
+        Some(make(before.or_else(|| self.variable(fields))?, Permutation { order, part }))
     }
 
     fn conversion(&mut self, word: Token<'_>, fields: &mut Fields<'_>) -> Option<Exp> {
@@ -83,9 +142,7 @@ impl Lowering {
             self.known(from, &what("from"), |_| read(from).filter(|&ty| kind.accepts(ty)))?;
             return self.known(to, &format!("{} from `{}`", what("to"), from.text()), |_| None);
         };
-        if matches!(kind, ConvKind::FpToBits | ConvKind::BitsToFp) {
-            self.saw(Form::BitCastConversions);
-        }
+        self.saw_construct(op.construct());
         Some(Exp::Conv(op, value))
     }
 
@@ -96,7 +153,11 @@ impl Lowering {
             None => this.string(fields).map(MessagePart::Text),
         });
         let location = self.string(fields);
-        self.saw_either(Form::AssertWithoutLocation, location.is_none());
+        self.saw_construct(if location.is_none() {
+            Construct::AssertWithoutLocation
+        } else {
+            Construct::AssertWithLocation
+        });
         Assert { condition, message, location }
     }
 
@@ -128,13 +189,12 @@ impl Lowering {
         })
     }
 
-    fn reshape(&mut self, word: &str, fields: &mut Fields<'_>) -> Option<Exp> {
+    fn reshape(&mut self, without_splices: ReshapeKind, fields: &mut Fields<'_>) -> Option<Exp> {
         let before = self.variable(fields);
-        self.saw_either(Form::Splices, before.is_some());
+        self.saw_construct(if before.is_some() { Construct::Splices } else { Construct::ReshapeToShape });
         let kind = match before {
             Some(_) => ReshapeKind::Splices(self.list(fields, Self::splice)),
-            None if word == "coerce" => ReshapeKind::Coerce,
-            None => ReshapeKind::Arbitrary,
+            None => without_splices,
         };
         let shape_part = self.part(fields.clone().next()?.range());
         let shape = self.shape(fields);
@@ -155,11 +215,7 @@ impl Lowering {
     fn apply(&mut self, fields: &mut Fields<'_>) -> Option<Apply> {
         let safe = !fields.keyword("<unsafe>");
         let name = fields.token(K::FunName)?;
-        let is_bit_cast =
-            |builtin: Builtin| matches!(builtin.kind, BuiltinKind::ToBits | BuiltinKind::FromBits);
-        if Builtin::from_name(name.text()).is_some_and(is_bit_cast) {
-            self.saw_older(Form::BitCastConversions);
-        }
+        self.saw_construct(Builtin::from_name(name.text()).and_then(Builtin::construct));
         let (args, args_part) = self.list_with_part(fields, |this, fields| {
             let starred = fields.keyword("*");
             Some(Argument { value: this.opt_operand(fields)?, starred })
@@ -224,5 +280,20 @@ impl Lowering {
             arrays: self.variables(fields),
             operator: self.lambda_then_neutral(fields),
         })
+    }
+}
+
+/// Whether an index or an update is flat shows only in its slice.
+#[expect(clippy::wildcard_enum_match_arm, reason = "every other expression starts with its keyword")]
+fn operation(kind: K, word: Option<Token<'_>>) -> Option<Operation> {
+    match kind {
+        K::OperandExp => Some(Operation::Value),
+        K::UnOpExp => Some(Operation::Unary),
+        K::BinOpExp => Some(Operation::Binary),
+        K::ConvOpExp => Some(Operation::Conversion),
+        K::ArrayExp => Some(Operation::ArrayLiteral),
+        K::IndexingExp => Some(Operation::Index),
+        K::UpdateExp => Some(Operation::Update),
+        _ => Operation::from_keyword(word?.text()),
     }
 }

@@ -39,8 +39,8 @@ impl Lowering {
     }
 
     fn name_source(&mut self, node: Node<'_>) -> Option<NameSource> {
-        self.saw(Form::NameSource);
         self.item(node, |this, id| {
+            this.saw_construct(Construct::NameSource);
             let mut fields = Fields::of(node);
             fields.keyword("name_source");
             let part = this.part(node.child_token(K::Int)?.range());
@@ -67,7 +67,10 @@ impl Lowering {
                     variants: self.all(members, Self::variant),
                 }
             }
-            Some("opaque") => OpaqueType::Blob(self.list(fields, Self::entry_type)),
+            Some("opaque") => {
+                self.saw_construct(Construct::OpaqueBlob);
+                OpaqueType::Blob(self.list(fields, Self::entry_type))
+            }
             Some("array") => {
                 let (rank, element) = (self.int(fields)?, self.opaque_name(fields)?);
                 OpaqueType::Array { rank, element, values: self.list(fields, Self::entry_type) }
@@ -126,13 +129,19 @@ impl Lowering {
         let name = self.string(fields)?;
         let params = self.list(fields, Self::field);
         let results_in_braces = fields.at(K::List);
-        self.saw_either(Form::SingleEntryResult, !results_in_braces);
+        self.saw_construct(if results_in_braces {
+            Construct::ResultsInBraces
+        } else {
+            Construct::SingleResult
+        });
         let results = if results_in_braces {
             self.list(fields, Self::entry_type)
         } else {
             self.all(fields, Self::entry_type)
         };
-        Some(EntryPoint { name, part, params, results, results_in_braces, doc: self.string(fields) })
+        let doc = self.string(fields);
+        self.saw_construct(doc.as_ref().map(|_| Construct::EntryDocumentation));
+        Some(EntryPoint { name, part, params, results, results_in_braces, doc })
     }
 
     pub(crate) fn function(&mut self, def: FunctionDef<'_>) -> Arc<Function> {

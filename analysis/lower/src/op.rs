@@ -7,76 +7,46 @@ use syntax::ast::Fields;
 use crate::context::{Lowering, group};
 
 impl Lowering {
-    /// `word` is the name of the operation, which `fields` is already past.
-    pub(crate) fn op(&mut self, kind: K, word: &str, fields: &mut Fields<'_>) -> Option<Op> {
-        Some(match kind {
-            K::DerivativeExp => {
-                let shape = fields.at(K::Shape).then(|| self.shape(fields));
-                self.saw_either(Form::DerivativeShape, shape.is_some());
-                let (args, seeds) = (self.operands(fields), self.operands(fields));
-                Op::Derivative(Derivative {
-                    reverse: word == "vjp",
-                    shape,
-                    args,
-                    seeds,
-                    lambda: self.lambda(fields),
-                })
-            }
-            K::WithVjpExp => Op::WithVjp {
-                args: self.operands(fields),
-                lambda: self.lambda(fields),
-                adjoint: self.lambda(fields),
-            },
-            K::SegExp => Op::Kernel(self.kernel(word, fields)?),
-            K::ParExp => {
-                Op::Par { parallel: self.nested_kernel(fields)?, sequential: self.nested_kernel(fields)? }
-            }
-            K::GpuExp => {
-                self.saw(Form::GpuOp);
-                Op::Gpu { returns: self.list(fields, Self::ty), body: self.body(fields) }
-            }
-            K::SizeExp => Op::Size(self.size_op(word, fields)?),
-            K::AllocExp => {
-                self.saw(Form::Memory);
-                Op::Alloc { bytes: self.operand(fields), space: self.space(fields) }
-            }
-            K::EnsureDirectExp => Op::EnsureDirect(self.variable(fields)?),
-            _ => Op::Soac(self.soac(kind, word, fields)),
-        })
+    pub(crate) fn derivative(&mut self, operation: Operation, fields: &mut Fields<'_>) -> Derivative {
+        let shape = fields.at(K::Shape).then(|| self.shape(fields));
+        self.saw_construct(if shape.is_some() {
+            Construct::DerivativeWithShape
+        } else {
+            Construct::DerivativeWithoutShape
+        });
+        let (args, seeds) = (self.operands(fields), self.operands(fields));
+        Derivative { reverse: operation == Operation::Vjp, shape, args, seeds, lambda: self.lambda(fields) }
     }
 
-    fn soac(&mut self, kind: K, word: &str, fields: &mut Fields<'_>) -> Soac {
-        self.saw(Form::Soac);
-        let (width, arrays) = (self.operand(fields), self.variables(fields));
-        let kind = match kind {
-            K::HistExp => SoacKind::Hist(self.list(fields, Self::histogram)),
-            K::StreamExp => SoacKind::Stream { inits: self.operands(fields) },
-            K::FlatMapExp => SoacKind::FlatMap,
-            K::ScatterExp => {
-                self.saw_older(Form::NoScatter);
-                SoacKind::Scatter(self.all(fields, |this, fields| {
-                    let dest = &mut group(fields)?;
-                    Some(ScatterDest {
-                        shape: this.shape(dest),
-                        writes: this.int(dest)?,
-                        array: this.variable(dest)?,
-                    })
-                }))
-            }
-            _ => return Soac { width, arrays, lambda: self.lambda(fields), kind: self.screma(word, fields) },
-        };
-        Soac { width, arrays, lambda: self.lambda(fields), kind }
+    /// One whose lambda comes last. `kind` reads what stands between that and the arrays.
+    pub(crate) fn soac(
+        &mut self,
+        fields: &mut Fields<'_>,
+        kind: fn(&mut Self, &mut Fields<'_>) -> SoacKind,
+    ) -> Exp {
+        let (width, arrays, kind) = (self.operand(fields), self.variables(fields), kind(self, fields));
+        Op::Soac(Soac { width, arrays, lambda: self.lambda(fields), kind }).into()
     }
 
-    fn screma(&mut self, word: &str, fields: &mut Fields<'_>) -> SoacKind {
-        let [scans, reductions] = ["scanomap", "redomap"].map(|alone| {
+    pub(crate) fn destination(&mut self, fields: &mut Fields<'_>) -> Option<ScatterDest> {
+        let dest = &mut group(fields)?;
+        Some(ScatterDest { shape: self.shape(dest), writes: self.int(dest)?, array: self.variable(dest)? })
+    }
+
+    pub(crate) fn screma(&mut self, operation: Operation, fields: &mut Fields<'_>) -> Exp {
+        let (width, arrays, lambda) = (self.operand(fields), self.variables(fields), self.lambda(fields));
+        let [scans, reductions] = [Operation::Scanomap, Operation::Redomap].map(|alone| {
             let operator =
                 |this: &mut Self, fields: &mut Fields<'_>| this.lambda_then_neutral(&mut group(fields)?);
-            if word == alone || word == "screma" { self.list(fields, operator) } else { Vec::new() }
+            if [alone, Operation::Screma].contains(&operation) {
+                self.list(fields, operator)
+            } else {
+                Vec::new()
+            }
         });
         let post = self.opt_lambda(fields);
-        self.saw_either(Form::PostLambda, post.is_some());
-        SoacKind::Screma { scans, reductions, post }
+        self.saw_construct(if post.is_some() { Construct::LastLambda } else { Construct::NoLastLambda });
+        Op::Soac(Soac { width, arrays, lambda, kind: SoacKind::Screma { scans, reductions, post } }).into()
     }
 
     pub(crate) fn lambda_then_neutral(&mut self, fields: &mut Fields<'_>) -> Option<Operator> {
@@ -92,20 +62,20 @@ impl Lowering {
         Operator { lambda: self.lambda(fields), neutral, neutral_part, commutative, shape }
     }
 
-    fn histogram(&mut self, fields: &mut Fields<'_>) -> Option<Histogram> {
+    pub(crate) fn histogram(&mut self, fields: &mut Fields<'_>) -> Option<Histogram> {
         let fields = &mut group(fields)?;
         let (shape, race_factor, dests) = (self.shape(fields), self.operand(fields), self.variables(fields));
         Some(Histogram { shape, race_factor, dests, operator: self.neutral_then_lambda(fields) })
     }
 
-    fn nested_kernel(&mut self, fields: &mut Fields<'_>) -> Option<Box<Kernel>> {
+    pub(crate) fn nested_kernel(&mut self, fields: &mut Fields<'_>) -> Option<Box<Kernel>> {
         fields.keyword("seq");
         let fields = &mut Fields::of(fields.node(K::SegExp)?);
         let word = fields.token(K::OpName)?;
-        self.kernel(word.text(), fields).map(Box::new)
+        self.kernel(Operation::from_keyword(word.text())?, fields).map(Box::new)
     }
 
-    fn kernel(&mut self, word: &str, fields: &mut Fields<'_>) -> Option<Kernel> {
+    pub(crate) fn kernel(&mut self, operation: Operation, fields: &mut Fields<'_>) -> Option<Kernel> {
         let level = self.level(fields)?;
         let index = |this: &mut Self, fields: &mut Fields<'_>| {
             Some(Binding { ty: Type::I64, ..this.binding(fields)? })
@@ -116,28 +86,39 @@ impl Lowering {
             .unzip();
         let flat_index = index(self, fields)?;
         let operators_first = fields.clone().take_while(|field| field.kind() == K::List).count() > 1;
-        let early_kind = operators_first.then(|| self.kernel_kind(word, fields));
+        let early_kind = operators_first.then(|| self.kernel_kind(operation, fields));
         let (returns, returns_part) = self.list_with_part(fields, Self::ty);
         let body = self.body(fields);
-        let mut kind = early_kind.unwrap_or_else(|| self.kernel_kind(word, fields));
-        if word != "segmap" {
-            self.saw_either(Form::OperatorsAfterBody, !operators_first);
+        let mut kind = early_kind.unwrap_or_else(|| self.kernel_kind(operation, fields));
+        if operation != Operation::SegMap {
+            self.saw_construct(if operators_first {
+                Construct::OperatorsBeforeBody
+            } else {
+                Construct::OperatorsAfterBody
+            });
         }
         if let KernelKind::Scan(_, post) = &mut kind {
             *post = self.opt_lambda(fields);
-            self.saw_either(Form::ScanPostLambda, post.is_some());
+            self.saw_construct(if post.is_some() {
+                Construct::ScanWithLambda
+            } else {
+                Construct::ScanWithoutLambda
+            });
         }
         Some(Kernel { level, indices, sizes, flat_index, returns, returns_part, body, kind })
     }
 
-    fn kernel_kind(&mut self, word: &str, fields: &mut Fields<'_>) -> KernelKind {
+    fn kernel_kind(&mut self, operation: Operation, fields: &mut Fields<'_>) -> KernelKind {
         let operator =
             |this: &mut Self, fields: &mut Fields<'_>| Some(this.neutral_then_lambda(&mut group(fields)?));
-        match word {
-            "segred" => KernelKind::Reduce(self.list(fields, operator)),
-            "segscan" => KernelKind::Scan(self.list(fields, operator), None),
-            "seghist" => KernelKind::Hist(self.list(fields, Self::histogram)),
-            _ => KernelKind::Map,
+        match operation {
+            Operation::SegRed => KernelKind::Reduce(self.list(fields, operator)),
+            Operation::SegScan => KernelKind::Scan(self.list(fields, operator), None),
+            Operation::SegHist => KernelKind::Hist(self.list(fields, Self::histogram)),
+            _ => {
+                assert_eq!(operation, Operation::SegMap, "every kernel has its arm");
+                KernelKind::Map
+            }
         }
     }
 
@@ -167,26 +148,13 @@ impl Lowering {
         Some(Level { kind, virtualisation, grid, part: self.part(node.range()) })
     }
 
-    fn size_op(&mut self, word: &str, fields: &mut Fields<'_>) -> Option<SizeOp> {
-        self.saw(Form::GpuOp);
-        Some(match word {
-            "get_size" => SizeOp::Get(self.label(fields)?, self.size_class(fields)?),
-            "get_size_max" => SizeOp::GetMax(self.size_class(fields)?),
-            "cmp_size" => {
-                SizeOp::Compare(self.label(fields)?, self.size_class(fields)?, self.operand(fields))
-            }
-            _ => SizeOp::NumBlocks {
-                width: self.operand(fields),
-                max: self.label(fields)?,
-                block_size: self.operand(fields),
-            },
-        })
-    }
-
-    fn size_class(&mut self, fields: &mut Fields<'_>) -> Option<SizeClass> {
+    pub(crate) fn size_class(&mut self, fields: &mut Fields<'_>) -> Option<SizeClass> {
         let fields = &mut group(fields)?;
         Some(match fields.token(K::Keyword)?.text() {
-            "bespoke" => SizeClass::Bespoke(self.label(fields)?, self.int(fields)?),
+            "bespoke" => {
+                self.saw_construct(Construct::BespokeSize);
+                SizeClass::Bespoke(self.label(fields)?, self.int(fields)?)
+            }
             "threshold" => {
                 let default = if fields.keyword("def") { None } else { self.int(fields) };
                 SizeClass::Threshold { default, path: self.all(fields, Self::label) }

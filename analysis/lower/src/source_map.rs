@@ -4,7 +4,7 @@
 
 use std::sync::Arc;
 
-use ir::{Dialect, Function, OwnerId, Part, Place, Stm};
+use ir::{Construct, Constructs, Dialect, Function, OwnerId, Part, Place, Stm};
 use rustc_hash::FxHashMap;
 use syntax::{GreenNode, Node, TextRange, TextSize};
 
@@ -24,6 +24,8 @@ pub struct Owner {
     /// These two cover the children as well.
     pub(crate) has_problems: bool,
     pub(crate) dialect: Dialect,
+    /// Without those of the children.
+    pub(crate) constructs: Constructs,
 }
 
 pub(crate) enum Item {
@@ -133,6 +135,18 @@ impl<'a> Located<'a> {
 
     pub fn range_of(self, place: Place) -> Option<TextRange> {
         self.find_all([place.owner]).get(&place.owner).map(|located| located.part(place.part))
+    }
+
+    /// The statements and items at or below this that use the construct, in the order of the text.
+    pub fn users_of(self, construct: Construct) -> impl Iterator<Item = Located<'a>> {
+        let mut stack = vec![self];
+        let candidates = std::iter::from_fn(move || {
+            let next = stack.pop()?;
+            stack
+                .extend(next.children().rev().filter(|it| it.owner.dialect.constructs().contains(construct)));
+            Some(next)
+        });
+        candidates.filter(move |it| it.owner.constructs.contains(construct))
     }
 
     /// Text at or below this that parses but means nothing, with a message for each.

@@ -48,7 +48,7 @@ impl Lowering {
     }
 
     fn provenance(&mut self, token: Token<'_>) -> Arc<str> {
-        self.saw(Form::Provenance);
+        self.saw_construct(Construct::Provenance);
         if !ends_in_location(unquoted(token)) {
             self.problem(
                 token.range(),
@@ -66,7 +66,7 @@ impl Lowering {
             let attrs = self.all(fields, Self::attr);
             if let Some(name) = self.variable(fields) {
                 let aliases = fields.at(K::List).then(|| {
-                    self.saw(Form::Aliases);
+                    self.saw_construct(Construct::Aliases);
                     self.variables(fields).into()
                 });
                 return Some(Binding { name, ty: self.ty(fields).unwrap_or(Type::MISSING), attrs, aliases });
@@ -114,7 +114,7 @@ impl Lowering {
         };
         let value = self.operand(fields);
         if fields.keyword("with") {
-            self.saw_older(Form::NoScatter);
+            self.saw_construct(Construct::KernelWrites);
             kind = ResultKind::Write(
                 self.list(fields, |this, fields| Some((this.slice(fields)?, this.operand(fields)))),
             );

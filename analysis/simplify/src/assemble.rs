@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use ir::*;
 
+use crate::job::Source;
 use crate::kept::Kept;
-use crate::{Origins, Parts, lifted};
+use crate::{Origins, Parts, lifted, normal_form};
 
 /// The entry points and all that they still need. A program without entry points keeps everything.
 pub fn assemble(parts: &dyn Parts) -> (Program, Origins) {
@@ -30,7 +31,11 @@ pub fn assemble(parts: &dyn Parts) -> (Program, Origins) {
     program.functions.retain(|function| kept.keeps_function(function.name()));
     for function in &mut program.functions {
         let Some(optimised) = kept.optimised(function.name()) else {
-            forget_aliases(Arc::make_mut(function), program.dialect);
+            let mut builder = Builder::empty(TagSupply::starting_at(constants.next_tag), program.dialect);
+            let mut as_written =
+                Source::new(parts, function.name()).prepared(program.dialect, Some(constants.as_constants()));
+            normal_form::leave(&mut builder, &mut as_written.body);
+            (*function, next_tag) = (Arc::new(as_written), next_tag.max(builder.tags.next_tag()));
             continue;
         };
         origins.add(optimised);

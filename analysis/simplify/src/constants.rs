@@ -17,11 +17,12 @@ pub(crate) struct Constants {
 }
 
 impl Constants {
-    pub(crate) fn new(body: &Body, values: Substitution) -> Constants {
+    pub(crate) fn new(body: &Body, values: Substitution, aliasing: &Aliasing) -> Constants {
         let places = body.stms.iter().enumerate().flat_map(|(position, stm)| {
             stm.pattern.iter().enumerate().map(move |(slot, binding)| (binding.name.tag, (position, slot)))
         });
-        let (places, consumed): (TagMap<_>, _) = (places.collect(), Consumption::of(body).with_aliases(body));
+        let (places, consumed): (TagMap<_>, _) =
+            (places.collect(), aliasing.with_views(aliasing.consumption()));
         Constants {
             stms: body.stms.clone(),
             tags: Arc::new(places.keys().copied().collect()),

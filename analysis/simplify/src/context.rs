@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use ir::{Body, Builder, Consumption, Name, Rep, Signature, Stm, TagSupply};
+use ir::{Aliasing, Body, Builder, Name, Rep, Signature, Stm, TagSupply};
 
 use crate::constants::Constants;
 use crate::lifted::Lifted;
@@ -81,10 +81,8 @@ impl<'a> Context<'a> {
             self.builder.tags = TagSupply::starting_at(self.builder.tags.next_tag().max(callee.next_tag));
         }
     }
-}
 
-/// The arrays of a function, or of the constants, that must not gain an alias: those that are consumed, and
-/// the results. A function's type may promise that these alias nothing, and it may return any constant.
-pub(crate) fn needing_own_memory(body: &Body) -> Consumption {
-    Consumption::with_results(body, |_| true)
+    pub(crate) fn aliasing(&self, body: &Body) -> Aliasing {
+        Aliasing::of(body, self.job)
+    }
 }

@@ -42,7 +42,7 @@ pub(crate) fn run(cx: &mut Context<'_>, body: &mut Body) -> bool {
         return false;
     }
     let is_constants = cx.signature.is_none();
-    fuse_body(cx, &Aliases::of(body), body, is_constants)
+    fuse_body(cx, &Aliases::new(&cx.aliasing(body)), body, is_constants)
 }
 
 /// Goes from the outside in, since merging two lambdas brings their SOACs together.

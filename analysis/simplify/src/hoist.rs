@@ -8,7 +8,7 @@ use std::sync::Arc;
 use ir::traverse::{BodyKind, for_each_body, map_bodies};
 use ir::*;
 
-use crate::context::{Context, needing_own_memory};
+use crate::context::Context;
 
 /// A branch of at most so many cheap statements is emptied. What it computes can then be shared, and
 /// the branch may become one operation.
@@ -21,7 +21,8 @@ pub(crate) fn run(cx: &mut Context<'_>, body: &mut Body) -> bool {
     }
     // Where an array is made matters once it has a place, and on a GPU.
     let moves_arrays = !cx.has_memory() && !cx.rep.is_gpu();
-    let owned = moves_arrays.then(|| needing_own_memory(body).with_aliases(body));
+    let aliasing = moves_arrays.then(|| cx.aliasing(body));
+    let owned = aliasing.map(|it| it.with_views(it.consumption_with(body.values())));
     let mut hoister = Hoister { cx, owned, depths: TagMap::default(), frames: Vec::new(), changed: false };
     hoister.body(BodyKind::Function, body);
     hoister.changed
@@ -112,13 +113,10 @@ fn is_total(stm: &Stm) -> bool {
         for_each_body(&stm.exp, |_, body| all = all && body.stms.iter().all(|stm| is_total(stm)));
         all
     };
-    match (&stm.exp, stm.exp.as_soac()) {
-        _ if stm.pattern.iter().any(|binding| binding.ty.is_acc()) => false,
-        (Exp::Array { .. }, _) => true,
-        (Exp::Match(_), _) => bodies_are_total(),
-        (_, Some(Soac { arrays, kind: SoacKind::Screma { .. }, .. })) => {
-            !arrays.is_empty() && bodies_are_total()
-        }
-        (exp, _) => can_speculate(exp),
-    }
+    let is_total = || match stm.exp.risk() {
+        Risk::None | Risk::Time => true,
+        Risk::OfBodies => bodies_are_total(),
+        Risk::Failure => false,
+    };
+    !stm.pattern.iter().any(|binding| binding.ty.is_acc()) && is_total()
 }

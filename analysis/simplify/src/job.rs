@@ -131,6 +131,12 @@ impl Job {
     }
 }
 
+impl Signatures for Job {
+    fn consumes(&self, function: Symbol, param: usize) -> Option<bool> {
+        self.callees.get(&function)?.role.consumes.get(param).copied()
+    }
+}
+
 impl Source {
     pub(crate) fn new(parts: &dyn Parts, function: Symbol) -> Source {
         let (function, outline) = parts.source(function);

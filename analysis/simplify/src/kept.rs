@@ -102,11 +102,10 @@ impl<'a> Kept<'a> {
     fn visit(&mut self, function: Symbol) {
         self.parts.cancel();
         optimise_prerequisites(self.parts, function, &mut self.prepared);
-        let outline = match self.optimised(function) {
-            Some(optimised) => optimised.outline(&|| self.parts.cancel()),
-            None => self.parts.source(function).1,
-        };
-        self.known.add(self.constants, outline);
+        match self.optimised(function) {
+            Some(optimised) => self.known.add(self.constants, optimised.outline(&|| self.parts.cancel())),
+            None => self.known.add_source(self.constants, function),
+        }
     }
 
     /// A pass can look through a constant to those that it is made from, but can find no others.
@@ -114,13 +113,8 @@ impl<'a> Kept<'a> {
         self.possible.get_or_init(|| {
             let functions = self.known.pending.iter().copied().collect();
             let mut possible = Reach { functions, ..self.known.clone() };
-            let values = &self.constants.as_constants().values;
             while let Some(function) = possible.pending.pop() {
-                let outline = self.parts.source(function).1;
-                let replaced =
-                    outline.constants.iter().filter_map(|tag| Some(values.get(tag)?.as_var()?.tag));
-                possible.add_constants(self.constants, replaced.collect());
-                possible.add(self.constants, outline);
+                possible.add_source(self.constants, function);
             }
             possible
         })
@@ -131,6 +125,14 @@ impl Reach<'_> {
     fn add(&mut self, constants: &Optimised, outline: &Outline) {
         self.add_functions(outline.calls.iter().copied());
         self.add_constants(constants, outline.constants.clone());
+    }
+
+    /// The source mentions constants that others may have replaced.
+    fn add_source(&mut self, constants: &Optimised, function: Symbol) {
+        let (outline, values) = (self.parts.source(function).1, &constants.as_constants().values);
+        let replaced = outline.constants.iter().filter_map(|tag| Some(values.get(tag)?.as_var()?.tag));
+        self.add_constants(constants, replaced.collect());
+        self.add(constants, outline);
     }
 
     fn add_constants(&mut self, constants: &Optimised, mut tags: Vec<Tag>) {

@@ -9,6 +9,7 @@
 mod assemble;
 mod constants;
 mod context;
+mod convert;
 mod dead;
 mod demand;
 mod deprecated;
@@ -37,6 +38,7 @@ mod safety;
 mod stages;
 
 pub use crate::assemble::assemble;
+pub use crate::convert::{FIRST_LARGE_TAG, FIRST_SAFE_TAG, NoCounterpart, convert};
 pub use crate::dead::remove_dead_code;
 pub use crate::demand::Needed;
 #[allow(deprecated)]

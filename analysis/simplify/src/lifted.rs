@@ -79,7 +79,7 @@ pub(crate) fn parameters(cx: &Context<'_>, body: &Body) -> Option<Vec<Binding>> 
         .filter(|name| cx.constant(*name).is_none() && seen.insert(name.tag))
         .map(|name| Binding::new(name, cx.builder.type_of(name).plain()))
         .collect();
-    let consumption = Consumption::of(body);
+    let consumption = cx.aliasing(body).consumption();
     let is_read_only =
         |param: &Binding| param.ty.is_prim() || (param.ty.is_array() && !consumption.contains(param.name));
     (params.len() <= MAX_PARAMETERS && params.iter().all(is_read_only)).then_some(params)

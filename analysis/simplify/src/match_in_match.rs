@@ -113,7 +113,7 @@ impl Merger<'_, '_> {
     }
 
     fn enter(&self, earlier: &[Arc<Stm>], last: &Arc<Stm>, rest: &mut Rest<'_>) -> State {
-        let continuation = Continuation::find(&self.cx.builder, earlier, last, rest);
+        let continuation = Continuation::find(self.cx, earlier, last, rest);
         continuation.filter(|_| self.budget > 0).map_or(State::NotLifting, State::Analysing)
     }
 

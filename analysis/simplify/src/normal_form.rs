@@ -48,7 +48,7 @@ pub(crate) fn leave(builder: &mut Builder, body: &mut Body) {
 }
 
 /// Without a last lambda the scans come first among the results, and with one the reductions do.
-fn remove_identity_post(pattern: &mut [Binding], soac: &mut Soac) {
+pub(crate) fn remove_identity_post(pattern: &mut [Binding], soac: &mut Soac) {
     let does_nothing = |post: &mut Lambda| {
         post.is_identity() && post.body.results.iter().all(|result| result.certs.is_empty())
     };
@@ -61,7 +61,7 @@ fn remove_identity_post(pattern: &mut [Binding], soac: &mut Soac) {
 }
 
 /// Gives a screma without a last lambda the identity.
-fn add_post(builder: &mut Builder, pattern: &mut [Binding], soac: &mut Soac) {
+pub(crate) fn add_post(builder: &mut Builder, pattern: &mut [Binding], soac: &mut Soac) {
     if let SoacKind::Screma { scans, reductions, post: post @ None } = &mut soac.kind {
         let (scanned, reduced) = (Operator::total_arity(scans), Operator::total_arity(reductions));
         let returns = &soac.lambda.returns;

@@ -80,7 +80,10 @@ impl Optimised {
 
     /// `values` says what each constant that a function mentions has become.
     pub(crate) fn of_constants(source: Body, body: Body, values: Substitution, cx: Context<'_>) -> Optimised {
-        Optimised { constants: Some(Constants::new(&body, values)), ..Optimised::new(source, body, cx) }
+        Optimised {
+            constants: Some(Constants::new(&body, values, &cx.aliasing(&body))),
+            ..Optimised::new(source, body, cx)
+        }
     }
 
     fn new(source: Body, body: Body, cx: Context<'_>) -> Optimised {

@@ -16,32 +16,25 @@ pub(crate) fn separate(cx: &mut Context<'_>, body: &mut Body) {
     if arrays().nth(1).is_none() {
         return;
     }
-    let constants = returned_constants(cx, body);
-    if constants.is_empty() {
+    let Some(constants) = cx.constants.filter(|it| !it.tags.is_empty()) else { return };
+    let (aliasing, is_array) =
+        (cx.aliasing(body), |tag: &Tag| constants.binding(*tag).is_some_and(|it| it.ty.is_array()));
+    if !aliasing.consumption_with(body.values()).tags().any(|tag| is_array(&tag)) {
         return;
     }
     let may_share =
         |a: usize, b: usize| returns[a].result_aliases.contains(&b) || returns[b].result_aliases.contains(&a);
     let mut holders: TagMap<Vec<usize>> = TagMap::default();
     for index in arrays() {
-        let sources = Consumption::with_results(body, |other| other == index);
-        let held = || constants.iter().filter(|&&name| sources.contains(name));
-        if held().filter_map(|name| holders.get(&name.tag)).flatten().all(|&other| may_share(index, other)) {
-            held().for_each(|name| holders.entry(name.tag).or_default().push(index));
+        let Some(result) = body.results[index].value.as_var() else { continue };
+        let sources = aliasing.sources(result.tag, |_| false);
+        let held = || sources.iter().copied().filter(is_array);
+        if held().filter_map(|tag| holders.get(&tag)).flatten().all(|&other| may_share(index, other)) {
+            held().for_each(|tag| holders.entry(tag).or_default().push(index));
         } else {
             copy(cx, body, index);
         }
     }
-}
-
-/// The constants that a result may alias.
-fn returned_constants(cx: &Context<'_>, body: &Body) -> Vec<Name> {
-    let Some(constants) = cx.constants.filter(|it| !it.tags.is_empty()) else {
-        return Vec::new();
-    };
-    let sources = Consumption::with_results(body, |_| true);
-    let bindings = sources.tags().filter_map(|tag| constants.binding(tag));
-    bindings.filter(|binding| binding.ty.is_array()).map(|binding| binding.name).collect()
 }
 
 fn copy(cx: &mut Context<'_>, body: &mut Body, index: usize) {

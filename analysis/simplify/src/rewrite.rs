@@ -251,9 +251,8 @@ impl Rewriter<'_, '_> {
     /// A `*` that was really the start of a name must not outlive that name.
     fn mark_consumed_arguments(&self, exp: &mut Exp) {
         let Exp::Apply(apply) = exp else { return };
-        let callee = self.cx.job.callees.get(&apply.function);
         for (index, arg) in apply.args.iter_mut().enumerate() {
-            arg.starred = callee.and_then(|callee| callee.role.consumes.get(index)) == Some(&true);
+            arg.starred = self.cx.job.consumes(apply.function, index) == Some(true);
             if let Operand::Var(name) = &mut arg.value {
                 *name = match self.scope.definition(*name) {
                     Some((stm, slot)) => Name { base: stm.pattern[slot].name.base, ..*name },

@@ -8,6 +8,7 @@ import type { Server } from "./server";
 export const CHOOSE_REPRESENTATION_COMMAND = "futhark-ir.chooseRepresentation";
 
 const REPRESENTATION_COMMAND = "futhark-ir.representation";
+const RELEASES_COMMAND = "futhark-ir.releases";
 const AUTOMATIC = "auto";
 const TYPING_PAUSE_MS = 300;
 const REASONS = {
@@ -21,7 +22,10 @@ interface Reading {
   source: keyof typeof REASONS;
 }
 
-/** The status item that shows the representation of the active dump, and overrides it. */
+/** `null` if no release has all the forms of the file. */
+type Releases = { first: string; last: string } | null;
+
+/** The status item that shows the representation and the releases of the active dump, and overrides the former. */
 export class RepresentationStatus {
   private readonly item = vscode.window.createStatusBarItem(vscode.StatusBarAlignment.Right, 100);
   /** By URI. They are kept here, since a new server knows none. */
@@ -84,31 +88,37 @@ export class RepresentationStatus {
   private async restore(uri: vscode.Uri): Promise<void> {
     const set = this.overrides.get(uri.toString());
     if (set) {
-      await this.ask(uri, { set });
+      await this.ask(REPRESENTATION_COMMAND, uri, { set });
     }
     await this.update();
   }
 
   private async update(): Promise<void> {
     const document = activeDump();
-    const reading = document && (await this.ask(document.uri));
+    const reading = document && (await this.ask<Reading>(REPRESENTATION_COMMAND, document.uri));
+    const releases = document && (await this.ask<Releases>(RELEASES_COMMAND, document.uri));
     if (document !== activeDump()) {
       return;
     }
-    if (!reading) {
+    if (!reading || releases === undefined) {
       this.item.hide();
       return;
     }
     const { representation, source } = reading;
-    this.item.text = `${source === "override" ? "$(pinned) " : ""}IR: ${representation}`;
-    this.item.tooltip = `This dump is read as ${representation}, ${REASONS[source]}. Click to change that.`;
+    const bounds = releases ? [...new Set([releases.first, releases.last])] : [];
+    const compilers = releases
+      ? `Its forms are those of Futhark ${bounds.join(" to ")}.`
+      : "No release of Futhark has all its forms.";
+    const pin = source === "override" ? "$(pinned) " : "";
+    this.item.text = `${pin}IR: ${representation} · ${releases ? bounds.join("–") : "mixed releases"}`;
+    this.item.tooltip = `This dump is read as ${representation}, ${REASONS[source]}. Click to change that.\n${compilers}`;
     this.item.show();
   }
 
   /** Nobody asked for this, so a failure goes only to the log. */
-  private ask(uri: vscode.Uri, fields?: object): Promise<Reading | undefined> {
-    return this.server.ask<Reading>(REPRESENTATION_COMMAND, uri, fields).catch((error: unknown) => {
-      this.server.log.warn(`Cannot tell the representation: ${describe(error)}`);
+  private ask<T>(command: string, uri: vscode.Uri, fields?: object): Promise<T | undefined> {
+    return this.server.ask<T>(command, uri, fields).catch((error: unknown) => {
+      this.server.log.warn(`Cannot update the status item: ${describe(error)}`);
       return undefined;
     });
   }

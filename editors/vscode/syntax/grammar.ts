@@ -3,6 +3,8 @@
 //
 // The last rule takes any word whole, so no rule ever starts inside one, and only ends need a boundary.
 
+import operations from "./operations.json";
+
 interface Rule {
   name?: string;
   match?: string;
@@ -100,8 +102,8 @@ const keywords: Rule[] = [
   ),
   words("storage.modifier", "commutative <equiv> <fallback> <unsafe>"),
   words("keyword.operator", "with to"),
-  words("keyword.other.soac", "map redomap scanomap screma hist scatter streamSeq flatmap vjp jvp with_vjp"),
-  words("keyword.other.kernel", "segmap segred segscan seghist gpu"),
+  words("keyword.other.soac", `${operations.soac} ${operations.derivative}`),
+  words("keyword.other.kernel", `${operations.kernel} gpu`),
   words("support.constant.level", "thread block inblock full virtualise private"),
   words(
     "support.constant.size-class",

@@ -2,17 +2,31 @@
 
 use std::path::Path;
 
-use ide::CompileError;
+use ide::{CompileError, ConversionError, Release};
 
 use super::input::Input;
 use super::report::{self, Format};
 use super::{Compilation, Failure, Status, print, print_to_stderr};
 use crate::compile_error;
 
-pub(super) fn opt(file: &Path, compilation: &Compilation) -> Result<Status, Failure> {
+pub(super) fn opt(
+    file: &Path,
+    compilation: &Compilation,
+    release: Option<Release>,
+) -> Result<Status, Failure> {
     let input = read(file, compilation)?;
-    let text = input.snapshot.optimised_text(input.file, compilation.passes());
-    print(std::io::stdout(), text.map_err(|error| failure(input, error))?)?;
+    let text = match release {
+        Some(release) => input.snapshot.converted_text(input.file, compilation.passes(), release),
+        None => {
+            input.snapshot.optimised_text(input.file, compilation.passes()).map_err(ConversionError::from)
+        }
+    };
+    let explain = |error: ConversionError| {
+        Failure::of_work(
+            compile_error::of_conversion(error, input.snapshot.text(input.file)).context(input.name.clone()),
+        )
+    };
+    print(std::io::stdout(), text.map_err(explain)?)?;
     Ok(Status::Success)
 }
 

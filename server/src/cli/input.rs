@@ -27,6 +27,7 @@ impl Input {
         text.drain(..byte_order_mark.len());
         let mut host = Host::default();
         let file = host.open(text, reading.rep.or_else(|| rep_of(path)));
+        host.declare_release(file, reading.release);
         Ok(Input { name, byte_order_mark, snapshot: host.snapshot(), file })
     }
 

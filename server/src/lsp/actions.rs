@@ -12,8 +12,12 @@ use tower_lsp::lsp_types::*;
 use super::documents::{self, View};
 use super::workspace::Workspace;
 use super::{build, convert};
+use crate::compile_error;
 
 pub(super) const REFACTOR_COMMAND: &str = "futhark-ir.refactor";
+
+/// The name of the refactoring that converts a file for the release in the settings.
+const CONVERT: &str = "convert";
 
 #[derive(Deserialize)]
 struct RefactorArgument {
@@ -42,11 +46,16 @@ pub(super) async fn code_action(
 ) -> Result<Option<CodeActionResponse>> {
     let CodeActionParams { text_document, range, context, .. } = params;
     let can_edit = client_workspace(workspace).and_then(|client| client.apply_edit) == Some(true);
-    let can_show = workspace.can_show_documents();
+    let (can_show, release) = (workspace.can_show_documents(), workspace.settings().release);
     let answer = workspace.ask(&text_document.uri, move |view| {
         let mut actions = fixes(view, range);
         if can_edit {
             actions.extend(refactorings(view, range));
+            let other = release.filter(|&release| !view.analysis.releases(view.file).contains(release));
+            let title = other.map(|release| format!("Convert the file for Futhark {release}"));
+            actions.extend(
+                title.map(|title| action(view, range, CONVERT, title, CodeActionKind::REFACTOR_REWRITE)),
+            );
         }
         if can_show {
             actions.extend(build::assembly_action(view, range.start));
@@ -60,8 +69,10 @@ pub(super) async fn code_action(
 pub(super) async fn refactor(workspace: &Workspace, arguments: Vec<Value>) -> Result<Value> {
     let RefactorArgument { uri, version, range, refactoring } =
         convert::argument(REFACTOR_COMMAND, r#"{"uri": …, "range": …, "refactoring": …}"#, arguments)?;
-    let refactoring = (Refactoring::ALL.iter().copied().find(|known| known.name() == refactoring))
-        .ok_or_else(|| Error::invalid_params(format!("there is no refactoring `{refactoring}`")))?;
+    let known = Refactoring::ALL.into_iter().find(|known| known.name() == refactoring);
+    if known.is_none() && refactoring != CONVERT {
+        return Err(Error::invalid_params(format!("there is no refactoring `{refactoring}`")));
+    }
     let has_versions = client_workspace(workspace)
         .and_then(|client| client.workspace_edit.as_ref()?.document_changes)
         == Some(true);
@@ -69,14 +80,23 @@ pub(super) async fn refactor(workspace: &Workspace, arguments: Vec<Value>) -> Re
         if version.is_some_and(|version| version != view.version) {
             return Some(Err(convert::refusal("the file has changed since this refactoring was offered")));
         }
-        let edits =
-            view.analysis.refactor(view.file, view.text_range(range), refactoring).map_err(convert::refusal);
+        let edits = match known {
+            Some(known) => {
+                view.analysis.refactor(view.file, view.text_range(range), known).map_err(convert::refusal)
+            }
+            None => conversion(view),
+        };
         Some(edits.map(|edits| {
             if has_versions { versioned_edit(view, edits) } else { convert::workspace_edit(view, edits) }
         }))
     });
     workspace.apply_edit(answer.await?.ok_or_else(|| documents::not_open(&uri))??).await?;
     Ok(Value::Null)
+}
+
+fn conversion(view: &View<'_>) -> Result<Vec<ide::TextEdit>> {
+    let refuse = |error| convert::refusal(compile_error::of_conversion(error, view.analysis.text(view.file)));
+    view.analysis.convert(view.file).map(Vec::from_iter).map_err(refuse)
 }
 
 fn fixes(view: &View<'_>, range: Range) -> Vec<CodeAction> {
@@ -95,17 +115,19 @@ fn fixes(view: &View<'_>, range: Range) -> Vec<CodeAction> {
 
 fn refactorings(view: &View<'_>, range: Range) -> impl Iterator<Item = CodeAction> {
     view.analysis.refactorings(view.file, view.text_range(range)).into_iter().map(move |refactoring| {
-        let (name, title) = (refactoring.name(), refactoring.title().to_owned());
         let kind = match refactoring {
             Refactoring::InlineVariable | Refactoring::InlineCall => CodeActionKind::REFACTOR_INLINE,
             Refactoring::ExtractFunction => CodeActionKind::REFACTOR_EXTRACT,
             _ => CodeActionKind::REFACTOR_REWRITE,
         };
-        let argument =
-            json!({ "uri": view.uri, "version": view.version, "range": range, "refactoring": name });
-        let command = Command::new(title.clone(), REFACTOR_COMMAND.to_owned(), Some(vec![argument]));
-        CodeAction { title, kind: Some(kind), command: Some(command), ..CodeAction::default() }
+        action(view, range, refactoring.name(), refactoring.title().to_owned(), kind)
     })
+}
+
+fn action(view: &View<'_>, range: Range, name: &str, title: String, kind: CodeActionKind) -> CodeAction {
+    let argument = json!({ "uri": view.uri, "version": view.version, "range": range, "refactoring": name });
+    let command = Command::new(title.clone(), REFACTOR_COMMAND.to_owned(), Some(vec![argument]));
+    CodeAction { title, kind: Some(kind), command: Some(command), ..CodeAction::default() }
 }
 
 /// A kind stands for those below it too: `refactor` for `refactor.inline`.

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use ide::line_index::{LineIndex, Unit};
-use ide::{File, Host, MAX_TEXT_LEN, Rep, Snapshot, TextRange, TextSize};
+use ide::{File, Host, MAX_TEXT_LEN, Release, Rep, Snapshot, TextRange, TextSize};
 use rustc_hash::FxHashMap;
 use tower_lsp::jsonrpc;
 use tower_lsp::lsp_types::{Position, Range, TextDocumentContentChangeEvent, Url};
@@ -14,6 +14,8 @@ use super::{changes, convert};
 #[derive(Default)]
 pub(super) struct Documents {
     pub(super) unit: Unit,
+    /// What buffers that are opened from now on are judged by.
+    pub(super) release: Option<Release>,
     open: FxHashMap<Url, Document>,
     last_revision: Revision,
 }
@@ -75,6 +77,7 @@ impl Documents {
         }
         let (mut host, lines) = (Host::default(), Arc::new(LineIndex::new(&text)));
         let file = host.open(text, rep_of(uri));
+        host.declare_release(file, self.release);
         self.last_revision.0 += 1;
         let document =
             Document { host, file, version, revision: self.last_revision, lines, overridden_rep: None };

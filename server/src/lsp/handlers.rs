@@ -9,7 +9,8 @@ use tower_lsp::{Client, LanguageServer};
 use super::progress::{Audience, Jobs};
 use super::workspace::Workspace;
 use super::{
-    actions, build, compare, convert, optimised, provenance, representation, run, structure, writing,
+    actions, build, compare, convert, optimised, provenance, releases, representation, run, structure,
+    writing,
 };
 
 pub(super) struct Server {
@@ -269,6 +270,7 @@ impl LanguageServer for Server {
             optimised::STAGES_COMMAND => optimised::stages(workspace, arguments).await,
             provenance::SHOW_IR_COMMAND => provenance::show_ir(workspace, jobs, audience, arguments).await,
             representation::COMMAND => representation::representation(workspace, arguments).await,
+            releases::COMMAND => releases::releases(workspace, arguments).await,
             actions::REFACTOR_COMMAND => actions::refactor(workspace, arguments).await,
             compare::COMMAND => compare::compare(workspace, arguments).await,
             unknown => Err(Error::invalid_params(format!("there is no command `{unknown}`"))),
@@ -296,6 +298,7 @@ fn capabilities(encoding: PositionEncodingKind) -> ServerCapabilities {
             build::ASSEMBLY_COMMAND,
             provenance::SHOW_IR_COMMAND,
             representation::COMMAND,
+            releases::COMMAND,
             compare::COMMAND,
             actions::REFACTOR_COMMAND,
         ]

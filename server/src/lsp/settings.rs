@@ -1,7 +1,7 @@
 //! What a client can set, in `initializationOptions` and in `workspace/didChangeConfiguration`.
 
 use anyhow::Context;
-use ide::{BuildOptions, HintKind, Pass, Safety};
+use ide::{BuildOptions, HintKind, Pass, Release, Safety};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -13,6 +13,8 @@ pub(super) struct Settings {
     pub(super) build: BuildSettings,
     /// The Futhark compiler: a path, or a name to look for in `PATH`.
     pub(super) futhark_path: String,
+    /// Without one, the forms of each file give its release.
+    pub(super) release: Option<Release>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
@@ -48,6 +50,11 @@ impl Settings {
             let path = path.as_str().context("`futharkPath` must be a string")?;
             self.futhark_path = if path.is_empty() { DEFAULT_FUTHARK } else { path }.to_owned();
         }
+        if let Some(version) = group("futharkVersion") {
+            let version = version.as_str().context("`futharkVersion` must be a string")?;
+            let named = Some(version).filter(|version| !["", "auto"].contains(version));
+            self.release = named.map(str::parse).transpose().context("`futharkVersion` is wrong")?;
+        }
         Ok(self)
     }
 }
@@ -65,6 +72,7 @@ impl Default for Settings {
             hints: HintKind::ALL.into(),
             build: BuildSettings::default(),
             futhark_path: DEFAULT_FUTHARK.to_owned(),
+            release: None,
         }
     }
 }

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use futures::FutureExt;
 use futures::channel::oneshot;
 use futures::future::Shared;
-use ide::{CancellationToken, File, Host};
+use ide::{CancellationToken, File, Host, Release};
 use rustc_hash::FxHashMap;
 use serde_json::Value;
 use tokio::sync::Semaphore;
@@ -90,12 +90,28 @@ impl Workspace {
     /// Takes the settings that a client sent. If they are wrong, it is told, and the earlier ones stay.
     pub(super) fn configure(&self, value: &Value) {
         match self.settings().updated(value) {
-            Ok(settings) => *lock(&self.settings) = settings,
+            Ok(settings) => {
+                self.declare_release(settings.release);
+                *lock(&self.settings) = settings;
+            }
             Err(error) => {
                 let (client, message) =
                     (self.client.clone(), format!("futhark-ir ignores its settings: {error:#}"));
                 tokio::spawn(async move { client.show_message(MessageType::WARNING, message).await });
             }
+        }
+    }
+
+    fn declare_release(&self, release: Option<Release>) {
+        if std::mem::replace(&mut self.documents().release, release) == release {
+            return;
+        }
+        let uris = self.documents().uris();
+        for uri in uris {
+            self.update(uri, |documents, uri| {
+                documents.annotate(uri, |host, file| host.declare_release(file, release));
+                Ok(())
+            });
         }
     }
 

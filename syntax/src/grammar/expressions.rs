@@ -1,15 +1,14 @@
-//! Expressions that every representation has.
+//! The rule for each operation, and in full those that every representation has.
 
-use super::statements::{binding, block, branch, lambda};
+use language::Operation;
+
+use super::statements::{binding, block, branch, lambda, lambda_returning};
 use super::types::{Position, opt_space, prim_type, return_types, shape, ty, types_at};
 use super::*;
 
 pub(super) fn expression(p: &mut Parser) {
     match p.kind() {
-        Word => match operation(p.text())
-            .or_else(|| soacs::operation(p.text()))
-            .or_else(|| kernels::operation(p.text()))
-        {
+        Word => match Operation::from_keyword(p.text()).and_then(rule) {
             Some((kind, rule)) => p.node(kind, rule),
             None => scalar_operation(p),
         },
@@ -26,28 +25,54 @@ pub(super) fn call(p: &mut Parser, rules: &[Rule]) {
     arguments(p, rules);
 }
 
-fn operation(word: &str) -> Option<(SyntaxKind, Rule)> {
-    Some(match word {
-        "if" => (IfExp, if_then_else),
-        "match" => (MatchExp, match_cases),
-        "apply" => (ApplyExp, apply),
-        "loop" => (LoopExp, loop_),
-        "with_acc" => (WithAccExp, |p| call(p, &[|p| list(p, BRACES, accumulator_input), lambda])),
-        "opaque" => (OpaqueExp, |p| call(p, &[operand])),
-        "trace" => (TraceExp, |p| call(p, &[string, operand])),
-        "copy" => (CopyExp, |p| call(p, &[operand])),
-        "assert" => (AssertExp, |p| call(p, &[operand, message])),
-        "replicate" => (ReplicateExp, |p| call(p, &[shape, operand])),
-        "reshape" | "coerce" => (ReshapeExp, reshape),
-        "scratch" => (ScratchExp, |p| call(p, &[element_type_and_sizes])),
-        "rearrange" | "manifest" => (PermuteExp, permute),
-        "concat" => (ConcatExp, concat),
-        "iota8" | "iota16" | "iota32" | "iota64" => (IotaExp, |p| call(p, &[operand, operand, operand])),
-        "update_acc" | "update_acc_unsafe" => (UpdateAccExp, |p| call(p, &[variable, operands, operands])),
-        "user_param" => (UserParamExp, |p| call(p, &[label, operand])),
-        "alloc" => (AllocExp, |p| call(p, &[size_and_space])),
-        "ensure_direct" => (EnsureDirectExp, |p| call(p, &[variable])),
-        _ => return None,
+/// `None` for an operation that no keyword starts.
+#[deny(clippy::wildcard_enum_match_arm)]
+fn rule(operation: Operation) -> Option<(SyntaxKind, Rule)> {
+    use Operation as O;
+    Some(match operation {
+        O::Value | O::Unary | O::Binary | O::Conversion | O::ArrayLiteral => return None,
+        O::Index | O::FlatIndex | O::Update | O::FlatUpdate => return None,
+        O::If => (IfExp, if_then_else),
+        O::Match => (MatchExp, match_cases),
+        O::Apply => (ApplyExp, apply),
+        O::Loop => (LoopExp, loop_),
+        O::WithAcc => (WithAccExp, |p| call(p, &[|p| list(p, BRACES, accumulator_input), lambda])),
+        O::Opaque => (OpaqueExp, |p| call(p, &[operand])),
+        O::Trace => (TraceExp, |p| call(p, &[string, operand])),
+        O::Copy => (CopyExp, |p| call(p, &[operand])),
+        O::Assert => (AssertExp, |p| call(p, &[operand, message])),
+        O::Replicate => (ReplicateExp, |p| call(p, &[shape, operand])),
+        O::Reshape => (ReshapeExp, reshape),
+        O::Coerce => (ReshapeExp, |p| call(p, &[shape, variable])),
+        O::Scratch => (ScratchExp, |p| call(p, &[element_type_and_sizes])),
+        O::Rearrange | O::Manifest => (PermuteExp, permute),
+        O::Concat => (ConcatExp, concat),
+        O::Iota8 | O::Iota16 | O::Iota32 | O::Iota64 => (IotaExp, |p| call(p, &[operand, operand, operand])),
+        O::UpdateAcc | O::UpdateAccUnsafe => (UpdateAccExp, |p| call(p, &[variable, operands, operands])),
+        O::UserParam => (UserParamExp, |p| call(p, &[label, operand])),
+        O::Alloc => (AllocExp, |p| call(p, &[size_and_space])),
+        O::EnsureDirect => (EnsureDirectExp, |p| call(p, &[variable])),
+        O::Map => (ScremaExp, |p| soacs::screma(p, &[])),
+        O::Redomap => (ScremaExp, |p| soacs::screma(p, &[soacs::reductions])),
+        O::Scanomap => (ScremaExp, |p| soacs::screma(p, &[soacs::scans])),
+        O::Screma => (ScremaExp, |p| soacs::screma(p, &[soacs::scans, soacs::reductions])),
+        O::Hist => {
+            (HistExp, |p| call(p, &[operand, variables, |p| list(p, BRACES, soacs::histogram), lambda]))
+        }
+        O::Scatter => (ScatterExp, |p| call(p, &[operand, variables, soacs::destinations_and_lambda])),
+        O::Stream => (StreamExp, |p| call(p, &[operand, variables, operands, lambda])),
+        O::FlatMap => {
+            (FlatMapExp, |p| call(p, &[operand, variables, |p| lambda_returning(p, Position::Result)]))
+        }
+        O::Vjp | O::Jvp => (DerivativeExp, soacs::derivative),
+        O::WithVjp => (WithVjpExp, |p| call(p, &[operands, lambda, lambda])),
+        O::SegMap | O::SegRed | O::SegScan | O::SegHist => (SegExp, kernels::kernel),
+        O::Par => (ParExp, kernels::par_seq),
+        O::Gpu => (GpuExp, kernels::gpu_body),
+        O::GetSize => (SizeExp, |p| call(p, &[label, kernels::size_class])),
+        O::GetSizeMax => (SizeExp, |p| call(p, &[kernels::size_class])),
+        O::CmpSize => (SizeExp, kernels::compare_size),
+        O::CalcNumBlocks => (SizeExp, |p| call(p, &[operand, label, operand])),
     })
 }
 
@@ -150,9 +175,9 @@ fn message(p: &mut Parser) {
     }
 }
 
-/// `reshape(xs_1, (0::2=>[k_4]; [k_4]))`, or in 0.25.27 `reshape([k_4], xs_1)` and `coerce([k_4], xs_1)`.
+/// `reshape(xs_1, (0::2=>[k_4]; [k_4]))`, or in 0.25.27 `reshape([k_4], xs_1)`.
 fn reshape(p: &mut Parser) {
-    if p.text() == "coerce" || matches!(p.nth(2), LBracket | Comma) {
+    if matches!(p.nth(2), LBracket | Comma) {
         return call(p, &[shape, variable]);
     }
     call(

@@ -1,34 +1,23 @@
 //! Kernels and size operations, from the GPU and multicore representations.
 
+use language::{Family, Operation};
+
 use super::expressions::{call, slice};
 use super::soacs::operator;
 use super::statements::{at_lambda, block, certificates, kernel_body, lambda};
 use super::types::{shape, types};
 use super::*;
 
-pub(super) fn operation(word: &str) -> Option<(SyntaxKind, Rule)> {
-    Some(match word {
-        _ if is_kernel(word) => (SegExp, kernel),
-        "par" => (ParExp, par_seq),
-        "gpu" => (GpuExp, gpu_body),
-        "get_size" => (SizeExp, |p| call(p, &[label, size_class])),
-        "get_size_max" => (SizeExp, |p| call(p, &[size_class])),
-        "cmp_size" => (SizeExp, compare_size),
-        "calc_num_tblocks" => (SizeExp, |p| call(p, &[operand, label, operand])),
-        _ => return None,
-    })
-}
-
 fn is_kernel(word: &str) -> bool {
-    matches!(word, "segmap" | "segred" | "segscan" | "seghist")
+    Operation::from_keyword(word).is_some_and(|it| it.family() == Family::Kernel)
 }
 
 /// `segred(thread; ; ) (i_1 < n_2) (~flat_3) : {i32} { … } ({0i32}, , \ …)`
 ///
 /// In 0.25.27 the operators come before the colon. In 0.27 a `segscan` ends in a lambda.
-fn kernel(p: &mut Parser) {
-    let word = p.text();
-    let operator: Rule = if word == "seghist" { histogram } else { scan_or_reduction };
+pub(super) fn kernel(p: &mut Parser) {
+    let kind = Operation::from_keyword(p.text());
+    let operator: Rule = if kind == Some(Operation::SegHist) { histogram } else { scan_or_reduction };
     p.bump_as(OpName);
     level(p);
     list(p, PARENS, |p| {
@@ -40,17 +29,17 @@ fn kernel(p: &mut Parser) {
         expect(p, Tilde);
         index(p);
     });
-    let operators_first = word != "segmap" && p.at(LParen);
+    let operators_first = kind != Some(Operation::SegMap) && p.at(LParen);
     if operators_first {
         list(p, PARENS, operator);
     }
     expect(p, Colon);
     types(p);
     delimited(p, BRACES, kernel_body);
-    if word != "segmap" && !operators_first {
+    if kind != Some(Operation::SegMap) && !operators_first {
         list(p, PARENS, operator);
     }
-    if word == "segscan" && at_lambda(p) {
+    if kind == Some(Operation::SegScan) && at_lambda(p) {
         lambda(p);
     }
 }
@@ -146,7 +135,7 @@ fn binary(p: &mut Parser, between: &str, right: Rule) {
 }
 
 /// `par { segmap… } seq { segmap… }`
-fn par_seq(p: &mut Parser) {
+pub(super) fn par_seq(p: &mut Parser) {
     for word in ["par", "seq"] {
         keyword(p, word);
         delimited(p, BRACES, |p| {
@@ -160,7 +149,7 @@ fn par_seq(p: &mut Parser) {
 }
 
 /// `gpu : {i32} { … }`
-fn gpu_body(p: &mut Parser) {
+pub(super) fn gpu_body(p: &mut Parser) {
     p.bump_as(OpName);
     expect(p, Colon);
     types(p);
@@ -168,14 +157,14 @@ fn gpu_body(p: &mut Parser) {
 }
 
 /// `cmp_size(suff_outer_par_0, threshold(def, )) <= n_1`
-fn compare_size(p: &mut Parser) {
+pub(super) fn compare_size(p: &mut Parser) {
     call(p, &[label, size_class]);
     symbol(p, "<=");
     operand(p);
 }
 
 /// `tile_size`, `threshold(32, !suff_outer_par_0 suff_intra_par_1)`, `bespoke(name, 4)`
-fn size_class(p: &mut Parser) {
+pub(super) fn size_class(p: &mut Parser) {
     p.node(Group, |p| match p.text() {
         "thread_block_size" | "grid_size" | "tile_size" | "reg_tile_size" | "shared_memory" | "registers"
         | "cache" => {

@@ -67,8 +67,13 @@ impl Generator {
         };
         let cases =
             patterns.into_iter().map(|values| Case { values, values_part: Part::WHOLE, body: arm(self) });
-        let (cases, default) = (cases.collect(), arm(self));
+        let (mut cases, mut default): (Vec<Case>, _) = (cases.collect(), arm(self));
         self.consumed = after;
+        cases
+            .iter_mut()
+            .map(|case| &mut case.body)
+            .chain([&mut default])
+            .for_each(|arm| self.copy_contested_results(arm));
         let sized =
             existential.into_iter().flat_map(|element| [Type::I64, Type::array(element, vec![FIRST_RESULT])]);
         let returns = sized.chain(plain).chain(tag.map(Type::prim)).collect();
@@ -79,6 +84,44 @@ impl Generator {
         let names = self.offer_all(Exp::Match(Box::new(match_)), &roots);
         self.sizes.extend(existential.map(|_| (names[0], MAX_SIZE)));
         names[names.len() - 1]
+    }
+
+    /// The compiler lets one arm return what another consumes only if it sees that the two are related, as it does in
+    /// [`Generator::update_in_one_arm`].
+    fn copy_contested_results(&mut self, arm: &mut Body) {
+        let outer = self.builder.open();
+        for result in &mut arm.results {
+            if let Some(array) = result.value.as_var().filter(|&name| !self.is_live(name)) {
+                result.value = self.private("copy", Exp::copy(array)).into();
+            }
+        }
+        arm.stms.extend(self.builder.close(outer));
+    }
+
+    /// One arm consumes an array, and the other returns it or a view of it.
+    pub(crate) fn update_in_one_arm(&mut self) {
+        let Some(vector) = self.pick(|ty| ty.rank() == 1) else { return };
+        let ty = self.builder.type_of(vector).plain();
+        let (condition, value) = (self.condition(), self.value(&ty.peel(1)));
+        let array = self.consume(vector, &[]);
+        let update =
+            Exp::Update { array, slice: Slice::at(&[Operand::i64(0)], ty.shape()), value, safe: true };
+        let view = Exp::Index(array, Slice::at(&[], ty.shape()));
+        let updated = self.body(|this| vec![this.private("updated", update).into()]);
+        let kept =
+            self.body(|this| vec![if this.one_in(2) { array } else { this.private("view", view) }.into()]);
+        let (then, otherwise) = if self.one_in(2) { (updated, kept) } else { (kept, updated) };
+        self.offer(Exp::Match(Box::new(Match::if_then_else(condition, then, otherwise, vec![ty]))));
+    }
+
+    /// Each result is one of the arrays that are there already.
+    pub(crate) fn choose_arrays(&mut self) {
+        let Some(array) = self.pick(Type::is_array) else { return };
+        let types = vec![self.builder.type_of(array).plain(); self.rng.usize(1..=2)];
+        let (condition, [then, otherwise]) = (self.condition(), [(); 2].map(|()| self.values(&types)));
+        let roots = self.roots_of(then.iter().chain(&otherwise).copied());
+        let [then, otherwise] = [then, otherwise].map(|values| Body::new(Vec::new(), values));
+        self.offer_all(Exp::Match(Box::new(Match::if_then_else(condition, then, otherwise, types))), &roots);
     }
 
     /// A size, and a vector of that size.

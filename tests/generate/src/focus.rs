@@ -34,6 +34,8 @@ const KINDS: &[(Kind, [usize; 3])] = &[
     ((Generator::update, false), [4, 5, 2]),
     ((Generator::call, false), [2, 1, 0]),
     ((Generator::branch, true), [3, 4, 1]),
+    ((Generator::update_in_one_arm, false), [1, 1, 0]),
+    ((Generator::choose_arrays, false), [1, 1, 1]),
     ((Generator::match_on_match, true), [2, 1, 0]),
     ((Generator::loop_, true), [3, 4, 1]),
     ((Generator::screma, true), [6, 4, 16]),

@@ -63,15 +63,24 @@ impl Generator {
         let mut roots = self.roots_of(args.iter().copied());
         roots.retain(|root| !self.consumed.contains(root));
         roots.push(self.shared_root());
-        self.offer_all(self.builder.call(function, &args).expect("the arguments fit"), &roots);
+        let mut call = self.builder.call(function, &args).expect("the arguments fit");
+        // The signature says what is consumed, so other compilers write no stars.
+        if let Exp::Apply(apply) = &mut call
+            && self.one_in(3)
+        {
+            apply.args.iter_mut().for_each(|arg| arg.starred = false);
+        }
+        self.offer_all(call, &roots);
     }
 
     /// Its first parameter is its only size.
     fn helper(&mut self) -> Arc<Function> {
         let name = format!("{}_helper_{}", self.entry, self.helpers.len()).into();
         let (function, _) = self.function(name, 1, |this| {
+            let argument = this.pick(Type::is_array).filter(|_| this.one_in(3));
             this.statements(1..=5);
-            this.several(1..=2, |this| this.pick(|_| true)).into_iter().flatten().collect()
+            let own = this.several(1..=2, |this| this.pick(|_| true)).into_iter().flatten();
+            own.chain(argument.filter(|&it| this.is_live(it))).collect()
         });
         self.builder.declare_function(function.signature.clone());
         self.helpers.push(name);
@@ -102,13 +111,18 @@ impl Generator {
                 results
             });
         function.body.results.last_mut().expect("a size is always live").certs.extend(unplaced_cert);
-        let params = function.signature.params[sizes..].to_vec();
-        let field = |name: String, ty: &Type| Field { name: name.into(), ty: entry_type(ty) };
+        let mut params = function.signature.params[sizes..].to_vec();
+        let unit = OpaqueTypeDef {
+            id: OwnerId::NONE,
+            name: format!("{}_unit", self.entry).into(),
+            ty: OpaqueType::Record(Vec::new()),
+        };
+        let field = |name: String, ty: &Type| Field { name: name.into(), ty: entry_type(ty, &unit) };
         let results = function.signature.returns[hidden_results..].iter().enumerate();
         let results: Vec<Field> =
             results.map(|(index, result)| field(index.to_string(), &result.ty)).collect();
         let results_in_braces = !self.builder.dialect.has(Form::SingleEntryResult);
-        let (results, types) = if results_in_braces {
+        let (results, mut types) = if results_in_braces {
             (results.into_iter().map(|result| result.ty).collect(), Vec::new())
         } else {
             let name = format!("{}_results", self.entry);
@@ -128,6 +142,8 @@ impl Generator {
             results_in_braces,
             doc: None,
         });
+        params.retain(|param| param.ty != Type::UNIT);
+        types.push(Arc::new(unit));
         (Arc::new(function), params, types)
     }
 
@@ -209,6 +225,10 @@ impl Generator {
             let ty = Type { unique, ..Type::array(self.prim_type(), shape) };
             params.push(self.param(ty));
         }
+        if self.one_in(4) {
+            let unit = self.builder.binding("nothing", Type::UNIT);
+            params.insert(self.rng.usize(sizes.len()..=params.len()), unit);
+        }
         params
     }
 }
@@ -217,6 +237,12 @@ fn value_type(ty: &Type) -> ValueType {
     ValueType { element: ty.element().expect("it is a scalar or an array"), unsigned: false, rank: ty.rank() }
 }
 
-fn entry_type(ty: &Type) -> EntryType {
-    EntryType { kind: EntryTypeKind::Value(value_type(ty)), unique: ty.unique, part: Part::WHOLE }
+/// `unit` is the type that stands for `()`.
+fn entry_type(ty: &Type, unit: &OpaqueTypeDef) -> EntryType {
+    let kind = if *ty == Type::UNIT {
+        EntryTypeKind::Opaque(unit.name.clone())
+    } else {
+        EntryTypeKind::Value(value_type(ty))
+    };
+    EntryType { kind, unique: ty.unique, part: Part::WHOLE }
 }

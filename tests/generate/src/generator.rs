@@ -43,11 +43,8 @@ const MAX_DEPTH: usize = 3;
 impl Generator {
     pub(crate) fn new(seed: u64, entry: String, first_tag: Tag) -> Generator {
         let mut rng = Rng::with_seed(seed);
-        let mut dialect = Dialect::default();
-        if seed % 2 == 1 {
-            dialect.saw(Form::Splices);
-            dialect.saw_older(Form::NameSource);
-        }
+        let dialect =
+            Dialect::default().for_release(if seed % 2 == 1 { Release::V0_25_32 } else { Release::LATEST });
         let focus = Focus::choose(&mut rng);
         let menu = focus.menu(&mut rng);
         let mut any = || PrimType::ALL[rng.usize(..PrimType::Unit as usize)];
@@ -152,6 +149,7 @@ impl Generator {
     /// A value of this type. Getting it consumes nothing.
     pub(crate) fn value(&mut self, ty: &Type) -> Operand {
         match ty.as_prim() {
+            Some(PrimType::Unit) => Scalar::UNIT.into(),
             Some(ty) => self.scalar(ty),
             None => self.array_of_type(ty).into(),
         }

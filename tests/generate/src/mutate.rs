@@ -162,7 +162,10 @@ impl Mutator {
                 *op = rng.choice(ConvKind::ALL).and_then(|kind| kind.between(op.from, op.to)).unwrap_or(*op);
             }
             Exp::Update { safe, .. } | Exp::UpdateAcc { safe, .. } => *safe = !*safe,
-            Exp::Apply(apply) => apply.safe = !apply.safe,
+            Exp::Apply(apply) => match rng.choice(&mut apply.args) {
+                Some(arg) if arg.value.as_var().is_some() && rng.bool() => arg.starred = !arg.starred,
+                _ => apply.safe = !apply.safe,
+            },
             Exp::Match(match_) => match rng.choice(&mut match_.cases) {
                 Some(case) if rng.bool() => std::mem::swap(&mut case.body, &mut match_.default),
                 _ => match_.sort = [MatchSort::Normal, MatchSort::Fallback][rng.usize(..2)],

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use ir::{Binding, Body, Consumption, Function, Name, Operand, Stm, TagSet};
+use ir::{Aliasing, Binding, Body, Function, Name, Operand, Stm, TagSet};
 
 use super::slot::Slot;
 use super::{Emitter, Value};
@@ -14,7 +14,7 @@ impl Emitter<'_> {
         let all = consts.iter().flat_map(|stm| &stm.pattern).map(|binding| binding.name);
         let body = Body::new(consts.to_vec(), all.filter(|name| used.contains(&name.tag)).map(Operand::from));
         let (mut bindings, mut slots) = (Vec::new(), Vec::new());
-        self.start_function("constants".into(), &body, Consumption::of(&body));
+        self.start_function("constants".into(), &body, Aliasing::of(&body, &self.signatures).consumption());
         self.code.open("void rt_compute_constants(void)");
         self.enter(&body);
         // A constant may call a function that reads an earlier one, so each is stored at once.

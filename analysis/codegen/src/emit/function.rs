@@ -26,7 +26,7 @@ impl Emitter<'_> {
         let (head, results, params) = self.signature(function);
         let (ident, body) = (self.callees[&function.name()].ident.clone(), &function.body);
         self.attribute_to(function.id);
-        self.start_function(ident, body, Consumption::with_results(body, |_| true));
+        self.start_function(ident, body, self.owned_by(body));
         self.code.open(head);
         self.enter(&function.body);
         self.bind_all(&function.signature.params, self.contents(&params, &function.signature.params));
@@ -111,7 +111,7 @@ impl Emitter<'_> {
         let mut lambda =
             ir::Lambda::new(function.signature.params.clone(), Vec::new(), function.body.clone());
         lambda.rename(&mut self.tags);
-        self.analyse(&lambda.body, Consumption::with_results(&lambda.body, |_| true));
+        self.analyse(&lambda.body, self.owned_by(&lambda.body));
         self.enter(&lambda.body);
         self.bind_all(&lambda.params, args);
         let results = self.run(&lambda.body);
@@ -137,6 +137,11 @@ impl Emitter<'_> {
         let list = variables.map(|(ty, ident)| self.locals.declare(ty, &ident)).join(", ");
         let ident = &self.callees[&function.name()].ident;
         (format!("static void {ident}({})", if list.is_empty() { "void" } else { &list }), results, params)
+    }
+
+    /// What the body consumes or returns.
+    fn owned_by(&self, body: &Body) -> Consumption {
+        ir::Aliasing::of(body, &self.signatures).consumption_with(body.values())
     }
 
     fn analyse(&mut self, body: &Body, consumption: Consumption) {

@@ -1,11 +1,11 @@
 //! The parameters of the operation or function whose arguments are being written.
 
 use ir::prim::ConvKind;
-use ir::{BinOp, PrimType, UnOp};
+use ir::{BinOp, Operation, PrimType, UnOp};
 use itertools::Itertools;
 
 use super::cursor::Cursor;
-use super::forms::{self, Callee, Operation, ScalarOp};
+use super::forms::{self, Callee, Form, ScalarOp};
 use crate::{File, Snapshot, TextRange, TextSize};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -65,9 +65,10 @@ impl SignatureHelp {
     }
 }
 
-impl Operation {
+impl Form {
     pub(super) fn signature(&self) -> Option<SignatureHelp> {
-        let start = format!("{}{}(", self.word, if self.word == "concat" { "@dimension" } else { "" });
+        let start =
+            format!("{}{}(", self.word, if self.operation == Operation::Concat { "@dimension" } else { "" });
         let params = self.params.iter().map(|param| param.label.to_owned());
         (!self.params.is_empty()).then(|| SignatureHelp::new(&start, params, ", ", ")"))
     }

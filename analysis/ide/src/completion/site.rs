@@ -177,7 +177,7 @@ fn argument(cursor: &Cursor<'_>, owner: Located<'_>, program: &Program) -> Optio
     if !cursor.is_call() {
         return match BinOp::from_name(word) {
             Some(op) => Some(Wanted::prim(Some(op.ty))),
-            None => Some(forms::find(word, program.dialect)?.param(level.commas)?.wanted.clone()),
+            None => forms::find(word, program.dialect)?.wanted(level.commas),
         };
     }
     let signature = match Callee::find(program, word)? {

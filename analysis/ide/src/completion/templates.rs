@@ -72,10 +72,9 @@ pub(super) fn expressions(dialect: Dialect, rep: Rep) -> Vec<Template> {
         ("streamSeq", "fold over chunks", "%res : $element", soac("streamSeq", &["{$neutral}", CHUNK], None)),
         ("segmap", "compute each element in a kernel", ARRAY, segmap),
     ];
-    let operations = forms::all(dialect);
-    let exists = |word: &str| operations.iter().any(|it| it.word == word && it.exists_in(rep, dialect));
+    let words: Vec<&str> = forms::all(rep, dialect).map(|form| form.word).collect();
     let all = all.into_iter().map(|(word, meaning, pattern, text)| Template { word, meaning, pattern, text });
-    all.filter(|template| exists(template.word)).collect()
+    all.filter(|template| words.contains(&template.word)).collect()
 }
 
 pub(super) fn statements(dialect: Dialect, rep: Rep) -> Vec<Template> {

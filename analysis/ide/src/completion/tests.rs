@@ -139,7 +139,10 @@ fn every_snippet_parses_and_statements_check_in_every_dialect() {
                 host.set_text(file, new.clone());
                 let is_whole = lead.is_empty() && !new.contains("destination");
                 let snapshot = host.snapshot();
-                let mut faults = snapshot.diagnostics(file).iter().filter(|it| !it.is_unused());
+                let mut faults = snapshot
+                    .diagnostics(file)
+                    .iter()
+                    .filter(|it| !it.is_unused() && it.code() != "small-tags");
                 assert_eq!(faults.find(|it| is_whole || it.code() == "syntax"), None, "{rep:?}\n{new}");
             }
         }

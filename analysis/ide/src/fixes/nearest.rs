@@ -1,6 +1,6 @@
 //! Replaces a name that means nothing with a similar one that does.
 
-use ir::{Builtin, PrimType, TagSet, Type};
+use ir::{PrimType, TagSet, Type};
 use itertools::Itertools;
 use syntax::ast::Statement;
 use syntax::{SyntaxKind as K, TextRange, Token};
@@ -42,7 +42,7 @@ impl Fault<'_> {
     pub(super) fn nearest_functions(&self) -> Vec<Fix> {
         let program = &self.lowered.program;
         let defined = program.functions.iter().map(|function| function.name().to_string());
-        let builtins = Builtin::all().filter(|&it| forms::has_builtin(program.dialect, it));
+        let builtins = forms::builtins(db::dialect(self.db, self.file));
         let names = defined.chain(builtins.map(|it| it.to_string()));
         self.suggest(self.diagnostic.range, names.map(|name| (Fit::Exact, name)))
     }
@@ -78,7 +78,7 @@ impl Fault<'_> {
 
     /// `None` if there is such an operation.
     fn nearest_operations(&self, word: Token<'_>, statement: Statement<'_>) -> Option<Vec<Fix>> {
-        let (dialect, rep) = (self.lowered.program.dialect, db::rep(self.db, self.file));
+        let (dialect, rep) = (db::dialect(self.db, self.file), db::rep(self.db, self.file));
         if forms::find(word.text(), dialect).is_some()
             || ScalarOp::all(dialect).any(|op| op.word() == word.text())
         {
@@ -96,8 +96,7 @@ impl Fault<'_> {
         let scalar = ScalarOp::all(dialect)
             .filter(has_shape)
             .map(|op| (wanted.fit(&Type::prim(op.result())), op.word()));
-        let others =
-            forms::all(dialect).into_iter().filter(|it| shape.is_none() && it.exists_in(rep, dialect));
+        let others = forms::all(rep, dialect).filter(|_| shape.is_none());
         Some(self.suggest(word.range(), scalar.chain(others.map(|it| (Fit::Exact, it.word.to_owned())))))
     }
 

@@ -1,11 +1,27 @@
-//! What each keyword, operation and attribute means.
+//! What each keyword and attribute means. The meaning of an operation is in its row of the table.
+
+use ir::Operation;
 
 use super::scalars;
 
 /// Markdown for a keyword, an operation or a built-in function.
 pub(crate) fn describe(word: &str) -> Option<String> {
-    let groups = [structure, control, arrays, combinators, kernels, sizes];
-    groups.iter().find_map(|group| group(word)).map(str::to_owned).or_else(|| scalars::describe(word))
+    let groups = [structure, modifiers, kernels, sizes];
+    let meaning =
+        operation(word).map(Operation::meaning).or_else(|| groups.iter().find_map(|group| group(word)));
+    meaning.map(str::to_owned).or_else(|| scalars::describe(word))
+}
+
+/// The one that this word starts, or is a later word of.
+fn operation(word: &str) -> Option<Operation> {
+    match word {
+        "then" | "else" => Some(Operation::If),
+        "case" | "default" => Some(Operation::Match),
+        "do" => Some(Operation::Loop),
+        "seq" => Some(Operation::Par),
+        "with" => Some(Operation::Update),
+        _ => Operation::from_keyword(word),
+    }
 }
 
 /// Attributes are apart, since some share their name with an operation.
@@ -69,133 +85,17 @@ fn structure(word: &str) -> Option<&'static str> {
     })
 }
 
-fn control(word: &str) -> Option<&'static str> {
+fn modifiers(word: &str) -> Option<&'static str> {
     Some(match word {
-        "if" | "then" | "else" => {
-            "Runs one of two bodies, by a `bool`. In the types that follow, `?0` is the size or memory block \
-             that result 0 gives."
-        }
-        "match" | "case" | "default" => {
-            "Runs the first `case` whose constants equal the operands, or else `default`."
-        }
         "_" => "Matches any value.",
         "<equiv>" => "The branches compute the same in different ways, so either may be taken.",
         "<fallback>" => "The first branch is the real one. The other is only there to avoid a failure.",
-        "apply" => "Calls a function. It consumes the arguments whose parameters have a `*` in their type.",
         "<unsafe>" => "The function loses its asserts when it is inlined here.",
-        "loop" | "do" => {
-            "Runs a body repeatedly. Its results are the parameters of the next iteration, and in the end the \
-             results of the loop. A parameter with a `*` in its type consumes its initial value."
-        }
         "for" => "Counts from 0 up to the bound, which is left out.",
         "while" => "Goes on while this variable is true. It is tested before each iteration.",
-        "assert" => {
-            "Fails with the message unless the condition holds, and gives a certificate. A statement marked \
-             `#{…}` with it must stay after it. If nothing uses the certificate, the assert is dead code."
-        }
-        "opaque" => {
-            "Gives its operand, but hides it from the optimiser. In a header or in `types`, it marks a \
-             source-level type that is not a plain scalar or array."
-        }
-        "trace" => "Prints the label and the value, and gives the value, hidden from the optimiser.",
-        _ => return None,
-    })
-}
-
-fn arrays(word: &str) -> Option<&'static str> {
-    Some(match word {
-        "with" => {
-            "Writes into an array in place. That consumes the array and all its aliases, so no read of them \
-             may move past it."
-        }
         "with?" | "?" => {
             "Writes into an array in place, and consumes it. A write out of bounds does nothing."
         }
-        "copy" => {
-            "Makes a new array with the same elements, which aliases nothing. Two equal copies must stay \
-             apart if either is consumed."
-        }
-        "replicate" => {
-            "Makes a new array with the value at each index of the shape. Two equal ones must stay apart if \
-             either is consumed."
-        }
-        "scratch" => {
-            "Makes an array whose elements are not initialised. Two equal ones must stay apart if either is \
-             consumed."
-        }
-        "iota8" | "iota16" | "iota32" | "iota64" => {
-            "Makes an array of evenly spaced integers. The operands are the count, the start and the step."
-        }
-        "reshape" => "Views the same elements, in row-major order, in a new shape. It aliases the array.",
-        "coerce" => {
-            "Views an array with other names for its sizes, which must be equal. It aliases the array."
-        }
-        "rearrange" => {
-            "Views an array with its dimensions reordered: dimension `i` of the result is the one at position \
-             `i` of the permutation. It aliases the array."
-        }
-        "manifest" => {
-            "Copies an array. The permutation only says how the copy is laid out in memory, so the shape and \
-             the values stay the same. After `returns`, it keeps the result from being simplified away."
-        }
-        "concat" => {
-            "Joins arrays along the dimension after `@`. The first operand is their total size there."
-        }
-        "with_acc" => {
-            "Consumes arrays and lends them to the lambda as accumulators. It gives the updated arrays, and \
-             then the lambda's other results."
-        }
-        "update_acc" => {
-            "Writes values at an index of an accumulator, through its operator if it has one, and consumes \
-             the accumulator. A write out of bounds does nothing."
-        }
-        "update_acc_unsafe" => {
-            "Writes values at an index of an accumulator, through its operator if it has one, and consumes \
-             the accumulator. The index must be in bounds."
-        }
-        "alloc" => {
-            "Makes a memory block of this many bytes. Two equal `alloc`s are two blocks: merging them passes \
-             the checker, and gives wrong results."
-        }
-        "ensure_direct" => "Gives a memory block, and the same array laid out in it in row-major order.",
-        _ => return None,
-    })
-}
-
-fn combinators(word: &str) -> Option<&'static str> {
-    Some(match word {
-        "map" => "Applies the lambda to the rows of the arrays at each index, and stacks what it returns.",
-        "redomap" => {
-            "Maps, and reduces the lambda's first results with the operators. Its other results are stacked. \
-             Each operator must be associative, and comes with its neutral element."
-        }
-        "scanomap" => {
-            "Maps, and scans the lambda's first results with the operators. Its other results are stacked. \
-             Element `i` of a scan includes input `i`."
-        }
-        "screma" => {
-            "Scans, reduces and maps in one pass. The first lambda returns the values to scan, those to \
-             reduce, and those to keep. If there is a final lambda, the scanned and kept values pass through it."
-        }
-        "hist" => {
-            "Combines values into the bins of arrays, which it consumes. The last lambda returns the indices \
-             and then the values. An index out of bounds is ignored."
-        }
-        "scatter" => {
-            "Writes values into arrays, which it consumes. The lambda returns the indices and then the values. \
-             An index out of bounds is ignored."
-        }
-        "streamSeq" => {
-            "Goes through arrays a chunk at a time. The lambda takes the size of a chunk, the running values \
-             and the chunks. Every split into chunks must give the same result."
-        }
-        "flatmap" => {
-            "Maps with a lambda whose arrays differ in size, and joins them. It gives the total size, the size \
-             of each segment, flags where segments start, their offsets, and then the values."
-        }
-        "jvp" => "Differentiates the lambda in forward mode: the seeds are the tangents of its arguments.",
-        "vjp" => "Differentiates the lambda in reverse mode: the seeds are the adjoints of its results.",
-        "with_vjp" => "Applies the first lambda. Reverse-mode differentiation uses the second in its place.",
         "commutative" => "Promises that the operands of the operator may be swapped. Nothing checks this.",
         "nilFn" => "The lambda without parameters or results.",
         _ => return None,
@@ -204,23 +104,6 @@ fn combinators(word: &str) -> Option<&'static str> {
 
 fn kernels(word: &str) -> Option<&'static str> {
     Some(match word {
-        "segmap" => "Runs the body in parallel at every index of the space, and collects its results.",
-        "segred" => {
-            "Runs the body at every index of the space, and reduces its first results along the last \
-             dimension, separately for each index of the others."
-        }
-        "segscan" => {
-            "Runs the body at every index of the space, and scans its first results along the last dimension, \
-             separately for each index of the others. Element `i` of a scan includes input `i`."
-        }
-        "seghist" => {
-            "Runs the body at every index of the space, and combines its values into the bins of arrays, which \
-             it consumes. The body returns the indices and then the values. An index out of bounds is ignored."
-        }
-        "par" | "seq" => {
-            "Two versions of one kernel, of which one runs. `par` has nested parallelism, and `seq` has none."
-        }
-        "gpu" => "Runs the body in one GPU thread. Each result comes back as an array of one element.",
         "thread" => "Each index of the space gets a GPU thread.",
         "block" => "Each index of the space gets a thread block, whose threads run the kernels in the body.",
         "inblock" => "The threads of the enclosing block share the indices of the space.",
@@ -244,14 +127,6 @@ fn kernels(word: &str) -> Option<&'static str> {
 
 fn sizes(word: &str) -> Option<&'static str> {
     Some(match word {
-        "get_size" => "Gives the value of a tuning parameter, which is set when the program starts.",
-        "get_size_max" => "Gives the largest value that the device allows for this class of size.",
-        "cmp_size" => "Whether the tuning parameter is at most the operand. It picks a version of the code.",
-        "calc_num_tblocks" => {
-            "Gives the number of blocks that so many threads need: at least 1, and at most the tuning \
-             parameter. The last operand is the size of a block."
-        }
-        "user_param" => "Gives the tuning parameter of this name if it is set, or else the operand.",
         "threshold" => {
             "A size that picks between versions of the code. It has its default, and then the thresholds that \
              lead here, each with `!` if its comparison failed."

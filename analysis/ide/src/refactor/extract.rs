@@ -2,7 +2,6 @@
 //!
 //! The text itself moves, with its layout and comments. Parameters and results get fresh tags there.
 
-mod aliases;
 mod signature;
 
 use std::sync::Arc;
@@ -14,7 +13,6 @@ use lower::Located;
 use rustc_hash::FxHashSet;
 use syntax::{Node, SyntaxKind as K, TextRange, TextSize, Token};
 
-use self::aliases::Aliases;
 use self::signature::Boundary;
 use super::site::overlaps;
 use super::{Refusal, Site};
@@ -84,8 +82,11 @@ pub(super) fn extract(site: &Site<'_>) -> Result<Vec<TextEdit>, Refusal> {
     if is_in_kernel && !(boundary.params.iter().all(|param| param.ty.is_prim()) && is_scalar(&stms)) {
         return Err(Refusal::InKernel);
     }
-    let aliases = function.map_or_else(|| Aliases::of(&site.program().consts[..]), |it| Aliases::of(&**it));
-    let mut signature = boundary.signature(unused_name(site), &stms, &aliases)?;
+    let signatures = SignatureTable::new(site.program());
+    let around = function.map_or(&site.program().consts, |it| &it.body.stms);
+    let consumption = Aliasing::of_statements(&stms, &signatures).consumption();
+    let mut signature =
+        boundary.signature(unused_name(site), &consumption, &Aliasing::of_statements(around, &signatures))?;
 
     let mut tags = FreshTags::new(site.db, site.file);
     let crossing = boundary.params.iter().chain(&boundary.results).map(|binding| binding.name);

@@ -1,4 +1,4 @@
-//! Numbers the tags of a file from 1, in the order in which they first occur.
+//! Numbers the tags of a file in the order in which they first occur: from 1, unless its compiler needs large ones.
 //!
 //! Equal tags stay equal and others stay apart, so even broken code means what it did.
 
@@ -21,17 +21,19 @@ pub(super) fn renumber(site: &Site<'_>) -> Result<Vec<TextEdit>, Refusal> {
         site.program().functions.iter().map(|it| it.name().as_str()).collect();
     ir::for_each_binder(site.program(), |binding| _ = functions.remove(binding.name.to_string().as_str()));
     let is_function = |token: Token<'_>| functions.contains(token.text());
+    let needs_large_tags = db::dialect(site.db, site.file).release().needs_large_tags();
+    let first = 1 + if needs_large_tags { simplify::FIRST_LARGE_TAG.0 } else { 0 };
     let mut numbers: TagMap<Tag> = TagMap::default();
     let mut edits = Vec::new();
     for token in site.root.tokens() {
         let Some(old) = tag_of(token).filter(|_| !is_function(token)) else { continue };
-        let next = Tag(numbers.len() as u64 + 1);
+        let next = Tag(first + numbers.len() as u64);
         let new = *numbers.entry(old).or_insert(next);
         if new != old {
             edits.push(set_tag(token, new));
         }
     }
-    edits.extend(fresh::set_name_source(site.root, Tag(numbers.len() as u64 + 1)));
+    edits.extend(fresh::set_name_source(site.root, Tag(first + numbers.len() as u64)));
     if edits.is_empty() { Err(Refusal::NotHere("the tags are in order already")) } else { Ok(edits) }
 }
 

@@ -9,6 +9,7 @@ use rustc_hash::FxHashSet;
 use super::accumulators::Wrapper;
 use super::combinator::{Combinator, Value, Writes};
 use super::refusal::Refusal;
+use crate::context::Context;
 use crate::origins;
 use crate::record::Record;
 
@@ -22,8 +23,7 @@ enum Stage {
 /// The consumer uses the producer's results only as inputs, if at all. `other_user` says what else
 /// uses one.
 pub(super) fn merge(
-    builder: &mut Builder,
-    record: &mut Record,
+    Context { builder, record, job, .. }: &mut Context<'_>,
     producer: &Stm,
     consumer: &Stm,
     other_user: &dyn Fn(Name) -> Option<OwnerId>,
@@ -53,7 +53,7 @@ pub(super) fn merge(
     }
 
     builder.attribute_to(consumer);
-    let connected = connect(builder, record, &mut merged, second_soac, stage);
+    let connected = connect(builder, record, *job, &mut merged, second_soac, stage);
     let is_wanted = |(binding, _): &(Binding, Value)| {
         !binding.ty.is_array() || wrapper.hides(binding.name) || other_user(binding.name).is_some()
     };
@@ -104,6 +104,7 @@ fn stage(producer: &Combinator, consumer: &Combinator, dialect: Dialect) -> Resu
 fn connect(
     builder: &mut Builder,
     record: &mut Record,
+    signatures: &dyn Signatures,
     merged: &mut Combinator,
     consumer: &Soac,
     stage: Stage,
@@ -113,7 +114,7 @@ fn connect(
     };
     let (mut early, late) = (by_tag(&merged.mapped), by_tag(&merged.post.mapped));
     early.extend(merged.inputs.iter().map(|(array, param)| (array.tag, Value::of(param))));
-    let consumption = Consumption::of(&consumer.lambda.body);
+    let consumption = Aliasing::of(&consumer.lambda.body, signatures).consumption();
     let mut connected = consumer.clone();
     let (mut substitution, mut bindings) = (Substitution::default(), Vec::new());
     for (array, param) in connected.arrays.drain(..).zip(connected.lambda.params.drain(..)) {

@@ -69,7 +69,12 @@ impl Map {
     }
 
     /// Emits the views of the inputs.
-    pub(super) fn through(mut self, builder: &mut Builder, view: &View) -> Option<Map> {
+    pub(super) fn through(
+        mut self,
+        builder: &mut Builder,
+        signatures: &dyn Signatures,
+        view: &View,
+    ) -> Option<Map> {
         for (array, param) in &self.inputs {
             builder.declare(&[Binding::new(*array, param.ty.array_of(&[self.width]))]);
         }
@@ -90,8 +95,8 @@ impl Map {
                 Some(Map { width, ..self })
             }
             View::Unflatten(outer, inner) => self.unflattened(builder, outer, inner),
-            View::Flatten(width) => self.flattened(builder, width),
-            View::Transpose => self.transposed(builder),
+            View::Flatten(width) => self.flattened(builder, signatures, width),
+            View::Transpose => self.transposed(builder, signatures),
         }
     }
 
@@ -108,8 +113,8 @@ impl Map {
     }
 
     /// What only one of the two maps goes along is found by its index.
-    fn flattened(self, builder: &mut Builder, width: Operand) -> Option<Map> {
-        let (_, inner) = self.inner().filter(|(nested, _)| nested.certs.is_empty())?;
+    fn flattened(self, builder: &mut Builder, signatures: &dyn Signatures, width: Operand) -> Option<Map> {
+        let (_, inner) = self.inner(signatures).filter(|(nested, _)| nested.certs.is_empty())?;
         let (mut inputs, mut lookups) = (Vec::new(), Vec::new());
         lookups.extend(self.inputs_used_in(&inner).into_iter().map(|input| (input, BinKind::SQuot)));
         let arrays = self.arrays_by_row();
@@ -137,8 +142,8 @@ impl Map {
         Some(Map { width, inputs, returns: inner.returns, body })
     }
 
-    fn transposed(self, builder: &mut Builder) -> Option<Map> {
-        let (nested, inner) = self.inner()?;
+    fn transposed(self, builder: &mut Builder, signatures: &dyn Signatures) -> Option<Map> {
+        let (nested, inner) = self.inner(signatures)?;
         let (mut outer_inputs, mut inputs) = (Vec::new(), self.inputs_used_in(&inner));
         let arrays = self.arrays_by_row();
         for (row, param) in inner.inputs {
@@ -155,10 +160,11 @@ impl Map {
     }
 
     /// The map that is all of this one's lambda, if the two may change places.
-    fn inner(&self) -> Option<(&Stm, Map)> {
+    fn inner(&self, signatures: &dyn Signatures) -> Option<(&Stm, Map)> {
         let [nested] = &self.body.stms[..] else { return None };
         let mut inner = Map::of(nested)?;
-        let (arrays, consumption) = (self.arrays_by_row(), Consumption::of(&self.body));
+        let (arrays, consumption) =
+            (self.arrays_by_row(), Aliasing::of(&self.body, signatures).consumption());
         if !nested.attrs.is_empty()
             || nested.certs.iter().any(|cert| arrays.contains_key(&cert.tag))
             || inner.inputs.iter().any(|&(array, _)| consumption.contains(array))

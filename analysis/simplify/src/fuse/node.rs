@@ -31,16 +31,16 @@ pub(super) struct Node {
 impl Node {
     pub(super) fn all(cx: &Context<'_>, aliases: &Aliases, body: &Body, is_constants: bool) -> Vec<Node> {
         let stms = body.stms.iter().inspect(|_| (cx.cancel)()).enumerate();
-        stms.map(|(key, stm)| Node::new(key, stm.clone(), aliases, is_constants)).collect()
+        stms.map(|(key, stm)| Node::new(cx, key, stm.clone(), aliases, is_constants)).collect()
     }
 
-    fn new(key: usize, stm: Arc<Stm>, aliases: &Aliases, is_constant: bool) -> Node {
+    fn new(cx: &Context<'_>, key: usize, stm: Arc<Stm>, aliases: &Aliases, is_constant: bool) -> Node {
         let free = free_names(&*stm);
         let consumed = if stm.exp.has_bodies() {
-            let consumption = Consumption::of(&Body::new(vec![stm.clone()], []));
+            let consumption = Aliasing::of_statements(std::slice::from_ref(&stm), cx.job).consumption();
             free.iter().copied().filter(|&name| consumption.contains(name)).collect()
         } else {
-            consumed_operands(&stm.exp)
+            stm.exp.consumed_operands(cx.job)
         };
         Node {
             key,

@@ -149,8 +149,7 @@ impl<'a, 'cx> Schedule<'a, 'cx> {
             let is_the_link = |key: usize| key == consumer.key && links.contains(&name.tag);
             self.users.get(&name.tag)?.iter().find(|&(&key, _)| !is_the_link(key)).map(|(_, &user)| user)
         };
-        let stm =
-            merge(&mut self.cx.builder, &mut self.cx.record, &producer.stm, &consumer.stm, &other_user)?;
+        let stm = merge(self.cx, &producer.stm, &consumer.stm, &other_user)?;
 
         let after = self.nodes.split_off(second + 1);
         let mut between = self.nodes.split_off(first);

@@ -53,7 +53,7 @@ pub(super) fn move_above_maps(
         if free_names(&*stm).iter().any(|name| consumed.contains(&aliases.memory(name.tag))) {
             continue;
         }
-        let Some(stms) = rebuilt(&mut cx.builder, &stm, map, &view, &views, &nodes[first].stm) else {
+        let Some(stms) = rebuilt(cx, &stm, map, &view, &views, &nodes[first].stm) else {
             continue;
         };
         for (array, view) in stm.pattern.iter().zip(&views) {
@@ -79,7 +79,7 @@ struct Rebuilt {
 }
 
 fn rebuilt(
-    builder: &mut Builder,
+    Context { builder, job, .. }: &mut Context<'_>,
     stm: &Stm,
     map: Map,
     view: &View,
@@ -89,7 +89,7 @@ fn rebuilt(
     builder.attribute_to(stm);
     let certs = [&stm.certs[..], &first.certs].concat();
     let (mut stms, map) =
-        builder.collect(|builder| builder.certifying(&certs, |builder| map.through(builder, view)));
+        builder.collect(|builder| builder.certifying(&certs, |builder| map.through(builder, *job, view)));
     let (mut pattern, mut certified) = (Vec::new(), Vec::new());
     for &view in views {
         let result = &view.pattern[0];

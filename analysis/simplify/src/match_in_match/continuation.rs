@@ -5,6 +5,7 @@ use std::sync::Arc;
 use ir::*;
 
 use super::{Rest, add_uses, binds_any, is_cheap, ordinary_match, uses_any};
+use crate::context::Context;
 
 /// How far apart the two matches may be, in statements.
 const MAX_DISTANCE: usize = 48;
@@ -30,7 +31,7 @@ pub(super) struct Continuation {
 impl Continuation {
     /// `None` unless the tags would disappear.
     pub(super) fn find(
-        builder: &Builder,
+        cx: &Context<'_>,
         earlier: &[Arc<Stm>],
         second: &Arc<Stm>,
         rest: &mut Rest<'_>,
@@ -48,7 +49,7 @@ impl Continuation {
         };
         continuation.place(&earlier[start + 1..], rest.used())?;
         let keeps_tag = continuation.extra_results.iter().any(|x| continuation.tags.contains(&x.name.tag));
-        (!keeps_tag && continuation.may_reorder(builder)).then_some(continuation)
+        (!keeps_tag && continuation.may_reorder(cx)).then_some(continuation)
     }
 
     fn place(&mut self, between: &[Arc<Stm>], used_by_rest: &TagSet) -> Option<()> {
@@ -97,17 +98,17 @@ impl Continuation {
     }
 
     /// A read of an array must not pass an update, nor one trace another.
-    fn may_reorder(&self, builder: &Builder) -> bool {
+    fn may_reorder(&self, cx: &Context<'_>) -> bool {
         let moved = [&self.before[..], &self.after].concat();
         if moved.iter().all(|stm| is_cheap(stm)) {
             return true;
         }
         let mut traces = false;
         for_each_statement(&moved[..], |stm| traces |= matches!(stm.exp, Exp::Trace(..)));
-        let reads_arrays = uses_any(&moved[..], |name| !builder.type_of(name).is_prim());
+        let reads_arrays = uses_any(&moved[..], |name| !cx.builder.type_of(name).is_prim());
         let all =
             Body::new([&[self.first.clone()][..], &moved, std::slice::from_ref(&self.second)].concat(), []);
-        let consumption = Consumption::of(&all);
+        let consumption = cx.aliasing(&all).consumption();
         !(traces || (reads_arrays && uses_any(&all, |name| consumption.contains(name))))
     }
 }

@@ -71,8 +71,13 @@ impl Rewriter<'_, '_> {
                         && apply.returns.len() <= MAX_CALL_RESULTS
                         && apply.returns.iter().all(|other| other.result_aliases.is_empty())
                 }
-                Exp::Match(_) => false,
-                exp => aliased_operands(exp).is_empty(),
+                exp => {
+                    let mut is_alias = false;
+                    exp.for_each_effect(self.cx.job, |it| {
+                        is_alias |= matches!(it, Effect::Is { .. } | Effect::Aliases { .. })
+                    });
+                    !is_alias
+                }
             }
     }
 

@@ -9,7 +9,7 @@ impl Rewriter<'_, '_> {
     /// Replaces the statement by an earlier one that computes the same, or else remembers it.
     pub(super) fn merge_with_equal(&mut self, stm: &Stm) -> bool {
         let [binding] = &stm.pattern[..] else { return false };
-        if !is_pure(&stm.exp) || certs::is_bundle(stm) || !self.may_merge(binding) {
+        if !stm.exp.is_repeatable() || certs::is_bundle(stm) || !self.may_merge(binding) {
             return false;
         }
         let Some(position) = self.scope.find_equal_or_expect(stm) else { return false };
@@ -28,13 +28,5 @@ impl Rewriter<'_, '_> {
     fn may_merge(&self, binding: &Binding) -> bool {
         let is_placed = self.cx.has_memory() || self.cx.rep.is_gpu();
         binding.ty.is_prim() || (binding.ty.is_array() && !is_placed && self.usage.may_share(binding.name))
-    }
-}
-
-fn is_pure(exp: &Exp) -> bool {
-    match exp {
-        Exp::Opaque(_) | Exp::Trace(..) | Exp::Update { .. } | Exp::FlatUpdate { .. } => false,
-        Exp::Apply(apply) => Builtin::from_name(apply.function.as_str()).is_some(),
-        exp => !exp.has_bodies(),
     }
 }

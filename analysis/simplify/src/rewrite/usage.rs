@@ -7,10 +7,12 @@ use ir::traverse::{Scope, Walk, Walker};
 use ir::*;
 
 use crate::constants::Constants;
-use crate::context::{Context, needing_own_memory};
+use crate::context::Context;
 
 pub(super) struct Usage<'a> {
     constants: Option<&'a Constants>,
+    /// The arrays that must not gain an alias: those that are consumed, and the results. A function's type may promise that
+    /// these alias nothing, and it may return any constant.
     needs_own_memory: Consumption,
     /// Consumed, or an alias of something that is.
     dies: Consumption,
@@ -30,9 +32,10 @@ impl<'a> Usage<'a> {
             first_new: cx.builder.tags.next_tag(),
         };
         if !cx.has_memory() {
-            usage.needs_own_memory = needing_own_memory(body);
+            let aliasing = cx.aliasing(body);
             (cx.cancel)();
-            usage.dies = Consumption::of(body).with_aliases(body);
+            usage.needs_own_memory = aliasing.consumption_with(body.values());
+            usage.dies = aliasing.with_views(aliasing.consumption());
             let Ok(()) = body.walk(&mut Counter { mentions: &mut usage.mentions, cancel: cx.cancel });
         }
         usage

@@ -91,8 +91,8 @@ fn inlining_reveals_an_existential_size() {
            let {k_1 : i64, ys_2 : [k_1]i64} = apply upto(3i64) : {i64, *[?0]i64}
            in {k_1, ys_2} }"#,
         expect![[r#"
-            let {xs_4 : [3i64]i64} = iota64(3i64, 0i64, 1i64)
-            main gives 3i64, xs_4
+            let {xs_3 : [3i64]i64} = iota64(3i64, 0i64, 1i64)
+            main gives 3i64, xs_3
         "#]],
     );
 }

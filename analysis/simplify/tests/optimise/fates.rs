@@ -61,13 +61,13 @@ fn every_binding_gets_a_fate() {
            let {g_9 : i32} = if t_8 then {c_4} else {e_6} : {i32}
            in {f_7, g_9, a_2} }",
         expect![[r#"
-            w_2: Kept w_2, Kept w_11
+            w_2: Kept w_2, Kept w_10
             a_2: = 42i32
             b_3: Same x_1
             c_4: Kept c_4
             d_5: Same c_4
             e_6: = -42i32
-            f_7: Inlined w_11
+            f_7: Inlined w_10
             t_8: = true
             g_9: Same c_4
         "#]],
@@ -150,16 +150,16 @@ entry("main", {n: i64}, {i64}) main (n_10 : i64) : {i64} = {
   in {r_15} }"#,
         expect![[r#"
             fun scale: needed true, into [main]
-            same_3: = 5i64, Same n_10, Same y_25, = 1i64
+            same_3: = 5i64, Same n_10, Same y_21, = 1i64
             six_4: 4 × = 6i64
-            y_5: = 10i64, Kept y_25, OptimisedAway, Same y_25
+            y_5: = 10i64, Kept y_21, OptimisedAway, Same y_21
             a_11: = 10i64
-            b_12: Inlined y_25
+            b_12: Inlined y_21
             unused_13: Dead
-            c_14: Same y_25
-            r_15: Same q_51
+            c_14: Same y_21
+            r_15: Same q_43
             next_18: = 10i64, = 11i64, 3 × = 12i64 …
-            q_19: Kept q_35, Kept q_39, 3 × Kept q_43 …
+            q_19: Kept q_27, Kept q_31, 3 × Kept q_35 …
         "#]],
     );
 }
@@ -207,9 +207,9 @@ entry("main", {n: i64}, {i64}) main (x_1 : i64) : {i64} = {
   in {w_4} }"#,
         expect![[r#"
             fun f: needed true, into [main]
-            y_2: Kept y_6
+            y_2: Kept y_5
             y_2: = 3i64
-            z_3: Inlined y_6
+            z_3: Inlined y_5
             w_4: Kept w_4
         "#]],
     );

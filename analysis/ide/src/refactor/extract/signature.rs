@@ -5,7 +5,6 @@ use std::sync::Arc;
 use ir::*;
 use itertools::Itertools;
 
-use super::aliases::Aliases;
 use crate::refactor::Refusal;
 
 /// In both lists the blocks and sizes that the types mention come first.
@@ -38,10 +37,9 @@ impl Boundary {
     pub(super) fn signature(
         &self,
         name: Symbol,
-        stms: &[Arc<Stm>],
-        aliases: &Aliases,
+        consumption: &Consumption,
+        aliases: &Aliasing,
     ) -> Result<Signature, Refusal> {
-        let consumption = Consumption::of(&Body::new(stms.to_vec(), []));
         let param = |binding: &Binding| {
             let unique = binding.ty.is_array() && consumption.contains(binding.name);
             Binding::new(binding.name, Type { unique, ..binding.ty.clone() })
@@ -51,7 +49,7 @@ impl Boundary {
         Ok(Signature { name, name_part: Part::WHOLE, returns: self.returns(&params, aliases), params })
     }
 
-    fn returns(&self, params: &[Binding], aliases: &Aliases) -> Vec<ReturnType> {
+    fn returns(&self, params: &[Binding], aliases: &Aliasing) -> Vec<ReturnType> {
         let positions: TagMap<usize> = params.iter().map(|param| param.name.tag).zip(0..).collect();
         let existentials: Substitution = self
             .results
@@ -59,8 +57,8 @@ impl Boundary {
             .zip(0..)
             .map(|(it, index)| (it.name.tag, Operand::Ext(index, Part::WHOLE)))
             .collect();
-        let sources = |result: &Binding| aliases.sources(result, |tag| positions.contains_key(&tag));
-        let sources = self.results.iter().map(sources).collect_vec();
+        let of_result = |result: &Binding| sources(aliases, result, |tag| positions.contains_key(&tag));
+        let sources = self.results.iter().map(of_result).collect_vec();
         let holders =
             sources.iter().zip(0..).flat_map(|(own, index)| own.iter().map(move |&tag| (tag, index)));
         let holders = holders.into_group_map();
@@ -98,11 +96,16 @@ fn with_context(names: impl Iterator<Item = Name>, bindings: &TagMap<Binding>) -
     context.chain(named.iter().copied()).unique_by(|binding| binding.name.tag).cloned().collect()
 }
 
+/// Only arrays have aliases in a signature.
+fn sources(aliases: &Aliasing, binding: &Binding, stops: impl Fn(Tag) -> bool) -> TagSet {
+    if binding.ty.is_array() { aliases.sources(binding.name.tag, stops) } else { TagSet::default() }
+}
+
 /// A function takes for granted that nothing else reaches what it consumes.
-fn expect_unshared(params: &[Binding], aliases: &Aliases) -> Result<(), Refusal> {
+fn expect_unshared(params: &[Binding], aliases: &Aliasing) -> Result<(), Refusal> {
     let mut holders: TagMap<&Binding> = TagMap::default();
     for param in params {
-        for source in aliases.sources(param, |_| false) {
+        for source in sources(aliases, param, |_| false) {
             match holders.insert(source, param) {
                 Some(other) if param.ty.unique => return Err(Refusal::ConsumesAlias(param.name, other.name)),
                 Some(other) if other.ty.unique => return Err(Refusal::ConsumesAlias(other.name, param.name)),
