@@ -32,7 +32,11 @@ fn an_unknown_release_is_a_wrong_call() {
 #[test]
 fn every_example_but_that_of_errors_is_valid_for_the_latest_release() {
     let examples = Path::new(env!("CARGO_MANIFEST_DIR")).join("../examples");
-    let output = Sandbox::new().command("check --format json --futhark-version 0.27.1").arg(examples).output().unwrap();
+    let output = Sandbox::new()
+        .command("check --format json --futhark-version 0.27.1")
+        .arg(examples)
+        .output()
+        .unwrap();
     let stdout = String::from_utf8(output.stdout).unwrap();
     let is_meant = |line: &str| line.contains("1-errors") && !line.contains(r#""code":"release""#);
     assert!(!stdout.is_empty() && stdout.lines().all(is_meant), "{stdout}");
@@ -64,18 +68,23 @@ fn opt_leaves_alone_a_function_that_consumes_what_it_still_reads() {
 
 #[test]
 fn the_setting_judges_open_buffers_and_offers_their_conversion() {
-    let (mut client, uri) = (Client::start_with(json!({ "workspace": { "applyEdit": true } }), |_| {}), "untitled:1");
+    let (mut client, uri) =
+        (Client::start_with(json!({ "workspace": { "applyEdit": true } }), |_| {}), "untitled:1");
     client.open(uri, PROGRAM);
     assert_eq!(client.diagnostics(uri, 1), Vec::<Value>::new());
     let releases = json!({ "command": "futhark-ir.releases", "arguments": [{ "uri": uri }] });
-    assert_eq!(client.result("workspace/executeCommand", releases), json!({ "first": "0.26.1", "last": "0.27.1" }));
+    assert_eq!(
+        client.result("workspace/executeCommand", releases),
+        json!({ "first": "0.26.1", "last": "0.27.1" })
+    );
 
     client.notify("workspace/didChangeConfiguration", json!({ "settings": { "futharkVersion": "0.25.37" } }));
     assert_eq!(client.diagnostics(uri, 1)[0]["code"], "release");
     let context = json!({ "diagnostics": [], "only": ["refactor.rewrite"] });
     let params = json!({ "textDocument": { "uri": uri }, "range": range(3, 0, 0), "context": context });
     let actions = client.result("textDocument/codeAction", params);
-    let convert = actions.as_array().unwrap().iter().find(|it| it["title"] == "Convert the file for Futhark 0.25.37");
+    let convert =
+        actions.as_array().unwrap().iter().find(|it| it["title"] == "Convert the file for Futhark 0.25.37");
     client.send("workspace/executeCommand", convert.unwrap()["command"].clone());
     let request = client.wait_for(|message| message["method"] == "workspace/applyEdit");
     assert!(request["params"]["edit"]["changes"][uri][0]["newText"].as_str().unwrap().contains("{i32})"));

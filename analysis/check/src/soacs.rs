@@ -11,6 +11,14 @@ impl<'a> Checker<'a> {
     pub(crate) fn soac(&mut self, exp: &Exp, soac: &'a Soac) {
         let Soac { width, lambda, kind, .. } = soac;
         let width = if self.passes(|this| this.expect_sizes([width])) { *width } else { Operand::Missing };
+        // The compiler consumes the destinations before it looks at the inputs.
+        let mut binned = Vec::new();
+        match kind {
+            SoacKind::Hist(histograms) => binned = self.histograms(histograms, &[]),
+            SoacKind::Scatter(dests) => dests.iter().for_each(|dest| drop(self.variable(dest.array))),
+            SoacKind::Screma { .. } | SoacKind::Stream { .. } | SoacKind::FlatMap => {}
+        }
+        self.consume_operands(exp, Severity::Error);
         let rows = self.rows(soac, width);
         let why = "for the rows of the arrays";
         match kind {
@@ -32,21 +40,18 @@ impl<'a> Checker<'a> {
                     }
                 }
             }
-            SoacKind::Hist(histograms) => {
-                let expected = self.histograms(histograms, &[]);
-                self.consume_operands(exp, Severity::Error);
+            SoacKind::Hist(_) => {
                 let returns = self.lambda(lambda, &rows, why);
                 self.expect_annotations(
                     &returns,
                     lambda.returns_part,
-                    &expected,
+                    &binned,
                     "for the indices and values of the histograms",
                 );
             }
             SoacKind::Scatter(dests) => {
                 let returns = self.lambda(lambda, &rows, why);
                 self.scatter(dests, &returns, lambda.returns_part);
-                self.consume_operands(exp, Severity::Error);
             }
             SoacKind::Stream { inits } => self.stream(lambda, inits, rows),
             SoacKind::FlatMap => {
@@ -182,7 +187,7 @@ impl<'a> Checker<'a> {
         let mut values = values.iter();
         for ScatterDest { shape, writes, array } in dests {
             self.expect_sizes(shape);
-            let ty = self.variable(*array);
+            let ty = self.scope.type_of(*array);
             let expected = values.by_ref().take(*writes).map(|value| value.array_of(shape));
             if let Some(expected) = expected.filter(|expected| !ty.agrees_with(expected)).last() {
                 self.report(self.wrong_operand(Severity::Error, &(*array).into(), &format!("`{expected}`")));

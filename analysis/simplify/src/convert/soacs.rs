@@ -22,8 +22,7 @@ impl Converter {
                 normal_form::add_post(&mut self.builder, &mut stm.pattern, soac)
             }
             Op::Soac(Soac { kind: SoacKind::Screma { .. }, .. }) => {
-                self.without_last_lambda(stm);
-                return Ok(());
+                return self.without_last_lambda(stm);
             }
             Op::Derivative(Derivative { shape, .. }) => {
                 let sizes = shape.take().unwrap_or_default();
@@ -60,25 +59,37 @@ impl Converter {
     }
 
     /// A last lambda that does something becomes a `map` of its own.
-    fn without_last_lambda(&mut self, mut stm: Stm) {
+    fn without_last_lambda(&mut self, mut stm: Stm) -> Result<(), NoCounterpart> {
         let soac = stm.exp.as_soac_mut().expect("it is a screma");
         normal_form::remove_identity_post(&mut stm.pattern, soac);
         let SoacKind::Screma { scans, reductions, post } = &mut soac.kind else {
             unreachable!("it is a screma")
         };
-        let Some(lambda) = post.take() else { return self.builder.emit(stm) };
-        let (scanned, width) = (Operator::total_arity(scans), soac.width);
-        let outputs = stm.pattern.split_off(Operator::total_arity(reductions));
-        let rows = |param: &Binding| self.builder.binding(param.name.base, param.ty.array_of(&[width]));
-        let between = lambda.params.iter().map(rows).collect_vec();
+        let (scanned, reduced) = (Operator::total_arity(scans), Operator::total_arity(reductions));
+        let Some(lambda) = post.take() else {
+            self.builder.emit(stm);
+            return Ok(());
+        };
+        let outputs = stm.pattern.split_off(reduced);
+        let (width, mut between, mut arrays) = (soac.width, Vec::new(), Vec::new());
+        for param in &lambda.params {
+            if param.ty.is_acc() {
+                let acc = take_accumulator(soac, reduced + between.len());
+                self.require(acc.is_none().then_some(Construct::LastLambda), stm.id)?;
+                arrays.extend(acc);
+            } else {
+                between.push(self.builder.binding(param.name.base, param.ty.array_of(&[width])));
+                arrays.extend(between.last().map(|rows| rows.name));
+            }
+        }
         stm.pattern = [&between[..scanned], &stm.pattern, &between[scanned..]].concat();
-        let arrays = between.iter().map(|binding| binding.name).collect();
         let map = Stm {
             attrs: stm.attrs.clone(),
             ..self.builder.stm(outputs, Op::Soac(map(width, arrays, lambda)).into())
         };
         self.builder.emit(stm);
         self.builder.emit(map);
+        Ok(())
     }
 
     /// A `scatter` is a `map` that writes to accumulators without an operator.
@@ -140,4 +151,15 @@ fn map(width: Operand, arrays: Vec<Name>, lambda: Lambda) -> Soac {
         lambda,
         kind: SoacKind::Screma { scans: Vec::new(), reductions: Vec::new(), post: None },
     }
+}
+
+/// The old compilers crash on an accumulator that goes through a scan. This takes one out of the SOAC, unless the lambda does
+/// more than hand it on as this result.
+fn take_accumulator(Soac { arrays, lambda, .. }: &mut Soac, result: usize) -> Option<Name> {
+    let acc = lambda.body.results[result].value.as_var()?;
+    let input = lambda.params.iter().position(|param| param.name == acc)?;
+    lambda.params.remove(input);
+    lambda.returns.remove(result);
+    lambda.body.results.remove(result);
+    (!free_names(lambda).contains(&acc)).then(|| arrays.remove(input))
 }
