@@ -36,9 +36,20 @@ impl Executable {
     }
 
     fn try_build(source: &Path, flags: &[&str], cflags: &str) -> Result<Executable, String> {
+        Executable::try_build_in(source, flags, &[("CFLAGS", cflags)])
+    }
+
+    fn try_build_in(
+        source: &Path,
+        flags: &[&str],
+        environment: &[(&str, &str)],
+    ) -> Result<Executable, String> {
         let executable = Executable(tempfile::Builder::new().prefix("blå bær ").tempdir().unwrap());
-        let output =
-            build_command(source, &executable.path()).args(flags).env("CFLAGS", cflags).output().unwrap();
+        let output = build_command(source, &executable.path())
+            .args(flags)
+            .envs(environment.iter().copied())
+            .output()
+            .unwrap();
         if output.status.success() { Ok(executable) } else { Err(text(&output.stderr)) }
     }
 

@@ -1,125 +1,122 @@
 //! Holds the C for every scalar operation against its meaning in `ir::prim`, on awkward values.
+//!
+//! Each operation has a loop of its own, so that one which cannot be vectorised does not hold back the others.
 
-use std::collections::BTreeMap;
+mod operations;
 
-use ir::prim::{BinKind, BuiltinKind};
-use ir::{BinOp, Builtin, ConvOp, PrimType, Scalar, UnOp};
+use std::process::Command;
 
-use crate::{Executable, SANITIZE};
+use ir::{PrimType, Scalar};
 
-struct Operation {
-    /// Of the variables `x_1`, `x_2` and `x_3`.
-    expression: String,
-    result: PrimType,
-    is_exact: bool,
-    meaning: Meaning,
-}
+use self::operations::Operation;
+use crate::{Executable, SANITIZE, Source};
 
-type Meaning = Box<dyn Fn(&[Scalar]) -> Scalar>;
-
-/// Operations share an entry point if they have the same parameter types, and agree on whether the last
-/// argument may be 0.
-type Groups = BTreeMap<(Vec<PrimType>, bool), Vec<Operation>>;
+/// More than a vectorised and unrolled loop leaves to its scalar remainder.
+const LONGEST_REMAINDER: usize = 512;
 
 #[test]
 fn every_operation_has_its_meaning() {
-    let groups = operations();
-    let folder = tempfile::tempdir().unwrap();
-    let source = folder.path().join("primitives.fut_soacs");
+    check(|source| Executable::build_with(source.path(), &["--passes=none"], &format!("{SANITIZE} -O0")));
+}
+
+#[test]
+fn every_operation_keeps_it_when_gcc_vectorises() {
+    check_vectorised("gcc", "");
+}
+
+#[test]
+fn every_operation_keeps_it_when_gcc_vectorises_for_this_processor() {
+    check_vectorised("gcc", "-march=native");
+}
+
+#[test]
+fn every_operation_keeps_it_when_clang_vectorises() {
+    check_vectorised("clang", "");
+}
+
+#[test]
+fn every_operation_keeps_it_when_clang_vectorises_for_this_processor() {
+    check_vectorised("clang", "-march=native");
+}
+
+fn check_vectorised(compiler: &str, cflags: &str) {
+    if Command::new(compiler).arg("--version").output().is_err() {
+        return eprintln!("skipped, since {compiler} is not installed");
+    }
+    let environment = [("CC", compiler), ("CFLAGS", cflags)];
+    check(|source| Executable::try_build_in(source.path(), &["--passes=none"], &environment).unwrap());
+}
+
+fn check(build: impl FnOnce(&Source) -> Executable) {
+    let groups = operations::all();
     let entries = groups
         .iter()
         .enumerate()
         .map(|(number, ((params, _), operations))| entry(number, params, operations));
-    std::fs::write(&source, entries.collect::<String>()).unwrap();
-    let executable = Executable::build(&source, &format!("{SANITIZE} -O0"));
+    let executable = build(&Source::new("fut_soacs", &entries.collect::<String>()));
+    let mut wrong = Vec::new();
     for (number, ((params, divides), operations)) in groups.iter().enumerate() {
         let mut rows = combinations(params);
         rows.retain(|row| !divides || row[1].bits() != 0);
+        let rows: Vec<_> = rows.iter().cycle().take(rows.len() + LONGEST_REMAINDER).cloned().collect();
         let input: Vec<u8> = (0..params.len()).flat_map(|at| binary_column(&rows, at)).collect();
         let output = executable.output(&["-b", "-e", &number.to_string()], input);
         let mut rest = &output[..];
         for operation in operations {
-            let (ty, size) = (operation.result, operation.result.byte_size());
+            let ty = operation.result();
             let elements;
-            (elements, rest) = rest[binary_header(ty, rows.len()).len()..].split_at(rows.len() * size);
-            for (row, bytes) in rows.iter().zip(elements.chunks(size)) {
-                let bits = bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte));
-                let actual = Scalar::from_bits(ty, if ty.is_int() { ty.wrap(bits) } else { bits });
-                let expected = (operation.meaning)(row);
-                assert!(
-                    agrees(actual, expected, operation.is_exact),
-                    "{} of {row:?}: {actual}, not {expected}",
-                    operation.expression
-                );
-            }
+            (elements, rest) =
+                rest[binary_header(ty, rows.len()).len()..].split_at(rows.len() * ty.byte_size());
+            wrong.extend(first_difference(operation, &rows, elements));
         }
     }
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
 }
 
-fn operations() -> Groups {
-    let mut groups = Groups::new();
-    let mut add = |params: Vec<PrimType>, divides, operation| {
-        if !params.contains(&PrimType::Unit) {
-            groups.entry((params, divides)).or_default().push(operation);
-        }
-    };
-    for op in UnOp::all() {
-        let (expression, meaning) = (format!("{op} x_1"), Box::new(move |args: &[Scalar]| op.fold(args[0])));
-        add(vec![op.ty], false, Operation { expression, result: op.ty, is_exact: true, meaning });
-    }
-    for op in ConvOp::all() {
-        let expression = format!("{} {} x_1 to {}", op.kind.name(), op.from, op.to);
-        let meaning = Box::new(move |args: &[Scalar]| op.fold(args[0]));
-        add(vec![op.from], false, Operation { expression, result: op.to, is_exact: true, meaning });
-    }
-    for op in BinOp::all() {
-        let (expression, is_exact) = (format!("{op}(x_1, x_2)"), op.kind != BinKind::FPow);
-        let meaning = Box::new(move |args: &[Scalar]| op.fold(args[0], args[1]).unwrap());
-        add(
-            vec![op.ty; 2],
-            op.kind.needs_nonzero_divisor(),
-            Operation { expression, result: op.result_type(), is_exact, meaning },
-        );
-    }
-    for function in Builtin::all() {
-        use BuiltinKind::*;
-        let (params, result) = (function.param_types(), function.result_type());
-        let expression =
-            format!("apply {function}({}) : {{{result}}}", ["x_1", "x_2", "x_3"][..params.len()].join(", "));
-        let is_exact = !result.is_float()
-            || matches!(function.kind, Sqrt | Rsqrt | Round | Ceil | Floor | NextAfter | CopySign | Ldexp)
-            || matches!(function.kind, Lerp | Mad | Fma | FromBits | Cond);
-        let meaning = Box::new(move |args: &[Scalar]| function.fold(args));
-        add(params, false, Operation { expression, result, is_exact, meaning });
-    }
-    groups
+/// `elements` has a result for each row, in the binary format.
+fn first_difference(operation: &Operation, rows: &[Vec<Scalar>], elements: &[u8]) -> Option<String> {
+    let ty = operation.result();
+    rows.iter().zip(elements.chunks(ty.byte_size())).find_map(|(row, bytes)| {
+        let bits = bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte));
+        let actual = Scalar::from_bits(ty, if ty.is_int() { ty.wrap(bits) } else { bits });
+        let expected = (operation.meaning)(row);
+        (!agrees(actual, expected, operation.is_exact))
+            .then(|| format!("{:?} of {row:?}: {actual}, not {expected}", operation.steps))
+    })
 }
 
 fn entry(number: usize, params: &[PrimType], operations: &[Operation]) -> String {
-    let list = |types: &[PrimType], item: &dyn Fn(usize, PrimType) -> String| {
-        types.iter().zip(1..).map(|(&ty, index)| item(index, ty)).collect::<Vec<_>>().join(", ")
-    };
-    let results: Vec<PrimType> = operations.iter().map(|operation| operation.result).collect();
-    let statement = |(operation, tag): (&Operation, usize)| {
-        format!("let {{y_{tag} : {}}} = {}\n", operation.result, operation.expression)
-    };
+    let results: Vec<PrimType> = operations.iter().map(Operation::result).collect();
+    let maps = operations.iter().zip(1..).map(|(operation, index)| map(index, params, operation));
     format!(
-        "entry(\"{number}\", {{{}}}, {{{}}}) entry_{number} (n_0 : i64, {}) : {{{}}} = {{
-           let {{{}}} = map(n_0, {{{}}}, \\ {{{}}} : {{{}}} -> {} in {{{}}})
-           in {{{}}}
-         }}\n",
-        list(params, &|index, ty| format!("xs{index}: []{ty}")),
-        list(&results, &|_, ty| format!("[]{ty}")),
-        list(params, &|index, ty| format!("xs_{} : [n_0]{ty}", 10 + index)),
-        list(&results, &|_, ty| format!("[n_0]{ty}")),
-        list(&results, &|index, ty| format!("ys_{} : [n_0]{ty}", 1000 + index)),
-        list(params, &|index, _| format!("xs_{}", 10 + index)),
-        list(params, &|index, ty| format!("x_{index} : {ty}")),
-        list(&results, &|_, ty| ty.to_string()),
-        operations.iter().zip(101..).map(statement).collect::<String>(),
-        list(&results, &|index, _| format!("y_{}", 100 + index)),
-        list(&results, &|index, _| format!("ys_{}", 1000 + index)),
+        "entry(\"{number}\", {{{}}}, {{{}}}) entry_{number} (n_0 : i64, {}) : {{{}}} = {{\n{}in {{{}}} }}\n",
+        list(params, |index, ty| format!("xs{index}: []{ty}")),
+        list(&results, |_, ty| format!("[]{ty}")),
+        list(params, |index, ty| format!("xs_{index} : [n_0]{ty}")),
+        list(&results, |_, ty| format!("[n_0]{ty}")),
+        maps.collect::<String>(),
+        list(&results, |index, _| format!("ys_{index}0")),
     )
+}
+
+/// Its tags are `number` and one more digit.
+fn map(number: usize, params: &[PrimType], operation: &Operation) -> String {
+    let statements = operation.steps.iter().zip(params.len() + 1..).map(|((expression, ty), index)| {
+        format!("let {{x_{number}{index} : {ty}}} = {}\n", expression.replace('$', &format!("x_{number}")))
+    });
+    format!(
+        "let {{ys_{number}0 : [n_0]{result}}} = map(n_0, {{{}}}, \\ {{{}}} : {{{result}}} -> {} in {{x_{number}{}}})\n",
+        list(params, |index, _| format!("xs_{index}")),
+        list(params, |index, ty| format!("x_{number}{index} : {ty}")),
+        statements.collect::<String>(),
+        params.len() + operation.steps.len(),
+        result = operation.result(),
+    )
+}
+
+/// Counts from 1.
+fn list(types: &[PrimType], item: impl Fn(usize, PrimType) -> String) -> String {
+    types.iter().zip(1..).map(|(&ty, index)| item(index, ty)).collect::<Vec<_>>().join(", ")
 }
 
 fn awkward_values(ty: PrimType) -> Vec<Scalar> {

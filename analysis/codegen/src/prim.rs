@@ -89,7 +89,7 @@ pub(crate) fn convert(op: ConvOp, x: &Atom) -> String {
     let ConvOp { kind, from, to } = op;
     match kind {
         SExt | BToI => x.to_string(),
-        ZExt => unsigned(x),
+        ZExt => zero_extended(x),
         FpConv | SiToFp | BToF => rounded(to, widened(x)),
         UiToFp => rounded(to, unsigned(x)),
         FpToSi => format!("rt_fptosi{}({})", word_bits(to), widened(x)),
@@ -166,7 +166,7 @@ pub(crate) fn builtin(function: Builtin, args: &[Atom]) -> String {
         Popc => format!("__builtin_popcountll({})", unsigned(x)),
         UMulHi => {
             let double = if bits == 64 { "unsigned __int128" } else { "u64" };
-            format!("({double}){} * {} >> {bits}", unsigned(x), unsigned(&args[1]))
+            format!("({double}){} * {} >> {bits}", zero_extended(x), zero_extended(&args[1]))
         }
         SMulHi => format!("({}){x} * {} >> {bits}", if bits == 64 { "__int128" } else { "i64" }, args[1]),
         UMadHi => plus_third(UMulHi),
@@ -186,6 +186,11 @@ fn rounded(ty: PrimType, value: String) -> String {
 
 fn unsigned(x: &Atom) -> String {
     format!("(u{}){x}", x.ty().bit_width())
+}
+
+/// A mask and not a cast. In a product of two such casts, GCC 12's vectoriser overlooks them and multiplies with signs.
+fn zero_extended(x: &Atom) -> String {
+    format!("((u64){x} & {:#x})", x.ty().unsigned(u64::MAX))
 }
 
 /// The width to compute in. C would promote anything narrower to a signed `int`, which may not overflow.
