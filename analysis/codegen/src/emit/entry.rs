@@ -1,6 +1,6 @@
 //! What connects an entry point to the runtime's `main`: a checking wrapper, and a table of its values.
 
-use ir::{Binding, Function, Interface, InterfaceValue, Operand, PrimType};
+use ir::{Binding, Function, Interface, InterfaceValue, Operand, PrimType, Scalar};
 
 use super::slot::Slot;
 use super::{Emitter, Value};
@@ -78,7 +78,14 @@ impl Emitter<'_> {
             .enumerate()
             .map(|(position, input)| (position, input, &params[input.index]));
         let (scalars, arrays): (Vec<_>, Vec<_>) = inputs.partition(|(_, input, _)| input.ty.rank == 0);
-        params.iter().filter(|param| param.ty.is_mem()).for_each(|param| self.bind(param.name, Value::Mem));
+        // Neither a memory block nor a `unit` is read from the input.
+        for param in params {
+            if param.ty.is_mem() {
+                self.bind(param.name, Value::Mem);
+            } else if param.ty.as_prim() == Some(PrimType::Unit) {
+                self.bind(param.name, self.value(Scalar::UNIT));
+            }
+        }
         for (position, input, param) in scalars {
             let ty = input.ty.element;
             let value =
