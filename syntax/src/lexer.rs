@@ -175,20 +175,31 @@ fn word_len(text: &str) -> usize {
     }
 }
 
-/// The length of source text boxed into a name, as in `d<{n + 1}>_5`. A box may span lines, but
-/// never another box or the start of a statement, which keeps an unclosed one local.
+/// The length of source text boxed into a name, as in `d<{n + 1}>_5`. It ends at the first `}>`, on any line. It counts as
+/// not closed if another box or a statement starts before that, which keeps the error local.
 #[cold]
 fn box_len(text: &str) -> Option<usize> {
     let bytes = text.strip_prefix("<{")?.as_bytes();
-    for at in memchr::memchr2_iter(b'{', b'}', bytes) {
-        if bytes[at..].starts_with(b"}>") {
-            return Some(at + "<{}>".len());
-        }
-        if bytes[at] == b'{' && (bytes[..at].ends_with(b"let ") || bytes[..at].ends_with(b"<")) {
-            break;
+    let mut is_quoted = false;
+    for at in memchr::memchr3_iter(b'{', b'}', b'"', bytes) {
+        match (&bytes[..at], &bytes[at..]) {
+            (_, [b'}', b'>', ..]) => return Some(at + "<{}>".len()),
+            (_, [b'"', ..]) => is_quoted = !is_quoted,
+            ([.., b'<'], [b'{', ..]) if !is_quoted => break,
+            (before, [b'{', pattern @ ..]) if before.ends_with(b"let ") && starts_with_binder(pattern) => {
+                break;
+            }
+            _ => {}
         }
     }
     None
+}
+
+/// Tells `let {x_1 : i32}` from the `let {a=x}` of source text, which the compiler prints with no space before a colon.
+fn starts_with_binder(pattern: &[u8]) -> bool {
+    let name_len =
+        pattern.iter().take_while(|&&byte| IS_PLAIN[usize::from(byte)] || !byte.is_ascii()).count();
+    matches!(pattern.split_at(name_len), ([.., b'0'..=b'9'], [b' ', b':', ..]))
 }
 
 fn word_kind(word: &str) -> SyntaxKind {

@@ -44,8 +44,8 @@ fn cut(mut text: &str, pieces: usize) -> Vec<&str> {
     done
 }
 
-/// The line break before the next line that opens with `let {`. No token but white space reaches across that, and
-/// only after a line break does the statement have its indentation.
+/// The line break before the next line that opens with `let {`. Only after a line break does the statement have its
+/// indentation. A cut through boxed source text leaves an error in its statement, which is therefore parsed again.
 fn statement_line(text: &str, from: usize) -> Option<usize> {
     memmem::find_iter(&text.as_bytes()[from..], "let {").find_map(|found| {
         let before = text[..from + found].trim_end_matches([' ', '\t']);

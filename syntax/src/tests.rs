@@ -69,8 +69,8 @@ fn config(cases: u32) -> ProptestConfig {
 
 fn fragment() -> impl Strategy<Value = String> {
     let pieces = "{ } ( ) [ ] , : \" \\ # -- <{ }> = -> * let in return fun entry if then else loop do map x_1 1i32 ?0 é";
-    let pieces =
-        pieces.split(' ').chain(["", " ", "\n", "\r\n", "\n  ", "\u{feff}", "\n  let {v_50 : i32} = "]);
+    let statements = ["\n  let {v_50 : i32} = ", "\n  let {a=a} = ", "d<{n\n  let {} = x_1\n  in a}>_51"];
+    let pieces = pieces.split(' ').chain(["", " ", "\n", "\r\n", "\n  ", "\u{feff}"]).chain(statements);
     prop::collection::vec(prop::sample::select(pieces.collect::<Vec<_>>()), 0..4)
         .prop_map(|pieces| pieces.concat())
 }
@@ -312,12 +312,33 @@ fn names_hold_operators_unicode_and_source_text() {
         "f''_2",
         "_3",
         "a<{x\n  y}>_4",
+        "d<{let {a=a} = {a=n}\n  let {b=b_1: i64} = r\n  let {} = ()\n  in a}>_5",
+        "d<{length \"<{\"}>_6",
     ] {
         assert_eq!(token_kind(name), Some(SyntaxKind::Var), "{name}");
     }
     assert_eq!(token_kind("x_1a"), Some(SyntaxKind::Word));
     assert_eq!(token_kind("-f32.inf"), Some(SyntaxKind::Literal));
     assert_eq!(token_kind("x 1"), None);
+}
+
+#[test]
+fn a_box_ends_before_the_next_statement_or_box() {
+    assert_eq!(token_kind("d<{n\n  let {x₀_1 : i32} = m}>_2"), None);
+    assert_eq!(token_kind("d<{n, \"a\", d<{m}>_2"), None);
+}
+
+#[test]
+fn a_cut_through_a_box_changes_nothing() {
+    let name = format!("d<{{n{}\n  in a}}>_1", "\n  let {} = x_2\n  let {a=a} = r".repeat(9));
+    let text =
+        format!("fun f ({name} : i64) : {{i64}} = {{\n  let {{y_3 : i64}} = {name}\n  in {{y_3}}\n}}\n");
+    let whole = Parse::new(text.clone());
+    assert_eq!((whole.errors(), statements(whole.root())), (&[][..], 1));
+    for pieces in 2..12 {
+        let pieced = Parse::in_pieces(text.clone(), pieces);
+        assert!(pieced.errors().is_empty() && pieced.root().green() == whole.root().green(), "{pieces}");
+    }
 }
 
 #[test]

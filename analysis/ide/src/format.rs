@@ -135,6 +135,24 @@ mod tests {
     }
 
     #[test]
+    fn source_text_in_a_name_is_no_statement() {
+        let name = "d<{let {a=a} = r\nlet {b=b} = s\nin a}>_1";
+        expect![[r#"
+            let {d<{let {a=a} = r
+                 let {b=b} = s
+                 in a}>_1 : i64} =
+              1i64
+            let {y_2 : i64} =
+              d<{let {a=a} = r
+              let {b=b} = s
+              in a}>_1 -- last
+        "#]]
+        .assert_eq(
+            &format(&format!("let {{{name} : i64}} = 1i64 let {{y_2 : i64}} = {name} -- last")).unwrap(),
+        );
+    }
+
+    #[test]
     fn comments_stay_with_their_places() {
         let text = "-- About the file.
 
