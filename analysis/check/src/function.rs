@@ -61,6 +61,11 @@ impl Lookups {
         shared
     }
 
+    /// The function of each call.
+    pub fn callees(&self) -> &[Symbol] {
+        &self.callees
+    }
+
     /// How many statements were checked rather than skipped.
     pub fn statements_checked(&self) -> usize {
         self.statements_checked
