@@ -178,3 +178,24 @@ fn a_file_that_cannot_run_fails_its_tests_and_does_not_stop_the_others() {
 fn having_no_tests_is_no_success() {
     assert_fails(call(PROGRAM, "test a.fut_soacs", ""), 2, "no test cases");
 }
+
+#[test]
+fn an_operation_that_futhark_leaves_undefined_gets_one_note() {
+    let program = r#"-- ==
+-- input { 3e10 } output { 0 }
+-- input { 4e10 } output { 0 }
+entry("main", {x: f64}, i16) entry_main (x_1 : f64) : {i16} = {
+  let {y_2 : i16} = fptosi f64 x_1 to i16
+  in {y_2}
+}"#;
+    let note = "note: a.fut_soacs:5: `fptosi f64 3.0e10f64 to i16` gives 0i16 here, \
+                but in Futhark it depends on the machine: the float is out of range\n";
+    for (arguments, input, stdout, stderr) in [
+        ("run a.fut_soacs", "3e10", "0i16\n", note),
+        ("run a.fut_soacs", "3e2", "300i16\n", ""),
+        ("test a.fut_soacs", "", "2 passed, 0 failed\n", note),
+    ] {
+        let outcome = call(program, arguments, input);
+        assert_eq!((outcome.status, &*outcome.stdout, &*outcome.stderr), (0, stdout, stderr));
+    }
+}

@@ -201,3 +201,12 @@ fn a_run_that_cannot_start_says_why() {
         assert!(message.contains(reason), "{message}");
     }
 }
+
+#[test]
+fn an_operation_that_futhark_leaves_undefined_is_noted_after_the_trace() {
+    let mut client = start(json!({}), &COUNTING.replace("sub64(n_1, 3i64)", "shl64(n_1, 64i64)"));
+    let result = client.result(EXECUTE, run("1i64"));
+    assert_eq!(result["output"], "0i64\n");
+    let trace = result["trace"].as_str().unwrap();
+    assert!(trace.starts_with("i: 0i64\nnote: line 7: `shl64(1i64, 64i64)` gives 1i64 here"), "{trace}");
+}

@@ -116,7 +116,8 @@ impl Runnable {
         })
     }
 
-    fn range_of(&self, place: Place) -> Option<TextRange> {
+    /// Where a place of this program is in its text.
+    pub fn range_of(&self, place: Place) -> Option<TextRange> {
         let owners = self.owners.get_or_init(|| {
             let root = self.lowered.root();
             root.descendants_in(root.range())

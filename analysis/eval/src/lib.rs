@@ -20,7 +20,7 @@ pub mod value;
 
 use std::ops::ControlFlow;
 
-use ir::{Interface, Program, Symbol, Text};
+use ir::{Interface, Place, Program, Symbol, Text};
 use rustc_hash::FxHashMap;
 
 pub use crate::failure::{Failure, FailureKind};
@@ -44,6 +44,18 @@ pub trait Monitor {
 
     /// Called every few milliseconds, with a rough count of the work so far. `Break` cancels the run.
     fn poll(&mut self, steps: u64) -> ControlFlow<()>;
+
+    /// Called at most once for each statement in a run, which goes on.
+    fn machine_dependent(&mut self, _operation: &MachineDependent) {}
+}
+
+/// An operation that got operands for which Futhark leaves it undefined, such as a shift by too many bits.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct MachineDependent {
+    pub place: Place,
+    /// Has the operands, and the value that the run goes on with.
+    pub message: String,
 }
 
 pub struct Outcome {

@@ -3,13 +3,14 @@
 use std::ops::Range;
 use std::rc::Rc;
 
-use ir::{Name, Place, Symbol};
+use ir::{Name, OwnerId, Place, Scalar, Symbol};
+use rustc_hash::FxHashSet;
 
 use crate::array::{Array, Heap, Word};
 use crate::failure::{FailureKind, Flow, Halt};
 use crate::layout::Shape;
 use crate::memory::Block;
-use crate::{Monitor, Recording};
+use crate::{MachineDependent, Monitor, Recording};
 
 /// Where the value of a variable or constant is kept. A function has one set of slots, which a recursive
 /// call saves and restores.
@@ -82,6 +83,8 @@ pub(crate) struct Machine<'a> {
     /// How many calls of each routine are under way.
     pub(crate) active_calls: Vec<u32>,
     monitor: &'a mut dyn Monitor,
+    /// The statements that the monitor knows to depend on the machine.
+    noted: FxHashSet<OwnerId>,
     faults: u64,
     /// The fault that an earlier run found to matter.
     fatal_fault: Option<u64>,
@@ -132,6 +135,7 @@ impl<'a> Machine<'a> {
             recording: code.recording.clone(),
             active_calls: vec![0; code.routines.len()],
             monitor,
+            noted: FxHashSet::default(),
             faults: 0,
             fatal_fault,
             work: 0,
@@ -204,6 +208,25 @@ impl<'a> Machine<'a> {
         // The first run has printed it.
         if self.fatal_fault.is_none() {
             self.monitor.trace(line);
+        }
+    }
+
+    /// Tells the monitor that Futhark leaves the `operation` undefined, unless it has heard so of this statement.
+    #[cold]
+    #[inline(never)]
+    pub(crate) fn note_machine_dependence(
+        &mut self,
+        place: Place,
+        reason: &str,
+        result: Scalar,
+        operation: impl FnOnce() -> String,
+    ) {
+        if self.fatal_fault.is_none() && self.noted.insert(place.owner) {
+            let message = format!(
+                "`{}` gives {result} here, but in Futhark it depends on the machine: {reason}",
+                operation()
+            );
+            self.monitor.machine_dependent(&MachineDependent { place, message });
         }
     }
 

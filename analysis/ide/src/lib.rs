@@ -48,7 +48,7 @@ pub use driver::{
     BuildOptions, CompileError, Expected, Fact, FactKind, Footprint, LinkedText, RunFailure, RunOptions,
     RunOutcome, Runnable, Safety, SourceLink, StageSummary, TestBlock, TestCase, TestFailure,
 };
-pub use eval::{FailureKind, Monitor, Value};
+pub use eval::{FailureKind, MachineDependent, Monitor, Value};
 pub use ir::{Rep, STACK_SIZE};
 pub use salsa::{CancellationToken, Cancelled};
 pub use simplify::Pass;

@@ -8,6 +8,7 @@ mod builtin;
 mod convert;
 mod literal;
 mod unary;
+mod undefined;
 
 use half::f16;
 

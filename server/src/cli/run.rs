@@ -1,12 +1,14 @@
 //! `futhark-ir run`
 
+use std::cell::OnceCell;
 use std::io::IsTerminal;
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 
 use anyhow::{Context, anyhow};
 use clap::ValueHint;
-use ide::{Monitor, RunFailure, RunOptions, Runnable, Severity, Value};
+use ide::{MachineDependent, Monitor, RunFailure, RunOptions, Runnable, Severity, TextRange, Value};
+use rustc_hash::FxHashSet;
 
 use super::input::{self, Input};
 use super::report::{self, Format, Source};
@@ -36,8 +38,15 @@ pub(crate) struct Arguments {
     file: PathBuf,
 }
 
-/// Prints traces, and never cancels.
-pub(super) struct Terminal;
+/// Prints traces and notes, and never cancels.
+pub(super) struct Terminal<'a> {
+    input: &'a Input,
+    runnable: &'a Runnable,
+    /// Made at the first note, since it reads the whole text.
+    source: OnceCell<Source<'a>>,
+    /// The operations that have had their note, in this run or an earlier one.
+    noted: FxHashSet<TextRange>,
+}
 
 pub(super) fn run(arguments: Arguments) -> Result<Status, Failure> {
     let Arguments { entry, binary, params, memory, reading, file } = arguments;
@@ -69,7 +78,7 @@ pub(super) fn run(arguments: Arguments) -> Result<Status, Failure> {
             .map_err(Failure::of_call)?
     };
     let options = RunOptions { params, check_memory: memory, record: false };
-    match runnable.run(&entry, &values, &options, &mut Terminal).result {
+    match runnable.run(&entry, &values, &options, &mut Terminal::new(input, &runnable)).result {
         Ok(results) => print_results(&results, binary).map(|()| Status::Success),
         Err(failure) => Ok(report_failure(input, &failure)),
     }
@@ -83,13 +92,26 @@ pub(super) fn runnable(input: &Input) -> Result<Runnable, Failure> {
     })
 }
 
-impl Monitor for Terminal {
+impl<'a> Terminal<'a> {
+    pub(super) fn new(input: &'a Input, runnable: &'a Runnable) -> Terminal<'a> {
+        Terminal { input, runnable, source: OnceCell::new(), noted: FxHashSet::default() }
+    }
+}
+
+impl Monitor for Terminal<'_> {
     fn trace(&mut self, line: &str) {
         print_verbatim(line);
     }
 
     fn poll(&mut self, _steps: u64) -> ControlFlow<()> {
         ControlFlow::Continue(())
+    }
+
+    fn machine_dependent(&mut self, operation: &MachineDependent) {
+        if let Some(range) = self.runnable.range_of(operation.place).filter(|&it| self.noted.insert(it)) {
+            let location = self.source.get_or_init(|| Source::new(self.input)).location(range);
+            print_to_stderr(&format!("note: {location}: {}\n", operation.message));
+        }
     }
 }
 

@@ -53,8 +53,9 @@ fn test(path: &Path, tally: &mut Tally) -> Result<Status, Failure> {
         return Ok(Status::Success);
     }
     let runnable = run::runnable(&input).inspect_err(|_| tally.failed += to_run.len())?;
+    let mut terminal = Terminal::new(&input, &runnable);
     for case in to_run {
-        if let Err(failure) = runnable.test(case, &mut Terminal) {
+        if let Err(failure) = runnable.test(case, &mut terminal) {
             tally.failed += 1;
             say_failure(&source, &format!("{} failed", title(case)), &failure)?;
         } else {

@@ -1,8 +1,11 @@
-//! Watches a run for the editor: reports its steps, stops it, and keeps the end of its trace.
+//! Watches a run for the editor: reports its steps, stops it, and keeps its notes and the end of its trace.
 
 use std::collections::VecDeque;
 use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
+
+use ide::MachineDependent;
+use rustc_hash::FxHashSet;
 
 use super::progress::Job;
 
@@ -14,6 +17,7 @@ pub(super) struct Monitor {
     job: Job,
     last_report: Instant,
     trace: Trace,
+    machine_dependent: Vec<MachineDependent>,
 }
 
 /// The last lines are kept, as they lead up to a failure.
@@ -25,14 +29,24 @@ pub(super) struct Trace {
 
 impl Monitor {
     pub(super) fn new(job: Job) -> Monitor {
-        Monitor { job, last_report: Instant::now(), trace: Trace::default() }
+        Monitor { job, last_report: Instant::now(), trace: Trace::default(), machine_dependent: Vec::new() }
     }
 
     pub(super) fn is_cancelled(&self) -> bool {
         self.job.is_cancelled()
     }
 
-    pub(super) fn into_trace(self) -> Option<String> {
+    /// The notes come last, so that a long trace does not push them out. `line_of` counts from 0.
+    pub(super) fn into_trace(
+        mut self,
+        line_of: impl Fn(&MachineDependent) -> Option<usize>,
+    ) -> Option<String> {
+        let notes = self.machine_dependent.iter().filter_map(|it| Some((line_of(it)?, &it.message)));
+        // Test cases share a monitor, and each may give the same line a note.
+        let mut noted = FxHashSet::default();
+        for (line, message) in notes.filter(|&(line, _)| noted.insert(line)) {
+            self.trace.push(&format!("note: line {}: {message}", line + 1));
+        }
         self.trace.into_text()
     }
 }
@@ -65,5 +79,9 @@ impl ide::Monitor for Monitor {
             self.job.report(format!("{:.1} million steps", steps as f64 / 1e6));
         }
         if self.is_cancelled() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    }
+
+    fn machine_dependent(&mut self, operation: &MachineDependent) {
+        self.machine_dependent.push(operation.clone());
     }
 }

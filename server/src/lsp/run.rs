@@ -14,6 +14,7 @@ pub(super) use self::entry_point::{RUN_COMMAND, run};
 pub(super) use self::test_blocks::{TEST_COMMAND, test};
 use super::convert;
 use super::documents::Detached;
+use super::monitor::Monitor;
 use crate::compile_error;
 
 pub(super) const MAX_OUTPUT_LEN: usize = 16 << 20;
@@ -59,6 +60,10 @@ impl Source {
     /// Counts from 0.
     fn line_of(&self, range: TextRange) -> usize {
         self.lines.line_at(range.start().into())
+    }
+
+    fn trace(&self, monitor: Monitor) -> Option<String> {
+        monitor.into_trace(|operation| Some(self.line_of(self.runnable.range_of(operation.place)?)))
     }
 }
 

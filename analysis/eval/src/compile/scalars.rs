@@ -10,7 +10,7 @@ use crate::failure::Halt;
 use crate::machine::Slot;
 use crate::{FailureKind, Options, entry};
 
-/// Calls `$emit` with a closure in which the operation is a constant, for the operations listed, so that
+/// Calls `$emit` with a closure that gives the operation as a constant, for the operations listed, so that
 /// the step does not have to look at it each time.
 macro_rules! specialise {
     ($op:expr, $emit:expr, $([$($kind:ident)*] at $types:tt)*) => {
@@ -18,7 +18,7 @@ macro_rules! specialise {
     };
     (@kind $op:expr, $emit:expr, $kind:ident, [$($ty:ident)*]) => {$(
         if $op == BinKind::$kind.at(PrimType::$ty) {
-            return $emit(|x, y| BinOp { kind: BinKind::$kind, ty: PrimType::$ty }.apply(x, y));
+            return $emit(|| BinOp { kind: BinKind::$kind, ty: PrimType::$ty });
         }
     )*};
 }
@@ -26,8 +26,8 @@ macro_rules! specialise {
 impl Compiler<'_> {
     pub(super) fn scalar(&mut self, exp: &Exp, to: usize) {
         match *exp {
-            Exp::Un(op, x) => self.unary(to, x, move |bits| op.apply(bits)),
-            Exp::Conv(op, x) => self.unary(to, x, move |bits| op.apply(bits)),
+            Exp::Un(op, x) => self.unary(op, to, x),
+            Exp::Conv(op, x) => self.convert(op, to, x),
             Exp::Bin(op, x, y) => {
                 let operands = [self.word(x), self.word(y)];
                 self.binary(op, to, operands);
@@ -41,9 +41,29 @@ impl Compiler<'_> {
         }
     }
 
-    fn unary(&mut self, to: usize, x: Operand, apply: impl Fn(u64) -> u64 + 'static) {
+    fn unary(&mut self, op: UnOp, to: usize, x: Operand) {
         let x = self.word(x);
-        self.infallible(move |m| m.words[to] = Word { bits: apply(m.words[x].bits), ..m.words[x] });
+        self.infallible(move |m| m.words[to] = Word { bits: op.apply(m.words[x].bits), ..m.words[x] });
+    }
+
+    fn convert(&mut self, op: ConvOp, to: usize, x: Operand) {
+        let (x, place) = (self.word(x), self.place);
+        self.infallible(move |m| {
+            let x = m.words[x];
+            let bits = op.apply(x.bits);
+            m.words[to] = Word { bits, ..x };
+            if let Some(reason) = op.why_undefined(x.bits).filter(|_| x.fault == 0) {
+                m.note_machine_dependence(place, reason, Scalar::from_bits(op.to, bits), move || {
+                    format!(
+                        "{} {} {} to {}",
+                        op.kind.name(),
+                        op.from,
+                        Scalar::from_bits(op.from, x.bits),
+                        op.to
+                    )
+                });
+            }
+        });
     }
 
     /// Emits `i64` arithmetic for an index, and yields its slot.
@@ -68,25 +88,26 @@ impl Compiler<'_> {
             });
         }
         specialise!(
-            op, |apply| self.binary_step(op, to, operands, apply),
+            op, |constant| self.binary_step(constant, to, operands),
             [Add AddNw Sub SubNw Mul MulNw SDiv SMod SQuot SRem SMin SMax And Or Xor Shl LShr AShr Eq SLt SLe] at [I32 I64]
             [FAdd FSub FMul FDiv FMin FMax Eq FLt FLe] at [F32 F64]
         );
-        self.binary_step(op, to, operands, move |x, y| op.apply(x, y));
+        self.binary_step(move || op, to, operands);
     }
 
-    fn binary_step(
-        &mut self,
-        op: BinOp,
-        to: usize,
-        [x, y]: [usize; 2],
-        apply: impl Fn(u64, u64) -> Option<u64> + 'static,
-    ) {
+    fn binary_step(&mut self, op: impl Fn() -> BinOp + 'static, to: usize, [x, y]: [usize; 2]) {
+        let place = self.place;
         self.step(move |m| {
-            let (x, y) = (m.words[x], m.words[y]);
+            let (op, x, y) = (op(), m.words[x], m.words[y]);
             let fault = x.fault.max(y.fault);
-            m.words[to] = match apply(x.bits, y.bits) {
-                Some(bits) => Word { bits, fault },
+            m.words[to] = match op.apply(x.bits, y.bits) {
+                Some(bits) => {
+                    if let Some(reason) = op.why_undefined(x.bits, y.bits).filter(|_| fault == 0) {
+                        let [x, y, result] = [x.bits, y.bits, bits].map(|it| Scalar::from_bits(op.ty, it));
+                        m.note_machine_dependence(place, reason, result, move || format!("{op}({x}, {y})"));
+                    }
+                    Word { bits, fault }
+                }
                 None if fault != 0 => Word::undefined(fault),
                 None => m.fault(|_| {
                     Halt::fault(format!(
@@ -102,6 +123,7 @@ impl Compiler<'_> {
 
     pub(super) fn builtin(&mut self, builtin: Builtin, args: &[Slot], to: usize) {
         let slots = [0, 1, 2].map(|index| args.get(index).unwrap_or(&args[0]).index());
+        let place = self.place;
         self.infallible(move |m| {
             let [x, y, z] = slots.map(|slot| m.words[slot]);
             m.words[to] = match builtin.kind {
@@ -117,6 +139,18 @@ impl Compiler<'_> {
                     fault: x.fault.max(y.fault).max(z.fault),
                 },
             };
+            if let Some(reason) =
+                builtin.why_undefined(x.bits, y.bits, z.bits).filter(|_| m.words[to].fault == 0)
+            {
+                let result = Scalar::from_bits(builtin.result_type(), m.words[to].bits);
+                m.note_machine_dependence(place, reason, result, move || {
+                    let args = builtin.param_types().into_iter().zip([x, y, z]);
+                    format!(
+                        "{builtin}({})",
+                        itertools::join(args.map(|(ty, it)| Scalar::from_bits(ty, it.bits)), ", ")
+                    )
+                });
+            }
         });
     }
 

@@ -1,13 +1,14 @@
 //! Each test runs a small program and shows its results, or its failure with the lines involved.
 
 mod faults;
+mod machine_dependent;
 mod memory;
 
 use std::ops::ControlFlow;
 
 use expect_test::{Expect, expect};
 use futhark_ir_eval::value::{Role, read};
-use futhark_ir_eval::{FailureKind, Monitor, Options, Outcome};
+use futhark_ir_eval::{FailureKind, MachineDependent, Monitor, Options, Outcome};
 use lower::Lowered;
 use syntax::Parse;
 
@@ -21,6 +22,10 @@ impl Monitor for Patience {
 
     fn poll(&mut self, steps: u64) -> ControlFlow<()> {
         if steps < self.0 { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+    }
+
+    fn machine_dependent(&mut self, operation: &MachineDependent) {
+        self.1.push(operation.message.clone());
     }
 }
 

@@ -67,7 +67,7 @@ fn interpret(
     let outcome = source.runnable.run(entry, input.as_bytes(), &options, &mut monitor);
     let text = outcome.result.as_deref().map(output).map_err(|failure| explain(source, entry, failure));
     let has_started = !outcome.result.as_ref().is_err_and(|failure| failure.kind == FailureKind::Usage);
-    let remarks = Remarks { trace: monitor.into_trace(), note: note.filter(|_| has_started) };
+    let remarks = Remarks { trace: source.trace(monitor), note: note.filter(|_| has_started) };
     (RunReport::new(&source.runnable, entry, &outcome), answer(text, remarks))
 }
 

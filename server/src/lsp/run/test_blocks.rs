@@ -42,7 +42,7 @@ pub(in crate::lsp) async fn test(
         let source = Source::analyse(buffer)?;
         let mut monitor = Monitor::new(job);
         let tally = Tally::of(&source, chosen_blocks(&source, line)?, &mut monitor);
-        let answer = answer(tally.summary(&source), Remarks { trace: monitor.into_trace(), note: None });
+        let answer = answer(tally.summary(&source), Remarks { trace: source.trace(monitor), note: None });
         jsonrpc::Result::Ok((tally, answer))
     });
     let (tally, answer) = running.await??;
