@@ -1,7 +1,7 @@
 //! Gathers what the parser, the lowering and the checker have found in a file.
 
-use check::{Code, Severity};
-use ir::{Form, OwnerId, Place, Program, Symbol};
+use check::{Code, Lookups, Severity};
+use ir::{Exp, Form, OwnerId, Place, Program, Symbol};
 use lower::Located;
 use rustc_hash::{FxHashMap, FxHashSet};
 use syntax::{Node, TextRange, TextSize};
@@ -15,10 +15,13 @@ use crate::{Db, Diagnostic, File, lowered};
 pub struct Faults {
     /// In no order.
     pub diagnostics: Vec<Diagnostic>,
-    /// The functions with a fault that [prevents optimising](Diagnostic::prevents_optimising).
+    /// The functions with a fault that [prevents optimising](Diagnostic::prevents_optimising), or with a call that could
+    /// not be checked.
     pub unsound_functions: FxHashSet<Symbol>,
     /// Whether there is such a fault outside the functions, on which every function may depend.
     pub is_top_level_unsound: bool,
+    /// For each function that is unsound only through a call, the callee. `None` stands for the top level.
+    pub(crate) broken_callees: FxHashMap<Option<Symbol>, Symbol>,
 }
 
 #[salsa::tracked]
@@ -58,8 +61,37 @@ pub fn faults(db: &dyn Db, file: File) -> Faults {
         }
     }
     // The error of a function that is cut short may stand on the first token of the next one.
-    unsound_functions.extend(lowered.program.functions.iter().filter(|it| it.broken).map(|it| it.name()));
-    Faults { diagnostics, unsound_functions, is_top_level_unsound }
+    let broken = lowered.program.functions.iter().filter(|it| it.broken).map(|it| it.name()).collect();
+    unsound_functions.extend(&broken);
+
+    let mut broken_callees = calls_of(&broken, &lowered.program, &lookups);
+    broken_callees.retain(|caller, _| match *caller {
+        Some(function) => unsound_functions.insert(function),
+        None => !std::mem::replace(&mut is_top_level_unsound, true),
+    });
+    Faults { diagnostics, unsound_functions, is_top_level_unsound, broken_callees }
+}
+
+/// The checker takes a call of a function with a syntax error on trust, so its arguments and results may be anything.
+/// This gives one such callee for each caller.
+fn calls_of(
+    broken: &FxHashSet<Symbol>,
+    program: &Program,
+    lookups: &[&Lookups],
+) -> FxHashMap<Option<Symbol>, Symbol> {
+    let mut found = FxHashMap::default();
+    if broken.is_empty() {
+        return found;
+    }
+    for (function, lookups) in program.functions.iter().zip(lookups) {
+        let callee = lookups.callees().iter().find(|callee| broken.contains(callee));
+        found.extend(callee.map(|&callee| (Some(function.name()), callee)));
+    }
+    ir::for_each_statement(&program.consts[..], |stm| match &stm.exp {
+        Exp::Apply(apply) if broken.contains(&apply.function) => _ = found.insert(None, apply.function),
+        _ => {}
+    });
+    found
 }
 
 /// Only a whole dump, in the forms of a compiler that reads `name_source`, is said to lack it. The form with aliases

@@ -31,6 +31,10 @@ pub enum NotOptimised {
     TopLevelErrors,
     #[error("this function has errors")]
     FunctionErrors,
+    #[error("a constant calls `{0}`, which has a syntax error")]
+    TopLevelCallsBroken(Symbol),
+    #[error("this function calls `{0}`, which has a syntax error")]
+    FunctionCallsBroken(Symbol),
 }
 
 /// Answers the optimiser with queries.
@@ -58,9 +62,13 @@ pub fn fates<'db>(
     block: Located<'_>,
 ) -> Result<&'db Fates, NotOptimised> {
     let faults = faults(db, file);
+    let broken_callee = |caller: Option<Symbol>| faults.broken_callees.get(&caller).copied();
     match function_item(db, file, item) {
-        _ if faults.is_top_level_unsound => Err(NotOptimised::TopLevelErrors),
-        Some(it) if faults.unsound_functions.contains(&it.name(db)) => Err(NotOptimised::FunctionErrors),
+        _ if faults.is_top_level_unsound => {
+            Err(broken_callee(None).map_or(NotOptimised::TopLevelErrors, NotOptimised::TopLevelCallsBroken))
+        }
+        Some(it) if faults.unsound_functions.contains(&it.name(db)) => Err(broken_callee(Some(it.name(db)))
+            .map_or(NotOptimised::FunctionErrors, NotOptimised::FunctionCallsBroken)),
         Some(function) if usize::from(item.range().len()) > LARGE_FUNCTION => {
             Ok(fates_of_block(db, function, block.id()))
         }

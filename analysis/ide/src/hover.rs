@@ -220,6 +220,30 @@ mod tests {
     }
 
     #[test]
+    fn a_call_that_cannot_be_checked_stops_the_optimiser() {
+        let callee = "fun half (a_1 : i8, : {i8} = { {a_1} }\n";
+        let call = "let {$0b_2 : i8} = apply half(1i8, 2i8, 3i8) : {i8}";
+        check(
+            &format!("{callee}fun caller () : {{i8}} = {{ {call} in {{b_2}} }}"),
+            expect![[r#"
+            ```futhark-ir
+            b_2 : i8
+            ```
+
+            Not optimised: this function calls `half`, which has a syntax error."#]],
+        );
+        check(
+            &format!("{call}\n{callee}"),
+            expect![[r#"
+            ```futhark-ir
+            b_2 : i8
+            ```
+
+            Not optimised: a constant calls `half`, which has a syntax error."#]],
+        );
+    }
+
+    #[test]
     fn an_error_in_another_function_does_not_stop_the_optimiser() {
         check(
             &(FILE.replace("{k_2 :", "{$0k_2 :") + "\nfun g () : {i32} = { {oops} }"),
