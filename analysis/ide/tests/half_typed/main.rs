@@ -9,6 +9,8 @@ use std::path::Path;
 
 use fastrand::Rng;
 use futhark_ir_ide::{HintKind, Host, STACK_SIZE, TextRange, TextSize};
+use ir::Exp;
+use lower::{Located, Lowered};
 use syntax::ast::Binder;
 use syntax::{Node, Parse, SyntaxKind};
 
@@ -20,6 +22,12 @@ fn a_program_without_any_one_token_has_hints_and_hovers() {
     let parse = Parse::new(CALLS.to_owned());
     assert_eq!(parse.errors(), []);
     ask_about_all(tokens(parse.root()).into_iter().map(|token| (CALLS, replaced(CALLS, token, ""))));
+}
+
+#[test]
+fn a_broken_function_is_not_taken_for_the_built_in_one_of_its_name() {
+    let call = CALLS.replace("cond_i32(true, a_12, scale_1)", "cond_i32(true)");
+    ask(CALLS, &(call + "fun cond_i32 (c_30 : bool,"));
 }
 
 #[test]
@@ -70,6 +78,23 @@ fn ask(whole: &str, broken: &str) {
         };
         assert!(hover.is_some() || has_errors || !is_bound_here(), "`{}` has no hover", token.text());
     }
+    for offset in results_of_unchecked_calls(&parse) {
+        let hover = snapshot.hover(file, offset).unwrap().markdown;
+        assert!(hover.contains("Not optimised: "), "{hover}");
+    }
+}
+
+/// Where a variable is bound to a result of a function that has a syntax error.
+fn results_of_unchecked_calls(parse: &Parse) -> Vec<TextSize> {
+    let lowered = Lowered::new(parse, None);
+    let (root, functions) = (lowered.root(), &lowered.program.functions);
+    let first_result = |statement: Located<'_>| {
+        let stm = statement.stm().filter(|stm| !stm.broken)?;
+        let Exp::Apply(apply) = &stm.exp else { return None };
+        functions.iter().find(|it| it.broken && it.name() == apply.function)?;
+        Some(statement.part(stm.pattern.first()?.name.part).start())
+    };
+    root.descendants_in(root.range()).filter_map(first_result).collect()
 }
 
 /// Deletes some tokens, or puts others of the text in their place, as typing and pasting do.
