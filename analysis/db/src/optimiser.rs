@@ -31,6 +31,10 @@ pub enum NotOptimised {
     TopLevelErrors,
     #[error("this function has errors")]
     FunctionErrors,
+    #[error("a constant calls `{0}`, which has a syntax error")]
+    TopLevelCallsBroken(Symbol),
+    #[error("this function calls `{0}`, which has a syntax error")]
+    FunctionCallsBroken(Symbol),
     #[error("an array that is still in use is consumed here, so a pass could change the result")]
     UnsafeWrite,
     #[error("the constants consume an array that is still in use, so a pass could change the result")]
@@ -63,9 +67,13 @@ pub fn fates<'db>(
     block: Located<'_>,
 ) -> Result<&'db Fates, NotOptimised> {
     let faults = faults(db, file);
+    let broken_callee = |caller: Option<Symbol>| faults.broken_callees.get(&caller).copied();
     match function_item(db, file, item) {
-        _ if faults.is_top_level_unsound => Err(NotOptimised::TopLevelErrors),
-        Some(it) if faults.unsound_functions.contains(&it.name(db)) => Err(NotOptimised::FunctionErrors),
+        _ if faults.is_top_level_unsound => {
+            Err(broken_callee(None).map_or(NotOptimised::TopLevelErrors, NotOptimised::TopLevelCallsBroken))
+        }
+        Some(it) if faults.unsound_functions.contains(&it.name(db)) => Err(broken_callee(Some(it.name(db)))
+            .map_or(NotOptimised::FunctionErrors, NotOptimised::FunctionCallsBroken)),
         _ if faults.unsafe_writers.contains(&None) => Err(NotOptimised::UnsafeWriteInConstants),
         Some(it) if faults.unsafe_writers.contains(&Some(it.name(db))) => Err(NotOptimised::UnsafeWrite),
         Some(function) if usize::from(item.range().len()) > LARGE_FUNCTION => {

@@ -49,7 +49,7 @@ pub use driver::{
     BuildOptions, CompileError, ConversionError, Expected, Fact, FactKind, Footprint, LinkedText, RunFailure,
     RunOptions, RunOutcome, Runnable, Safety, SourceLink, StageSummary, TestBlock, TestCase, TestFailure,
 };
-pub use eval::{FailureKind, Monitor, Value};
+pub use eval::{FailureKind, MachineDependent, Monitor, Value};
 pub use ir::{Release, Releases, Rep, STACK_SIZE};
 pub use salsa::{CancellationToken, Cancelled};
 pub use simplify::Pass;
