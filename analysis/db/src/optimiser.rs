@@ -134,7 +134,7 @@ fn optimised_constants(db: &dyn Db, file: File) -> FreedElsewhere<Arc<Optimised>
     optimise(db, file, None)
 }
 
-/// Fates hold on to optimised functions, and outdated ones stay until they are asked for again. So an edit drops all but
+/// Fates hold on to optimised code, and outdated ones stay until they are asked for again. So an edit drops all but
 /// the last of each of these three queries, as every other could keep another old version of the program alive.
 #[salsa::tracked(no_eq, returns(deref), lru = 1)]
 fn fates_of_function<'db>(db: &'db dyn Db, item: FunctionItem<'db>) -> FreedElsewhere<Fates> {

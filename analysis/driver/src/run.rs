@@ -2,7 +2,6 @@
 
 use std::sync::{Arc, OnceLock};
 
-use check::Code;
 use eval::value::{self, Role};
 use eval::{FailureKind, Interpreter, Monitor, Recording, Value};
 use ir::{Interface, OwnerId, Place, Rep};
@@ -92,17 +91,13 @@ impl Runnable {
 
     pub fn new(db: &dyn Db, file: File) -> Result<Runnable, CompileError> {
         compile::refuse(db, file, Diagnostic::prevents_running)?;
-        let consumption = [Code::UseAfterConsume, Code::CannotConsume].map(Some);
         let lowered = db::lowered(db, file).clone();
         Ok(Runnable {
             interpreter: Arc::new(Interpreter::new(lowered.program.clone())),
             lowered,
             owners: Arc::default(),
             rep: db::rep(db, file),
-            loops_copy: db::faults(db, file)
-                .diagnostics
-                .iter()
-                .any(|it| consumption.contains(&it.checked_code())),
+            loops_copy: !db::faults(db, file).unsafe_writers.is_empty(),
         })
     }
 

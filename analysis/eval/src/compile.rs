@@ -127,6 +127,7 @@ impl<'a> Compiler<'a> {
         body.values().map(|value| self.slot(value)).collect()
     }
 
+    #[deny(clippy::wildcard_enum_match_arm)]
     fn stm(&mut self, stm: &'a Stm) {
         self.place = stm.id.at(stm.exp_part);
         if self.options.record {
@@ -148,11 +149,23 @@ impl<'a> Compiler<'a> {
             Exp::WithAcc(with_acc) => self.with_acc(with_acc, pattern),
             Exp::UpdateAcc { acc, indices, values, safe } => self.update_acc(*acc, indices, values, *safe),
             Exp::Op(op) => self.op(op, pattern),
-            exp => self.array_operation(exp, &pattern[0]),
+            Exp::Array { .. }
+            | Exp::Iota { .. }
+            | Exp::Replicate(..)
+            | Exp::Scratch(..)
+            | Exp::Index(..)
+            | Exp::Update { .. }
+            | Exp::FlatIndex(..)
+            | Exp::FlatUpdate { .. }
+            | Exp::Reshape(..)
+            | Exp::Rearrange(..)
+            | Exp::Manifest(..)
+            | Exp::Concat { .. } => self.array_operation(&stm.exp, &pattern[0]),
         }
         self.bound(pattern);
     }
 
+    #[deny(clippy::wildcard_enum_match_arm)]
     fn op(&mut self, op: &'a Op, pattern: &'a [Binding]) {
         match op {
             Op::Soac(soac) => self.soac(soac, pattern),

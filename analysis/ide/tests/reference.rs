@@ -2,9 +2,10 @@
 //! true. `UPDATE_EXPECT=1` writes them anew.
 
 use std::fmt::Write;
+use std::ops::ControlFlow;
 
 use expect_test::expect_file;
-use futhark_ir_ide::{Host, Severity};
+use futhark_ir_ide::{BuildOptions, File, Host, Monitor, Severity, Snapshot};
 use ir::{Construct, Family, Operation, Release, Releases, Rep, Rule};
 use itertools::Itertools;
 
@@ -18,28 +19,60 @@ const FAMILIES: [(Family, &str); 7] = [
     (Family::Memory, "Memory"),
 ];
 
+/// For [`Operation::EXAMPLE_SCOPE`].
+const HEADER: &str = "xs: []i32, xss: [][]i32, x: i32, i: i64, c: bool, own: *[]i32, f: f32";
+const ROW: &str = "[0, 1, 2, 3, 4, 5]";
+
+struct Silent;
+
+impl Monitor for Silent {
+    fn trace(&mut self, _: &str) {}
+
+    fn poll(&mut self, _: u64) -> ControlFlow<()> {
+        ControlFlow::Continue(())
+    }
+}
+
 #[test]
 fn each_example_uses_its_operation_and_has_no_fault() {
     for &operation in Operation::ALL {
-        let rep = [Rep::Soacs, Rep::Gpu, Rep::Mc, Rep::SeqMem]
-            .into_iter()
-            .find(|it| it.has(operation.family()))
-            .unwrap();
-        let scope = if rep.has_memory() { "" } else { Operation::EXAMPLE_SCOPE };
-        let text = format!("fun example ({scope}) : {{}} = {{\n{}\nin {{}} }}", operation.example());
-
-        let program = lower::Lowered::new(&syntax::Parse::new(text.clone()), None).program;
+        let (snapshot, file) = open_example(operation);
+        let program = lower::Lowered::new(&syntax::Parse::new(snapshot.text(file).to_owned()), None).program;
         let mut used = Vec::new();
         ir::for_each_statement(&program, |stm| used.extend(stm.exp.operation()));
         assert!(used.contains(&operation), "{operation:?}");
         assert!(program.dialect.releases().contains(newest(operation)), "{operation:?}");
-
-        let mut host = Host::default();
-        let file = host.open(text, Some(rep));
-        let snapshot = host.snapshot();
         let fault = snapshot.diagnostics(file).iter().find(|it| it.severity != Severity::Hint);
         assert_eq!(fault, None, "{operation:?}");
     }
+}
+
+#[test]
+fn each_example_but_the_derivatives_is_run_and_translated_to_c() {
+    for &operation in Operation::ALL.iter().filter(|it| it.family() != Family::Derivative) {
+        let (snapshot, file) = open_example(operation);
+        let input = format!("{ROW} [{}] 7 1i64 true {ROW} 2f32", [ROW; 6].join(", "));
+        let input = if operation.family() == Family::Memory { "" } else { &input };
+        let outcome =
+            snapshot.runnable(file).unwrap().run("main", input.as_bytes(), &Default::default(), &mut Silent);
+        assert_eq!(outcome.result.err().map(|failure| failure.message), None, "{operation:?}");
+        let options = BuildOptions { passes: Vec::new(), ..BuildOptions::new(String::new()) };
+        assert!(snapshot.c_source(file, &options).is_ok(), "{operation:?}");
+    }
+}
+
+fn open_example(operation: Operation) -> (Snapshot, File) {
+    let rep = [Rep::Soacs, Rep::Gpu, Rep::Mc, Rep::SeqMem]
+        .into_iter()
+        .find(|it| it.has(operation.family()))
+        .unwrap();
+    let (header, scope) = if rep.has_memory() { ("", "") } else { (HEADER, Operation::EXAMPLE_SCOPE) };
+    let result =
+        if Construct::SingleResult.releases().contains(newest(operation)) { "bool" } else { "{bool}" };
+    let start = format!("entry(\"main\", {{{header}}}, {result}) main ({scope}) : {{bool}}");
+    let mut host = Host::default();
+    let file = host.open(format!("{start} = {{\n{}\nin {{true}} }}", operation.example()), Some(rep));
+    (host.snapshot(), file)
 }
 
 #[test]

@@ -240,10 +240,42 @@ impl Exp {
         Exp::Replicate(Vec::new(), array.into())
     }
 
+    #[deny(clippy::wildcard_enum_match_arm)]
     pub fn has_bodies(&self) -> bool {
         match self {
-            Exp::Op(op) => !matches!(**op, Op::Size(_) | Op::Alloc { .. } | Op::EnsureDirect(_)),
-            exp => matches!(exp, Exp::Match(_) | Exp::Loop(_) | Exp::WithAcc(_)),
+            Exp::Match(_) | Exp::Loop(_) | Exp::WithAcc(_) => true,
+            Exp::Op(op) => match **op {
+                Op::Soac(_)
+                | Op::Derivative(_)
+                | Op::WithVjp { .. }
+                | Op::Kernel(_)
+                | Op::Par { .. }
+                | Op::Gpu { .. } => true,
+                Op::Size(_) | Op::Alloc { .. } | Op::EnsureDirect(_) => false,
+            },
+            Exp::Missing
+            | Exp::Operand(_)
+            | Exp::Un(..)
+            | Exp::Bin(..)
+            | Exp::Conv(..)
+            | Exp::Opaque(_)
+            | Exp::Trace(..)
+            | Exp::Assert(_)
+            | Exp::UserParam(..)
+            | Exp::Array { .. }
+            | Exp::Iota { .. }
+            | Exp::Replicate(..)
+            | Exp::Scratch(..)
+            | Exp::Index(..)
+            | Exp::Update { .. }
+            | Exp::FlatIndex(..)
+            | Exp::FlatUpdate { .. }
+            | Exp::Reshape(..)
+            | Exp::Rearrange(..)
+            | Exp::Manifest(..)
+            | Exp::Concat { .. }
+            | Exp::UpdateAcc { .. }
+            | Exp::Apply(_) => false,
         }
     }
 

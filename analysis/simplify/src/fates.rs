@@ -8,16 +8,17 @@ use ir::*;
 use smallvec::SmallVec;
 
 use self::tracer::{Tracer, with_nested};
-use crate::optimised::Home;
-use crate::{Optimised, Parts, Pass};
+use crate::optimised::{Home, Index};
+use crate::{Parts, Pass};
 
 /// The fates of the bindings of one function, or of some of the top-level constants.
 #[derive(Default)]
 pub struct Fates {
     bindings: TagMap<SmallVec<[Copies; 1]>>,
     function: Option<FunctionFate>,
-    /// The parts of the optimised program that hold code from it.
-    hosts: Vec<Arc<Optimised>>,
+    /// The parts of the optimised program that hold code from it. Their records are far larger, and outdated fates would
+    /// keep those alive.
+    hosts: Vec<(Option<Symbol>, Arc<Index>)>,
     /// For each statement of the optimised constants, whether it is known to be in the program.
     is_constant_kept: Vec<bool>,
 }
@@ -138,12 +139,12 @@ impl Fates {
     /// The outermost statements of the optimised program that came from this one. Those of an inlined callee come from
     /// the callee's statements, and not from the call.
     pub fn statements_from(&self, source: OwnerId) -> impl Iterator<Item = &Arc<Stm>> {
-        self.hosts.iter().flat_map(move |host| {
-            let is_kept = move |home: Home| match (host.part(), home) {
+        self.hosts.iter().flat_map(move |(part, index)| {
+            let is_kept = move |home: Home| match (part, home) {
                 (None, Home::Body(position)) => self.is_constant_kept[position as usize],
                 _ => true,
             };
-            let found = host.index(&|| {}).statements.get(&source).into_iter().flatten();
+            let found = index.statements.get(&source).into_iter().flatten();
             found.filter(move |&&(_, home)| is_kept(home)).map(|(stm, _)| stm)
         })
     }

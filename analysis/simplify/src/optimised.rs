@@ -33,7 +33,7 @@ pub struct Optimised {
     pub(crate) is_overgrown: bool,
     pub(crate) record: Record,
     pub(crate) expansions: Expansions,
-    index: OnceLock<Index>,
+    index: OnceLock<Arc<Index>>,
     pub(crate) local_fates: OnceLock<LocalFates>,
 }
 
@@ -135,7 +135,7 @@ impl Optimised {
     }
 
     /// A whole program is optimised without this.
-    pub(crate) fn index(&self, cancel: &dyn Fn()) -> &Index {
+    pub(crate) fn index(&self, cancel: &dyn Fn()) -> &Arc<Index> {
         self.index.get_or_init(|| {
             let mut indexer =
                 Indexer { index: Index::default(), enclosing: FxHashSet::default(), is_own: true, cancel };
@@ -161,7 +161,7 @@ impl Optimised {
                 .iter()
                 .zip(0..)
                 .for_each(|(stm, position)| indexer.stm(self, stm, Home::Body(position)));
-            indexer.index
+            Arc::new(indexer.index)
         })
     }
 }

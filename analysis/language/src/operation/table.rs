@@ -224,7 +224,7 @@ let {r_9 : [both_10]i32} = concat@0(both_10, xs_2, xs_2)",
         construct: ReshapeToShape,
         parameters: [size("[shape]"), array("array")],
         meaning: "Views an array with other names for its sizes, which must be equal. It aliases the array.",
-        example: "let {r_9 : [i_5]i32} = coerce([i_5], xs_2)",
+        example: "let {r_9 : [n_1]i32} = coerce([n_1], xs_2)",
     }
     Rearrange "rearrange" {
         family: Core,

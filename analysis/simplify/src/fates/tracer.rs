@@ -124,11 +124,11 @@ impl<'a> Tracer<'a> {
     }
 
     fn with_hosts(&self, hosts: Vec<&Arc<Optimised>>) -> Fates {
-        // Asking for their statements later cannot be cancelled.
-        hosts.iter().for_each(|host| _ = host.index(&|| self.parts.cancel()));
         let has_constants = hosts.iter().any(|host| host.part().is_none());
         let is_constant_kept = if has_constants { self.kept.known_constants().to_vec() } else { Vec::new() };
-        Fates { hosts: hosts.into_iter().cloned().collect(), is_constant_kept, ..Fates::default() }
+        let hosts =
+            hosts.iter().map(|host| (host.part(), host.index(&|| self.parts.cancel()).clone())).collect();
+        Fates { hosts, is_constant_kept, ..Fates::default() }
     }
 
     fn bindings(

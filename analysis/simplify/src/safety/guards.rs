@@ -49,6 +49,7 @@ struct Needs<'a> {
 }
 
 impl Needs<'_> {
+    #[deny(clippy::wildcard_enum_match_arm)]
     fn statement(&mut self) {
         let stm = self.stm;
         match &stm.exp {
@@ -71,7 +72,23 @@ impl Needs<'_> {
             Exp::Iota { count, .. } => self.sizes(&[*count], &[]),
             Exp::Replicate(shape, _) | Exp::Scratch(_, shape) => self.sizes(shape, &[]),
             Exp::Op(op) if stm.exp.has_bodies() => self.results(op, &stm.pattern),
-            _ => {}
+            Exp::Update { safe: true, .. } | Exp::UpdateAcc { safe: true, .. } => {}
+            Exp::Missing
+            | Exp::Operand(_)
+            | Exp::Un(..)
+            | Exp::Bin(..)
+            | Exp::Conv(..)
+            | Exp::Opaque(_)
+            | Exp::Trace(..)
+            | Exp::Assert(_)
+            | Exp::UserParam(..)
+            | Exp::Rearrange(..)
+            | Exp::Manifest(..)
+            | Exp::Apply(_)
+            | Exp::Match(_)
+            | Exp::Loop(_)
+            | Exp::WithAcc(_)
+            | Exp::Op(_) => {}
         }
     }
 
