@@ -222,9 +222,9 @@ fn opt_explains_why_an_array_is_not_fused() {
     let explained = sandbox.run("opt --explain a.fut_soacs").stdout;
     assert!(explained.starts_with("a.fut_soacs:9: squares_3 fused into sums_4"), "{explained}");
     assert!(
-        explained.lines().any(|line| line.starts_with("a.fut_soacs:16: sums_4 not fused: ")
-            && line.contains("offsets_6, the map at a.fut_soacs:25")
-            && line.ends_with(" at a.fut_soacs:23")),
+        explained.lines().any(|line| line.starts_with("a.fut_soacs:17: sums_4 not fused: ")
+            && line.contains("offsets_6, the map at a.fut_soacs:27")
+            && line.ends_with(" at a.fut_soacs:25")),
         "{explained}"
     );
 }

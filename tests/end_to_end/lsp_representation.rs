@@ -4,7 +4,8 @@ use serde_json::{Value, json};
 
 use crate::client::Client;
 
-const WITH_SOAC: &str = r#"entry("main", {xs: []i32}, {[]i32}) main (n_1 : i64, xs_2 : [n_1]i32) : {[n_1]i32} = {
+const WITH_SOAC: &str = r#"name_source {5}
+entry("main", {xs: []i32}, {[]i32}) main (n_1 : i64, xs_2 : [n_1]i32) : {[n_1]i32} = {
   let {ys_3 : [n_1]i32} = map(n_1, {xs_2}, \ {x_4 : i32} : {i32} -> {x_4})
   in {ys_3}
 }"#;

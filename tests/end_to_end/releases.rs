@@ -17,7 +17,7 @@ fn opt_makes_a_file_that_check_accepts_for_the_release() {
 
     let converted = sandbox.run("opt --futhark-version 0.25.32 a.fut_soacs");
     assert_eq!((converted.status, converted.stderr.as_str()), (0, ""));
-    assert!(converted.stdout.contains("add32(x_1000001, 42i32)"), "{}", converted.stdout);
+    assert!(converted.stdout.contains("add32(42i32, x_1000001)"), "{}", converted.stdout);
     sandbox.write("b.fut_soacs", converted.stdout);
     assert_eq!(sandbox.run("check --futhark-version 0.25.32 b.fut_soacs").status, 0);
     assert_eq!(sandbox.run("check --futhark-version 0.27.1 b.fut_soacs").status, 1);

@@ -148,7 +148,7 @@ mod tests {
         assert_eq!(binding("squares_3").fate.as_deref(), Some("fused into sums_4 (vertical fusion)"));
         let [Remark { text: remark, place: Some(_) }] = &binding("sums_4").remarks[..] else { panic!() };
         assert!(
-            remark.starts_with("not fused: a result of its SOAC") && remark.ends_with("line 25)"),
+            remark.starts_with("not fused: a result of its SOAC") && remark.ends_with("line 27)"),
             "{remark}"
         );
         assert!(stages.iter().any(|stage| stage.name == "fuse"));

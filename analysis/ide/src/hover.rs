@@ -268,7 +268,7 @@ mod tests {
         assert!(fused.contains("Fused into `sums_4`") && fused.contains("mul32("), "{fused}");
         for line_end in ["\n", "\r\n"] {
             let refused = markdown_at(&text.replace("{sums_4 :", "{$0sums_4 :").replace('\n', line_end));
-            assert!(refused.contains("Not fused: ") && refused.contains(" at line 23."), "{refused}");
+            assert!(refused.contains("Not fused: ") && refused.contains(" at line 25."), "{refused}");
         }
     }
 

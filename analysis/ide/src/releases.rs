@@ -121,7 +121,7 @@ entry("main", {xs: []i32}, []i32) entry_main (n_1 : i64, xs_2 : [n_1]i32) : {[n_
             Error name_source: Futhark 0.25.32 cannot read `name_source`, which is for 0.25.33 and later
             Error "main": Futhark 0.25.32 cannot read an entry header with one result and no braces, which is for 0.26.1 and later
             Error map: Futhark 0.25.32 cannot read a `map`, `redomap`, `scanomap` or `screma` with a last lambda, which is for 0.25.37 and later
-            Hint name_source: Futhark 0.25.32 numbers its fresh names from 0, so its passes crash on tags this small, or miscompile them
+            Hint name_source: a compiler before 0.25.33 numbers its fresh names from 0, so its passes crash on tags this small, or miscompile them
         "#]],
         );
         assert!(fixed.contains("xs_1000002"), "{fixed}");

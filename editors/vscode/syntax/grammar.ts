@@ -27,6 +27,8 @@ const VARIABLE = `${NAME_CHARACTER}*_[0-9]+${END}`;
 const STRING = re`"(?:[^"\\]|\\.)*"`;
 /** Every construct that spans lines ends here, so one that is left open spoils a single statement. */
 const NEXT_STATEMENT = re`(?=let \{)`;
+/** Source text in a name may have a `let {` of its own, but no tagged variable after it. */
+const NEXT_BINDING = re`(?=let \{${VARIABLE}\s*:)`;
 
 const comment = token("comment.line.double-dash", "--.*");
 
@@ -81,7 +83,7 @@ const variables: Rule[] = [
     // Source text in a name, which may span lines: `d<{(*) 9 n}>_10097`.
     name: scope("variable.other.boxed"),
     begin: re`${NAME_CHARACTER}*<\{`,
-    end: re`\}>(?!${NAME_CHARACTER}*<\{)${NAME_CHARACTER}*|${NEXT_STATEMENT}`,
+    end: re`\}>(?!${NAME_CHARACTER}*<\{)${NAME_CHARACTER}*|${NEXT_BINDING}`,
   },
   token("variable.other", VARIABLE),
 ];

@@ -88,7 +88,7 @@ export function optimiser(): void {
     await beside.expect(({ linked }) => {
       assert.match(linked.join(" "), /sums_4.*mul32.*add32/);
     });
-    await editor.expectHover("«sums_4»[0i64]", /Not fused.* line 23\b/, /offsets_6, the map at line 25/);
+    await editor.expectHover("«sums_4»[0i64]", /Not fused.* line 25\b/, /offsets_6, the map at line 27/);
     await workbench.screenshot("fusion");
     await workbench.runCommand("View: Toggle Primary Side Bar Visibility");
   });
