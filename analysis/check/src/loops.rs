@@ -1,5 +1,6 @@
 //! Loops.
 
+use std::cell::OnceCell;
 use std::sync::Arc;
 
 use ir::*;
@@ -7,6 +8,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use crate::checker::Checker;
+use crate::consumption::Callees;
 use crate::diagnostic::counted;
 use crate::scope::{Role, VarId};
 use crate::{Code, Severity};
@@ -73,10 +75,11 @@ impl<'a> Checker<'a> {
         self.expect_consumable_results(&vars, body);
     }
 
-    /// The compiler overlooks that the next iteration would consume an array from outside the loop, or one that another
-    /// parameter has too.
+    /// A unique parameter may be consumed by the next iteration, or as a result of the loop. The compiler overlooks that it may
+    /// then be an array from outside the loop, or one that another parameter has too.
     fn expect_consumable_results(&mut self, params: &[VarId], body: &Body) {
-        if params.iter().all(|&param| self.aliases.consumed(param).is_none()) {
+        let is_unique = |param: VarId| self.scope[param].binding.ty.unique;
+        if !params.iter().any(|&param| is_unique(param)) {
             return;
         }
         let reach = |value: Operand| {
@@ -86,22 +89,34 @@ impl<'a> Checker<'a> {
         let reached = body.values().take(params.len()).map(reach).collect_vec();
         let holders = reached
             .iter()
-            .zip(params)
-            .flat_map(|((inner, _), &param)| inner.iter().map(move |&var| (var, param)));
-        let holders = holders.into_group_map();
-        for ((&param, value), (inner, outer)) in params.iter().zip(body.values()).zip(&reached) {
+            .enumerate()
+            .flat_map(|(index, (inner, _))| inner.iter().map(move |&var| (var, index)));
+        let (holders, aliasing) = (holders.into_group_map(), OnceCell::new());
+        let mut warnings = Vec::new();
+        for (index, (inner, outer)) in
+            reached.iter().enumerate().filter(|&(index, _)| is_unique(params[index]))
+        {
+            let shared =
+                inner.iter().copied().find(|&var| params.binary_search(&var).is_ok() && !is_unique(var));
+            let suspects =
+                inner.iter().flat_map(|var| &holders[var]).copied().filter(|&other| other != index);
+            let aliasing = || aliasing.get_or_init(|| Aliasing::of(body, &Callees(self.environment)));
+            let twin = || suspects.unique().find(|&other| may_share(aliasing(), body, [index, other]));
             let name = |var: VarId| self.scope[var].binding.name;
-            let alias =
-                match (outer.first(), inner.iter().flat_map(|var| &holders[var]).find(|&&it| it != param)) {
-                    _ if self.aliases.consumed(param).is_none() => continue,
-                    (Some(&outer), _) => format!("`{}` from outside the loop", name(outer)),
-                    (None, Some(&other)) => format!("the parameter `{}`", name(other)),
-                    (None, None) => continue,
-                };
-            let message =
-                format!("the next iteration consumes `{}`, which would then alias {alias}", name(param));
-            self.warn(Code::CannotConsume, value.part(), message);
+            let alias = match outer.first() {
+                Some(&outer) => format!("`{}` from outside the loop", name(outer)),
+                None if let Some(other) = shared.or_else(|| Some(params[twin()?])) => {
+                    format!("the parameter `{}`", name(other))
+                }
+                None => continue,
+            };
+            let message = format!(
+                "`{}` may be consumed, but in the next iteration it may alias {alias}",
+                name(params[index])
+            );
+            warnings.push((body.results[index].value.part(), message));
         }
+        warnings.into_iter().for_each(|(part, message)| self.warn(Code::CannotConsume, part, message));
     }
 
     fn while_condition(&mut self, condition: &Operand, params: &[Binding]) {
@@ -113,6 +128,22 @@ impl<'a> Checker<'a> {
             self.expect_or(Severity::Warning, condition, &Type::BOOL);
         }
     }
+}
+
+/// Whether two results of the body may share memory. Two results of one match do not if they are apart in each branch, as
+/// when buffers are swapped.
+fn may_share(aliasing: &Aliasing, body: &Body, results: [usize; 2]) -> bool {
+    let [Some(a), Some(b)] = results.map(|index| body.results.get(index)?.value.as_var()) else {
+        return false;
+    };
+    for stm in &body.stms {
+        if let Exp::Match(match_) = &stm.exp
+            && let [Some(a), Some(b)] = [a, b].map(|name| stm.pattern.iter().position(|it| it.name == name))
+        {
+            return match_.bodies().any(|branch| may_share(aliasing, branch, [a, b]));
+        }
+    }
+    !aliasing.sources(a.tag, |_| false).is_disjoint(&aliasing.sources(b.tag, |_| false))
 }
 
 /// What the body must return: the parameters' types, with each mention of a parameter made the

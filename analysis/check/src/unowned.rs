@@ -155,22 +155,24 @@ fn overlaps_itself(view: &Exp) -> bool {
             .any(|dim| matches!(dim, DimIndex::Range { count, stride, .. } if repeats(count, stride))),
         Exp::FlatIndex(_, slice) => {
             slice.dims.iter().any(|[count, stride]| repeats(count, stride))
-                || slice.dims.iter().array_combinations().any(|[a, b]| meet(a, b) || meet(b, a))
+                || slice.dims.iter().array_combinations().any(|[a, b]| meet(a, b))
         }
         _ => false,
     }
 }
 
-/// Whether some steps along `short` go just as far as one along `long`, as in the windows of a stencil.
-fn meet([short_count, short]: &[Operand; 2], [long_count, long]: &[Operand; 2]) -> bool {
-    let steps = match short.as_int().zip(long.as_int()) {
-        Some((short, long)) => {
-            long.checked_rem(short).filter(|&rest| rest == 0).map(|_| (long / short).unsigned_abs())
-        }
-        None => (short == long).then_some(1),
+/// Whether some steps along one dimension go just as far as some along the other, as in the windows of a stencil.
+fn meet([a_count, a_stride]: &[Operand; 2], [b_count, b_stride]: &[Operand; 2]) -> bool {
+    let steps = match [a_stride, b_stride].map(|stride| stride.as_int().map(i64::unsigned_abs)) {
+        [Some(a @ 1..), Some(b @ 1..)] => Some([b, a].map(|stride| stride / greatest_common_divisor(a, b))),
+        _ => (a_stride == b_stride).then_some([1, 1]),
     };
     let exceeds = |count: &Operand, steps: u64| {
         count.as_int().map_or(steps == 1, |it| it > 0 && it.unsigned_abs() > steps)
     };
-    steps.is_some_and(|steps| exceeds(short_count, steps) && exceeds(long_count, 1))
+    steps.is_some_and(|[a, b]| exceeds(a_count, a) && exceeds(b_count, b))
+}
+
+fn greatest_common_divisor(a: u64, b: u64) -> u64 {
+    if b == 0 { a } else { greatest_common_divisor(b, a % b) }
 }

@@ -26,12 +26,13 @@ pub fn converted(
     release: Release,
 ) -> Result<Program, ConversionError> {
     let rep = db::rep(db, file);
-    let rejection = |program: &Program, by: Release| {
-        let error =
-            check::check_program_as(program, rep, by).into_iter().find(|it| it.severity == Severity::Error);
+    let rejection = |program: &Program| {
+        let error = check::check_program_as(program, rep, release)
+            .into_iter()
+            .find(|it| it.severity == Severity::Error);
         error.map_or(Ok(()), |error| Err(ConversionError::Rejected { release, message: error.message }))
     };
-    rejection(&program, program.dialect.release())?;
+    rejection(&program)?;
     let converted = simplify::convert(program, release).map_err(|cause| {
         let range = db::lowered(db, file).root().range_of(cause.owner.at(Part::WHOLE));
         ConversionError::NoCounterpart {
@@ -39,6 +40,6 @@ pub fn converted(
             line: range.map(|range| db::line_number(db, file, range.start())),
         }
     })?;
-    rejection(&converted, release)?;
+    rejection(&converted)?;
     Ok(converted)
 }

@@ -160,6 +160,19 @@ entry("main", {xs: []i32}, []i32) entry_main (n_1 : i64, xs_2 : [n_1]i32) : {[n_
     }
 
     #[test]
+    fn odd_programs_are_converted_or_refused() {
+        let convert = |text: &str, release: Release| {
+            let (snapshot, file) = fixture::file(text);
+            snapshot.converted_text(file, &[], release).map_err(|error| error.to_string())
+        };
+        let no_results = "entry(\"main\", {}, {}) main () : {} = { {} }";
+        assert!(convert(no_results, Release::LATEST).unwrap_err().contains("no counterpart"));
+        let extreme = "fun f (a_1 : i8, b_1000001 : i8, c_9223372036854775807 : i8) : {i8} = { {a_1} }";
+        let raised = convert(extreme, Release::V0_25_32).unwrap();
+        assert!(raised.contains("{a_1000002}") && raised.contains("c_9223372036854775807"), "{raised}");
+    }
+
+    #[test]
     fn completion_offers_the_forms_of_the_release() {
         let offers = |header: &str, results: &str, more: &str, release: Option<Release>| {
             let start =

@@ -3,6 +3,7 @@
 mod headers;
 mod soacs;
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use ir::prim::{BuiltinKind, ConvKind};
@@ -12,8 +13,8 @@ use ir::*;
 /// A compiler that [needs large tags](Release::needs_large_tags) makes fewer names than this for any real program.
 pub const FIRST_LARGE_TAG: Tag = Tag(1_000_000);
 
-/// Its own dumps start at about 5,000. With a tag below this, even a small program meets its fresh names.
-pub const FIRST_SAFE_TAG: Tag = Tag(1_000);
+/// Its own dumps start at about 5,000. A tag below this was not given by it, and may meet its fresh names.
+pub const FIRST_SAFE_TAG: Tag = Tag(4_000);
 
 /// The release lacks a construct, and has no other way to say the same.
 #[derive(Clone, Copy, Debug, thiserror::Error)]
@@ -29,7 +30,9 @@ pub struct NoCounterpart {
 /// The program must be well typed.
 pub fn convert(mut program: Program, release: Release) -> Result<Program, NoCounterpart> {
     program.forget_aliases();
-    let was_safe = program.dialect.release().needs_large_tags();
+    // What an old compiler has printed keeps its tags, so that mending one form in it changes little else.
+    let lowest_tag =
+        if program.dialect.release().needs_large_tags() { FIRST_SAFE_TAG } else { FIRST_LARGE_TAG };
     program.dialect = program.dialect.for_release(release);
     let mut converter = Converter { builder: Builder::new(&program), release };
     let mut constants = Body::new(std::mem::take(&mut program.consts), []);
@@ -41,21 +44,25 @@ pub fn convert(mut program: Program, release: Release) -> Result<Program, NoCoun
     }
     converter.headers(&mut program)?;
     if release.needs_large_tags() && !program.is_fragment() {
-        raise_tags(&mut program, if was_safe { FIRST_SAFE_TAG } else { FIRST_LARGE_TAG });
+        raise_tags(&mut program, lowest_tag);
     }
     Ok(program)
 }
 
-/// Adds the same to every tag, if any is below `lowest`.
+/// If any tag is below `lowest`, adds [`FIRST_LARGE_TAG`] to each that is below that, or more where the sum is taken.
 fn raise_tags(program: &mut Program, lowest: Tag) {
-    let (mut raised, mut is_needed) = (TagSet::default(), false);
-    for_each_binder(program, |binding| {
-        is_needed |= binding.name.tag < lowest;
-        raised.insert(binding.name.tag);
-    });
-    if is_needed {
-        retag(program, &|tag| if raised.contains(&tag) { Tag(tag.0 + FIRST_LARGE_TAG.0) } else { tag });
+    let mut tags = BTreeSet::new();
+    for_each_binder(program, |binding| _ = tags.insert(binding.name.tag));
+    if tags.first().is_none_or(|&first| first >= lowest) {
+        return;
     }
+    let (mut raised, mut next) = (TagMap::default(), 0);
+    for &tag in tags.range(..FIRST_LARGE_TAG) {
+        let free = (next.max(tag.0 + FIRST_LARGE_TAG.0)..).find(|&new| !tags.contains(&Tag(new)));
+        next = free.expect("there are fewer variables than tags") + 1;
+        raised.insert(tag, Tag(next - 1));
+    }
+    retag(program, &|tag| raised.get(&tag).copied().unwrap_or(tag));
 }
 
 struct Converter {

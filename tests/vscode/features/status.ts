@@ -31,7 +31,7 @@ export function status(): void {
   it("shows the releases of a dump, and mends a mix of forms", async () => {
     await openExample("8-fusion.fut_soacs");
     await editor.status(/IR: soacs · 0\.26\.1–0\.27\.1/).waitFor();
-    await editor.replace("entry(\"main\", {xs: []i32}, «[]i32»)", "{[]i32}");
+    await editor.replace('entry("main", {xs: []i32}, «[]i32»)', "{[]i32}");
     await editor.status(/IR: soacs · 0\.25\.37/).waitFor();
     await workbench.setMachineSettings({ "futhark-ir.futharkVersion": "0.27.1" });
     await editor.expectErrors(['entry(«"main"», {xs: []i32}, {[]i32})']);

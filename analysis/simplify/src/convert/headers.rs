@@ -16,9 +16,10 @@ impl Converter {
         for def in program.types.iter().flatten() {
             self.require(matches!(def.ty, OpaqueType::Blob(_)).then_some(Construct::OpaqueBlob), def.id)?;
         }
-        for entry in
-            program.functions.iter_mut().filter_map(|function| Arc::make_mut(function).entry.as_mut())
-        {
+        for Function { id, entry, .. } in program.functions.iter_mut().map(Arc::make_mut) {
+            let Some(entry) = entry else { continue };
+            // Even `()` stands for one result of the function.
+            self.require(entry.results.is_empty().then_some(Construct::ResultsInBraces), *id)?;
             entry.doc.take_if(|_| !self.has(Construct::EntryDocumentation));
             match (entry.results_in_braces, self.has(Construct::ResultsInBraces)) {
                 (false, true) => {

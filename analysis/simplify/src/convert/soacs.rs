@@ -74,7 +74,8 @@ impl Converter {
         let (width, mut between, mut arrays) = (soac.width, Vec::new(), Vec::new());
         for param in &lambda.params {
             if param.ty.is_acc() {
-                let acc = take_accumulator(soac, reduced + between.len());
+                let is_scanned = between.len() < scanned;
+                let acc = if is_scanned { None } else { take_accumulator(soac, reduced + between.len()) };
                 self.require(acc.is_none().then_some(Construct::LastLambda), stm.id)?;
                 arrays.extend(acc);
             } else {
