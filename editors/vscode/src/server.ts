@@ -121,5 +121,6 @@ function settings(): object {
     inlayHints: section.get("inlayHints"),
     build: section.get("build"),
     futharkPath: section.get<string>("futharkPath", "") || "futhark",
+    futharkVersion: section.get("futharkVersion"),
   };
 }

@@ -28,7 +28,7 @@ export function status(): void {
     await editor.expectErrors([]);
   });
 
-  it("shows the releases of a dump, and mends a mix of forms", async () => {
+  it("shows the releases of a dump, and judges it by the release in the settings", async () => {
     await openExample("8-fusion.fut_soacs");
     await editor.status(/IR: soacs · 0\.26\.1–0\.27\.1/).waitFor();
     await editor.replace('entry("main", {xs: []i32}, «[]i32»)', "{[]i32}");
