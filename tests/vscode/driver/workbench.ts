@@ -83,9 +83,11 @@ export class Workbench {
     });
   }
 
-  /** Makes room for about 110 lines until the test ends. Hovers grow too, to a quarter of the editor's height. */
+  /**
+   * Starts a test in a new window with room for about 110 lines. Hovers grow too, to a quarter of the editor's height.
+   */
   async makeTall(): Promise<void> {
-    await this.page.setViewportSize({ ...WINDOW, height: 2300 });
+    await this.reopenWithHeight(2300);
   }
 
   /** Saves a file in the folder, opens it, and returns its path. */
@@ -200,7 +202,6 @@ export class Workbench {
 
   /** Closes whatever a test has left open, and drops unsaved edits. */
   async reset(): Promise<void> {
-    await this.page.setViewportSize(WINDOW);
     await this.page.mouse.move(0, 0);
     await eventually(async () => {
       await this.page.keyboard.press(RESET_KEY);
@@ -209,6 +210,9 @@ export class Workbench {
       );
       assert.equal(await open.filter({ visible: true }).count(), 0);
     });
+    if (this.page.viewportSize()?.height !== WINDOW.height) {
+      await this.reopenWithHeight(WINDOW.height);
+    }
   }
 
   async screenshot(name: string, clip?: PageScreenshotOptions["clip"]): Promise<void> {
@@ -217,6 +221,12 @@ export class Workbench {
       clip,
       animations: "disabled",
     });
+  }
+
+  /** A running window now and then keeps its old layout when the page is resized, so the size is set before it loads. */
+  private async reopenWithHeight(height: number): Promise<void> {
+    await this.page.setViewportSize({ ...WINDOW, height });
+    await this.openNewFolder("trusted");
   }
 
   private async newFolderIn(parent: string): Promise<string> {
