@@ -185,7 +185,7 @@ fn needed_in_constants(db: &dyn Db, file: File) -> Needed {
 fn optimise(db: &dyn Db, file: File, part: Option<Symbol>) -> FreedElsewhere<Arc<Optimised>> {
     let job = Job::new(&parts(db, file), part);
     let optimised = match job.size() {
-        ..LARGE_JOB => job.run(&|| db.unwind_if_revision_cancelled()),
+        Some(..LARGE_JOB) => job.run(&|| db.unwind_if_revision_cancelled()),
         _ => in_background(db, move |cancel| job.run(cancel)),
     };
     FreedElsewhere::new(Arc::new(optimised))

@@ -50,15 +50,11 @@ impl Job {
         job
     }
 
-    /// Roughly how many statements it works on.
-    pub fn size(&self) -> usize {
+    /// Roughly how many statements it works on. `None` for constants with calls, which inline each callee from its
+    /// source at every call, however many those are.
+    pub fn size(&self) -> Option<usize> {
         let Some((source, _)) = &self.function else {
-            // The constants inline each callee from its source at every call, however many those are.
-            return if self.callees.is_empty() {
-                count_statements(&self.top_level.constants)
-            } else {
-                usize::MAX
-            };
+            return self.callees.is_empty().then(|| count_statements(&self.top_level.constants));
         };
         let sources =
             self.callees.values().filter(|it| it.optimised.is_none()).filter_map(|it| it.source.as_ref());
@@ -67,7 +63,7 @@ impl Job {
             let copies = source.outline.calls.iter().filter_map(optimised).map(|it| it.extent.statements);
             source.outline.extent.statements + copies.sum::<usize>()
         };
-        sources.chain([source]).map(with_copies).sum()
+        Some(sources.chain([source]).map(with_copies).sum())
     }
 
     /// `cancel` is called often, and may unwind.
