@@ -32,9 +32,11 @@ pub(crate) fn run(cx: &mut Context<'_>, body: &mut Body) -> bool {
         if flat.is_empty() {
             break;
         }
-        let mut components = TagMap::default();
+        let (mut components, writes) = (TagMap::<Vec<Binding>>::default(), uncertified_writes(body));
         for binding in flat {
-            let parts = components_of(&mut cx.builder, &binding);
+            let written =
+                writes.get(&binding.name.tag).and_then(|(array, at)| Some((components.get(array)?, *at)));
+            let parts = components_of(&mut cx.builder, &binding, written);
             cx.record.flattened(binding.name, &parts);
             let count = parts.len() * siblings.get(&binding.name.tag).unwrap_or(&1);
             siblings.extend(parts.iter().map(|part| (part.name.tag, count)));
@@ -58,9 +60,32 @@ fn candidates(body: &Body, siblings: &TagMap<usize>) -> Vec<Binding> {
     candidates
 }
 
-fn components_of(builder: &mut Builder, binding: &Binding) -> Vec<Binding> {
+/// For the result of each write to one component: the array, and the component. A certificate must stay on all components.
+fn uncertified_writes(body: &Body) -> TagMap<(Tag, usize)> {
+    let mut writes = TagMap::default();
+    for_each_statement(body, |stm| {
+        if let (Exp::Update { .. }, [result], []) = (&stm.exp, &stm.pattern[..], &stm.certs[..])
+            && let Ok(table::Rule::Write { array, component, .. }) = table::rule(stm)
+        {
+            writes.insert(result.name.tag, (array.tag, component));
+        }
+    });
+    writes
+}
+
+/// The result of a write shares all components but the `written` one with its array. Copies would multiply the statements of
+/// a chain of writes.
+fn components_of(
+    builder: &mut Builder,
+    binding: &Binding,
+    written: Option<(&Vec<Binding>, usize)>,
+) -> Vec<Binding> {
     let ty = component_type(&binding.ty);
-    (0..length(&binding.ty).unwrap_or(0)).map(|_| builder.binding(binding.name.base, ty.clone())).collect()
+    let component = |index: usize| match written {
+        Some((shared, at)) if index != at => shared[index].clone(),
+        _ => builder.binding(binding.name.base, ty.clone()),
+    };
+    (0..length(&binding.ty).unwrap_or(0)).map(component).collect()
 }
 
 /// The size of the last dimension, if that is constant.

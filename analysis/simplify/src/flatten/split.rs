@@ -38,16 +38,22 @@ impl Splitter<'_> {
         let rule = table::rule(&stm);
         match (&rule, results) {
             (Ok(Rule::Literal(elements)), Some(results)) => {
-                define(&stm, results, out, |index| Exp::Operand(elements[index]));
+                out.extend(
+                    results.iter().zip(elements).map(|(result, &it)| define(&stm, result, Exp::Operand(it))),
+                );
             }
             (Ok(Rule::Each(arrays)), Some(results)) => {
-                define(&stm, results, out, |index| self.on_component(&stm.exp, arrays, index));
+                let each = |(index, result)| define(&stm, result, self.on_component(&stm.exp, arrays, index));
+                out.extend(results.iter().enumerate().map(each));
             }
             (&Ok(Rule::Write { array, component, .. }), Some(results)) => {
-                define(&stm, results, out, |index| match index == component {
-                    true => self.on_component(&stm.exp, &[array.into()], index),
-                    false => Exp::Operand(self.components[&array.tag][index].name.into()),
-                });
+                for (index, (result, old)) in results.iter().zip(&self.components[&array.tag]).enumerate() {
+                    if index == component {
+                        out.push(define(&stm, result, self.on_component(&stm.exp, &[array.into()], index)));
+                    } else if result.name != old.name {
+                        out.push(define(&stm, result, Exp::Operand(old.name.into())));
+                    }
+                }
             }
             (&Ok(Rule::Read { array, component }), _) if self.components.contains_key(&array.tag) => {
                 Arc::make_mut(&mut stm).exp =
@@ -141,12 +147,10 @@ impl Splitter<'_> {
     }
 }
 
-/// Emits a statement like `stm` for each component of its result.
-fn define(stm: &Stm, results: &[Binding], out: &mut Vec<Arc<Stm>>, exp: impl Fn(usize) -> Exp) {
-    out.extend(results.iter().enumerate().map(|(index, result)| {
-        let exp = if result.ty.is_prim() { on_scalars(exp(index)) } else { exp(index) };
-        Arc::new(Stm { pattern: vec![result.clone()], exp, ..stm.clone() })
-    }));
+/// A statement like `stm`, for one component of its result.
+fn define(stm: &Stm, result: &Binding, exp: Exp) -> Arc<Stm> {
+    let exp = if result.ty.is_prim() { on_scalars(exp) } else { exp };
+    Arc::new(Stm { pattern: vec![result.clone()], exp, ..stm.clone() })
 }
 
 /// An array operation that has no dimension left is a plain value.
