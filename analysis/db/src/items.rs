@@ -78,8 +78,9 @@ pub fn functions(db: &dyn Db, file: File) -> Vec<FunctionItem<'_>> {
 
 /// `None` if this top-level item is no function.
 pub fn function_item<'db>(db: &'db dyn Db, file: File, item: Located<'_>) -> Option<FunctionItem<'db>> {
-    let index = lowered(db, file).program.functions.iter().position(|function| function.id == item.id())?;
-    Some(functions(db, file)[index])
+    let first = *positions_by_name(db, file).get(&item.function()?.name())?;
+    let from_first = &lowered(db, file).program.functions[first..];
+    Some(functions(db, file)[first + from_first.iter().position(|function| function.id == item.id())?])
 }
 
 #[salsa::tracked(returns(as_ref))]

@@ -46,7 +46,8 @@ pub(crate) fn hover(db: &dyn Db, file: File, run: Option<&RunReport>, offset: Te
 fn hover_on_name(db: &dyn Db, file: File, run: Option<&RunReport>, mention: Mention<'_>) -> Option<Hover> {
     let paragraphs = match mention.target {
         Target::Variable(variable) => {
-            describe_variable(db, file, run, names::binder(file.parse(db).root(), variable)?, variable.tag)?
+            let statement = names::statement_around(db, file, variable.definition?.name);
+            describe_variable(db, file, run, names::binder(statement, variable)?, variable.tag)?
         }
         Target::Function { definition: Some(function), .. } => describe_function(db, file, function)?,
         Target::Function { name, definition: None } => describe_builtin(name)?,

@@ -19,8 +19,10 @@ pub(crate) enum Target<'a> {
 
 pub(crate) fn mention_at(db: &dyn Db, file: File, offset: TextSize) -> Option<Mention<'_>> {
     // One byte more finds the name after a star, which may belong to it.
-    let nearby = file.parse(db).root().tokens_in(TextRange::at(offset, TextSize::new(1)));
-    let mut mentions = nearby.filter_map(|token| mention(db, file, token));
+    let (byte, nearby) = (TextSize::new(1), TextRange::at(offset, TextSize::new(1)));
+    let with_neighbours = TextRange::new(offset.checked_sub(byte).unwrap_or(offset), nearby.end() + byte);
+    let around = statement_around(db, file, with_neighbours);
+    let mut mentions = around.tokens_in(nearby).filter_map(|token| mention(db, file, around, token));
     mentions.find(|mention| mention.range.contains_inclusive(offset))
 }
 
@@ -39,6 +41,13 @@ pub(crate) fn binder(root: Node<'_>, variable: Variable) -> Option<Binder<'_>> {
     root.path_to(variable.definition?.name).find_map(Binder::cast)
 }
 
+/// The innermost statement or item that holds the range, or else the root. The IR finds it by halving, where the tree would
+/// go through all that stands before it.
+pub(crate) fn statement_around(db: &dyn Db, file: File, range: TextRange) -> Node<'_> {
+    let root = db::lowered(db, file).root();
+    root.path_to(range.start()).filter(|it| it.range().contains_range(range)).last().unwrap_or(root).syntax()
+}
+
 /// The name of the function in its definition and in each call, in the order of the text.
 pub(crate) fn mentions_of_function(root: Node<'_>, name: &str) -> Vec<TextRange> {
     let mut ranges = Vec::new();
@@ -48,17 +57,16 @@ pub(crate) fn mentions_of_function(root: Node<'_>, name: &str) -> Vec<TextRange>
     ranges
 }
 
-fn mention<'a>(db: &'a dyn Db, file: File, token: Token<'a>) -> Option<Mention<'a>> {
-    let root = file.parse(db).root();
+fn mention<'a>(db: &'a dyn Db, file: File, around: Node<'a>, token: Token<'a>) -> Option<Mention<'a>> {
     match token.kind() {
         K::Var => {
-            let occurrence =
-                Resolver::new(db, file).occurrence(token, root.path_to(token.range()).last()?)?;
+            let parent = around.path_to(token.range()).last()?;
+            let occurrence = Resolver::new(db, file).occurrence(token, parent)?;
             Some(Mention { range: occurrence.range, target: Target::Variable(occurrence.variable) })
         }
         K::FunName => {
             let name = token.text();
-            let named = root.child_nodes().filter_map(FunctionDef::cast);
+            let named = file.parse(db).root().child_nodes().filter_map(FunctionDef::cast);
             let named = named.filter(|function| function.name().is_some_and(|it| it.text() == name));
             // Of two functions with one name, each is its own definition.
             let definition =

@@ -117,20 +117,29 @@ impl<'a> Located<'a> {
         let mut wanted: Vec<OwnerId> = ids.into_iter().collect();
         wanted.sort_unstable();
         let mut found = FxHashMap::default();
-        self.find_sorted(&wanted, &mut found);
+        if !wanted.is_empty() {
+            self.find_sorted(&wanted, &mut found);
+        }
         found
     }
 
     fn find_sorted(self, wanted: &[OwnerId], found: &mut FxHashMap<OwnerId, Located<'a>>) {
-        let (lowest, highest) = self.owner.id_bounds;
-        let wanted = &wanted[wanted.partition_point(|&id| id < lowest)..];
-        if wanted.first().is_none_or(|&id| id > highest) {
-            return;
-        }
         if wanted.binary_search(&self.id()).is_ok() {
             found.insert(self.id(), self);
         }
-        self.children().for_each(|child| child.find_sorted(wanted, found));
+        let mut first = 0;
+        for child in self.children() {
+            let (lowest, highest) = child.owner.id_bounds;
+            // Neighbours mostly have neighbouring ids, so one search serves many.
+            if wanted[..first].last().is_some_and(|&id| id >= lowest)
+                || wanted.get(first).is_some_and(|&id| id < lowest)
+            {
+                first = wanted.partition_point(|&id| id < lowest);
+            }
+            if wanted.get(first).is_some_and(|&id| id <= highest) {
+                child.find_sorted(&wanted[first..], found);
+            }
+        }
     }
 
     pub fn range_of(self, place: Place) -> Option<TextRange> {
