@@ -1,12 +1,11 @@
 import assert from "node:assert/strict";
 import { type ChildProcess, execFile, spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdir, writeFile } from "node:fs/promises";
 import { delimiter, dirname, join } from "node:path";
 import { promisify } from "node:util";
 import { Compiler } from "./compiler";
 import { pathFromEnvironment } from "./environment";
-import { writeProfile } from "./profile";
+import { writeMachineSettings, writeProfile } from "./profile";
 import { eventually } from "./wait";
 
 const SERVE = [
@@ -79,9 +78,7 @@ export class CodeServer {
   }
 
   async writeMachineSettings(settings: Record<string, unknown>): Promise<void> {
-    const folder = join(this.data, "Machine");
-    await mkdir(folder, { recursive: true });
-    await writeFile(join(folder, "settings.json"), JSON.stringify(settings));
+    await writeMachineSettings(this.data, settings);
   }
 
   async stop(): Promise<void> {

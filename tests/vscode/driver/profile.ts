@@ -62,4 +62,12 @@ export async function writeProfile(dataFolder: string): Promise<void> {
   await mkdir(user, { recursive: true });
   await writeFile(join(user, "settings.json"), JSON.stringify(SETTINGS));
   await writeFile(join(user, "keybindings.json"), JSON.stringify(KEYBINDINGS));
+  // When this file appears later, VS Code changes from watching its folder to watching it, and may end up with neither.
+  await writeMachineSettings(dataFolder, {});
+}
+
+export async function writeMachineSettings(dataFolder: string, settings: object): Promise<void> {
+  const machine = join(dataFolder, "Machine");
+  await mkdir(machine, { recursive: true });
+  await writeFile(join(machine, "settings.json"), JSON.stringify(settings));
 }
