@@ -7,10 +7,12 @@ mod completions;
 mod diff;
 mod explain;
 mod fmt;
+mod from_source;
 mod input;
 mod interrupt;
 mod report;
 mod run;
+mod run_settings;
 mod streams;
 mod test;
 
@@ -21,6 +23,7 @@ use clap::ValueHint;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use ide::{Pass, Release, Rep};
 
+use self::from_source::FromSource;
 use self::report::Format;
 use self::streams::{print, print_to_stderr};
 
@@ -60,7 +63,7 @@ pub(crate) enum Command {
     Opt {
         #[command(flatten)]
         compilation: Compilation,
-        /// A dump, or `-` for standard input
+        /// A dump, `-` for standard input, or a `.fut` file with --pipeline
         #[arg(required_unless_present = "list_passes")]
         file: Option<PathBuf>,
         /// Convert the result for this release of the compiler
@@ -78,12 +81,8 @@ pub(crate) enum Command {
     },
     /// Interpret an entry point, with arguments from standard input
     Run(run::Arguments),
-    /// Run the test blocks in the comments of dumps
-    Test {
-        /// Dumps, folders of dumps, or `-` for standard input
-        #[arg(required = true, value_name = "PATH")]
-        paths: Vec<PathBuf>,
-    },
+    /// Run the test blocks in the comments of dumps, or of Futhark source
+    Test(test::Arguments),
     /// Build a native executable
     Build(build::Arguments),
     /// Show how two dumps differ, apart from tags and provenance
@@ -113,6 +112,8 @@ pub(crate) struct Compilation {
     passes: Option<Passes>,
     #[command(flatten)]
     reading: Reading,
+    #[command(flatten)]
+    from_source: FromSource,
 }
 
 #[derive(Clone)]
@@ -137,6 +138,9 @@ impl Command {
     pub(crate) fn run(self) -> Status {
         #[cfg(unix)]
         interrupt::survive_file_size_limit();
+        if !matches!(self, Command::Lsp { .. }) {
+            interrupt::report_signals_as_status();
+        }
         let result = match self {
             Command::Lsp { stdio: _ } => match crate::lsp::serve() {
                 Ok(crate::lsp::Ending::AfterShutdown) => Ok(Status::Success),
@@ -157,7 +161,7 @@ impl Command {
                 compile::opt(&file, &compilation, futhark_version)
             }
             Command::Run(arguments) => run::run(arguments),
-            Command::Test { paths } => test::run(&paths),
+            Command::Test(arguments) => test::run(arguments),
             Command::Build(arguments) => build::run(arguments),
             Command::Diff { old, new } => diff::run(&old, &new),
             Command::Completions { shell } => completions::run(shell),

@@ -13,6 +13,8 @@ mod convert;
 mod documents;
 mod framing;
 mod handlers;
+mod hover;
+mod leniency;
 mod memory;
 mod monitor;
 mod optimised;

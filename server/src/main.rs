@@ -4,9 +4,14 @@
 
 mod cli;
 mod compile_error;
+mod files;
+mod futhark;
 mod lsp;
 mod native;
 mod output;
+mod process;
+mod test_bench;
+mod tuning;
 
 use std::process::ExitCode;
 

@@ -2,7 +2,6 @@
 
 mod assembly;
 mod compiler;
-pub(crate) mod process;
 mod runtime;
 
 use std::fs;
@@ -13,8 +12,8 @@ use ide::{BuildOptions, CompileError, File, Snapshot};
 
 pub(crate) use self::assembly::{Assembly, Quoted};
 use self::compiler::Compiler;
-use self::process::IsCancelled;
 use crate::output::Staging;
+use crate::process::IsCancelled;
 
 /// The C for a file, with the options that the C compiler has to follow too.
 pub(crate) struct Program {
@@ -44,7 +43,7 @@ impl Program {
             (compiler.write(compiler::PROGRAM_FILE, &self.c)?, runtime::object(&compiler)?);
         let flags: &[&str] = if self.options.line_directives { &["-g", "-lm"] } else { &["-lm"] };
         compiler.compile(&[&source, &runtime], flags, &staging.path())?;
-        staging.finish()
+        staging.finish_executable()
     }
 
     /// It is compiled for speed, even with the line directives that let it name lines of the IR.

@@ -60,6 +60,15 @@ pub(crate) fn cache_folder(name: &str) -> Result<PathBuf> {
     Ok(folder)
 }
 
+/// A place in the cache folder for something that is made from the file or buffer with this path.
+pub(crate) fn cached_build(source: &str, extension: &str) -> Result<PathBuf> {
+    let name = source.rsplit(['/', '\\']).next().unwrap_or_default();
+    let name: String = name.chars().filter(char::is_ascii_alphanumeric).take(32).collect();
+    // The hash keeps two sources of one name apart.
+    let hash = std::hash::BuildHasher::hash_one(&rustc_hash::FxBuildHasher, source) as u32;
+    Ok(cache_folder("builds")?.join(format!("{name}_{hash:08x}")).with_extension(extension))
+}
+
 impl Staging {
     pub(crate) fn new(target: &Path) -> Result<Staging> {
         ensure!(target.is_file() || !target.exists(), "{}: it is not a regular file", cannot_write(target));
@@ -71,9 +80,29 @@ impl Staging {
         create().with_context(|| cannot_write(target))
     }
 
-    /// It is absolute, so no program takes it for an option. On Windows a linker would add the extension.
+    /// It is absolute, so no program takes it for an option. It has the target's name, which a linker writes into
+    /// debugging data.
     pub(crate) fn path(&self) -> PathBuf {
-        self.folder.path().join("new").with_extension(std::env::consts::EXE_EXTENSION)
+        self.folder.path().join(self.target.file_name().unwrap_or_default())
+    }
+
+    /// As [`Staging::finish`], for what a linker has written. One for Windows adds an extension where there is none, and one
+    /// for macOS puts the debugging data in a folder beside the executable.
+    pub(crate) fn finish_executable(self) -> Result<()> {
+        let place = || -> io::Result<()> {
+            if !self.path().exists() {
+                fs::rename(self.path().with_added_extension("exe"), self.path())?;
+            }
+            let [symbols, old_symbols] =
+                [&self.path(), &self.target].map(|path| path.with_added_extension("dSYM"));
+            if symbols.is_dir() {
+                _ = fs::remove_dir_all(&old_symbols);
+                fs::rename(symbols, old_symbols)?;
+            }
+            Ok(())
+        };
+        place().with_context(|| cannot_write(&self.target))?;
+        self.finish()
     }
 
     pub(crate) fn finish(self) -> Result<()> {

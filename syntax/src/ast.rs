@@ -201,7 +201,14 @@ fn binders_in(list: Option<Node<'_>>) -> impl Iterator<Item = Binder<'_>> {
 }
 
 fn is_keyword(element: Element<'_>, text: &str) -> bool {
-    element.token().is_some_and(|token| token.kind() == K::Keyword && token.text() == text)
+    element.token().is_some_and(|token| token.kind() == K::Keyword && stands_for(token, text))
+}
+
+/// The parser reads on after a misspelt keyword as if it were right, and so must whatever reads the tree. Any two short words
+/// resemble each other.
+fn stands_for(token: Token<'_>, text: &str) -> bool {
+    token.text() == text
+        || (token.kind() == K::Keyword && text.len() > 2 && crate::slips::resembles(token.text(), text))
 }
 
 /// Reads the children of a node that carry meaning: all but trivia, punctuation and skipped text.
@@ -244,7 +251,7 @@ impl<'a> Fields<'a> {
     /// Takes the next field if it is this keyword.
     #[inline]
     pub fn keyword(&mut self, text: &str) -> bool {
-        let found = matches!(self.next, Some((_, Element::Token(token))) if token.text() == text);
+        let found = matches!(self.next, Some((_, Element::Token(token))) if stands_for(token, text));
         if found {
             self.advance();
         }

@@ -1,7 +1,8 @@
 //! The grammar, one function for each rule. This module has the pieces that all rules share.
 //!
 //! A rule never fails. It reports what is missing and goes on as if it had been there, and it skips a
-//! token only when no enclosing rule could want it.
+//! token only when no enclosing rule could want it. A word that is one letter off a keyword is reported, and
+//! then read as that keyword.
 
 mod expressions;
 mod items;
@@ -13,6 +14,7 @@ mod types;
 pub(crate) use items::{excerpt, file};
 
 use crate::SyntaxKind::{self, *};
+use crate::lexer::RESERVED;
 use crate::parser::Parser;
 
 type Brackets = (SyntaxKind, SyntaxKind);
@@ -59,12 +61,27 @@ fn expect(p: &mut Parser, kind: SyntaxKind) -> bool {
     }
 }
 
+fn eat_reserved(p: &mut Parser, kind: SyntaxKind) -> bool {
+    let found = RESERVED.iter().find(|(_, reserved)| *reserved == kind && p.at(kind));
+    found.inspect(|(word, _)| bump_word(p, word, kind)).is_some()
+}
+
 fn eat_keyword(p: &mut Parser, word: &str) -> bool {
-    let found = p.at_word(word);
+    let found = p.at_keyword(word);
     if found {
-        p.bump_as(Keyword);
+        bump_word(p, word, Keyword);
     }
     found
+}
+
+fn eat_one_of(p: &mut Parser, words: &[&'static str]) -> Option<&'static str> {
+    words.iter().copied().find(|word| eat_keyword(p, word))
+}
+
+/// Takes the current token for `word`.
+fn bump_word(p: &mut Parser, word: &str, kind: SyntaxKind) {
+    p.expect_spelling(p.text().len(), word);
+    p.bump_as(kind);
 }
 
 fn keyword(p: &mut Parser, word: &str) {
@@ -126,7 +143,11 @@ fn string(p: &mut Parser) {
 }
 
 fn comma(p: &mut Parser) {
-    expect(p, Comma);
+    if at_statement_boundary(p) || matches!(p.kind(), RBrace | RParen | RBracket) {
+        expect(p, Comma);
+    } else if !eat(p, Comma) {
+        p.expected_insertion("`,`", ",");
+    }
 }
 
 /// A name that needs no tag, such as that of a function.
@@ -219,10 +240,11 @@ fn items_until(p: &mut Parser, end: SyntaxKind, item: Rule) {
         if p.at(end) {
             return;
         }
-        p.expected(&format!("`,` or {}", spelling(end)));
+        let expected = format!("`,` or {}", spelling(end));
         if p.position() == before || !matches!(p.kind(), Var | Literal | Int | Str | Unknown) {
-            return;
+            return p.expected(&expected);
         }
+        p.expected_insertion(&expected, ",");
     }
 }
 

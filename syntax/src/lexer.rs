@@ -7,6 +7,10 @@ use crate::SyntaxKind::{self, *};
 
 const BYTE_ORDER_MARK: char = '\u{feff}';
 
+/// The words that delimit statements and functions. Any other keyword is one only where it stands.
+pub(crate) const RESERVED: [(&str, SyntaxKind); 5] =
+    [("let", LetKw), ("in", InKw), ("return", ReturnKw), ("fun", FunKw), ("entry", EntryKw)];
+
 /// The kind of `text` if it is exactly one token.
 pub fn token_kind(text: &str) -> Option<SyntaxKind> {
     let (kind, len) = token_at(text, 0);
@@ -206,12 +210,10 @@ fn word_kind(word: &str) -> SyntaxKind {
     if split_variable(word).is_some() {
         return Var;
     }
+    if let Some(&(_, kind)) = RESERVED.iter().find(|(reserved, _)| *reserved == word) {
+        return kind;
+    }
     match word {
-        "let" => LetKw,
-        "in" => InKw,
-        "return" => ReturnKw,
-        "fun" => FunKw,
-        "entry" => EntryKw,
         "true" | "false" => Literal,
         _ if word.bytes().all(|byte| byte.is_ascii_digit()) => Int,
         _ if is_number(word.strip_prefix(['-', '+']).unwrap_or(word)) => Literal,

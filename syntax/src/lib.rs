@@ -14,9 +14,11 @@ pub mod parallel;
 mod parser;
 mod reuse;
 mod rough;
+mod slips;
 #[cfg(test)]
 mod tests;
 mod tree;
+mod wrapping;
 
 use std::sync::Arc;
 
@@ -30,6 +32,7 @@ pub use crate::tree::{Element, Node, NodeId, Token};
 use crate::cache::Provenances;
 use crate::parser::{Layout, Parser};
 use crate::reuse::{Reuse, Unchanged};
+use crate::wrapping::Contents;
 
 /// How deep bodies, index expressions and attributes may nest. Real dumps reach about 22.
 pub const MAX_NESTING: u32 = 500;
@@ -55,6 +58,15 @@ pub struct Tree {
 pub struct SyntaxError {
     pub range: TextRange,
     pub message: String,
+}
+
+/// An edit that mends a syntax error.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Repair {
+    /// A misspelt word, or the empty place where something is missing.
+    pub range: TextRange,
+    pub text: String,
 }
 
 impl Parse {
@@ -101,6 +113,16 @@ impl Tree {
         &self.output.errors
     }
 
+    /// For the error at `range`, if the parser could tell what was meant.
+    pub fn repair(&self, range: TextRange) -> Option<&Repair> {
+        self.output.repairs.iter().find(|(error, _)| *error == range).map(|(_, repair)| repair)
+    }
+
+    /// The text above and below the dump that is not read, such as the compiler's log or a code fence. Mostly both are empty.
+    pub fn wrapping(&self) -> [TextRange; 2] {
+        self.output.wrapping
+    }
+
     /// How many tokens were lexed rather than taken from an earlier tree.
     pub fn tokens_lexed(&self) -> usize {
         self.tokens_lexed
@@ -127,10 +149,16 @@ impl Tree {
     fn reusing(text: &str, previous: Option<(&parser::Output, Unchanged)>) -> Tree {
         let reuse = previous.map(|(tree, unchanged)| Reuse::new(tree, unchanged, text.len()));
         let provenances = Provenances::default();
+        let contents = wrapping::contents(text);
         let parse = |layout: Layout| {
-            let mut parser = Parser::new(text, layout, reuse.clone(), &provenances);
+            let end = if let Contents::Dump(dump) = &contents { dump.end } else { text.len() };
+            let mut parser = Parser::new(&text[..end], layout, reuse.clone(), &provenances);
+            match &contents {
+                Contents::Dump(dump) => parser.skip_wrapping(dump.start),
+                Contents::Unreadable(cause) => parser.give_up((*cause).to_owned()),
+            }
             grammar::file(&mut parser);
-            parser.into_output()
+            parser.into_output(&text[end..])
         };
         // Indentation means nothing in a valid file, but it is the only clue to where a bracket that
         // was left open should have been closed.

@@ -6,16 +6,20 @@ use crate::SyntaxKind::{self, *};
 use crate::cache::{Cache, Provenances};
 use crate::lexer::{skip_trivia, token_at};
 use crate::reuse::Reuse;
-use crate::{MAX_NESTING, SyntaxError};
+use crate::{MAX_NESTING, Repair, SyntaxError, slips};
 
 pub(crate) struct Output {
     pub(crate) green: GreenNode,
     pub(crate) errors: Vec<SyntaxError>,
+    /// Each with the range of its error.
+    pub(crate) repairs: Vec<(TextRange, Repair)>,
     /// The ascending offsets at which there was an error, reported or not, or [`Layout`] mattered.
     pub(crate) remarks: Vec<TextSize>,
     pub(crate) depth_bound: u32,
     pub(crate) has_open_brackets: bool,
     pub(crate) tokens_lexed: usize,
+    /// See [`crate::Tree::wrapping`].
+    pub(crate) wrapping: [TextRange; 2],
 }
 
 /// Whether a `let` or `in` that is indented no more than a statement can belong to that statement.
@@ -57,12 +61,14 @@ pub(crate) struct Parser<'a> {
     cache: Cache<'a>,
     owner: Owner,
     errors: Vec<SyntaxError>,
+    repairs: Vec<(TextRange, Repair)>,
     remarks: Vec<TextSize>,
     depth: u32,
     depth_bound: u32,
     open_brackets: isize,
     tokens_lexed: usize,
     gave_up: bool,
+    wrapping_above: TextRange,
 }
 
 impl<'a> Parser<'a> {
@@ -83,25 +89,49 @@ impl<'a> Parser<'a> {
             cache: Cache::new(provenances),
             owner: Owner::default(),
             errors: Vec::new(),
+            repairs: Vec::new(),
             remarks: Vec::new(),
             depth: 0,
             depth_bound: 0,
             open_brackets: 0,
             tokens_lexed: 0,
             gave_up: false,
+            wrapping_above: TextRange::default(),
         }
     }
 
-    pub(crate) fn into_output(mut self) -> Output {
+    /// `wrapping_below` follows the parser's text, and goes into the tree unread.
+    pub(crate) fn into_output(mut self, wrapping_below: &str) -> Output {
         self.emit_trivia();
+        if !wrapping_below.is_empty() {
+            self.children.push(GreenToken::new(Unknown.raw(), wrapping_below).into());
+        }
         Output {
+            wrapping: [self.wrapping_above, TextRange::at(size(self.text.len()), size(wrapping_below.len()))],
             green: GreenNode::new(Root.raw(), self.children),
             errors: self.errors,
+            repairs: self.repairs,
             remarks: self.remarks,
             depth_bound: self.depth_bound,
             has_open_brackets: self.open_brackets > 0,
             tokens_lexed: self.tokens_lexed,
         }
+    }
+
+    /// Takes all that comes before `end` into the tree unread.
+    pub(crate) fn skip_wrapping(&mut self, end: usize) {
+        if end > self.current.start {
+            self.bump_prefix(Unknown, end - self.current.start);
+            self.wrapping_above = self.previous;
+        }
+    }
+
+    /// Reports an error, and takes the rest of the text unread.
+    pub(crate) fn give_up(&mut self, message: String) {
+        self.owner.broken = false;
+        self.error(message);
+        self.gave_up = true;
+        self.node(Error, |p| p.bump_prefix(Unknown, p.text.len() - p.current.start));
     }
 
     pub(crate) fn kind(&self) -> SyntaxKind {
@@ -122,6 +152,20 @@ impl<'a> Parser<'a> {
 
     pub(crate) fn at_word(&self, word: &str) -> bool {
         self.at(Word) && self.text() == word
+    }
+
+    /// Whether the current token is `word`, or a slip for it.
+    pub(crate) fn at_keyword(&self, word: &str) -> bool {
+        self.at(Word) && slips::resembles(self.text(), word)
+    }
+
+    /// The kinds of the tokens after the current one.
+    pub(crate) fn ahead<const N: usize>(&self) -> [SyntaxKind; N] {
+        let mut token = self.current;
+        std::array::from_fn(|_| {
+            token = lex(self.text, token.end);
+            token.kind
+        })
     }
 
     /// The kind of the token that is `n` after the current one.
@@ -214,13 +258,9 @@ impl<'a> Parser<'a> {
     /// Parses a node of a kind that can hold itself.
     pub(crate) fn nested(&mut self, kind: SyntaxKind, rule: impl FnOnce(&mut Self)) {
         if self.depth == MAX_NESTING {
-            self.owner.broken = false;
-            self.error(format!(
+            return self.give_up(format!(
                 "this is nested more than {MAX_NESTING} deep, so the rest of the file is not read"
             ));
-            self.gave_up = true;
-            self.node(Error, |p| p.bump_prefix(Unknown, p.text.len() - p.current.start));
-            return;
         }
         self.depth += 1;
         self.depth_bound = self.depth_bound.max(self.depth);
@@ -237,6 +277,9 @@ impl<'a> Parser<'a> {
             return false;
         };
         let end = start + usize::from(old.node.range().len());
+        if end > self.text.len() {
+            return false;
+        }
         let next = lex(self.text, end);
         if !ends_before(next.kind) {
             return false;
@@ -267,6 +310,34 @@ impl<'a> Parser<'a> {
             self.error_at(self.previous, format!("expected {what} after `{previous}`"));
         } else {
             self.error(format!("expected {what}, found `{}`", abbreviate(self.text())));
+        }
+    }
+
+    /// Reports that `what` is missing before the current token, where `text` would mend that.
+    pub(crate) fn expected_insertion(&mut self, what: &str, text: &str) {
+        let at = if text.ends_with(' ') { size(self.current.start) } else { self.previous.end() };
+        self.repairing(TextRange::empty(at), text, |p| p.expected(what));
+    }
+
+    /// Reports the first `len` bytes of the current token, unless they are `word`.
+    #[inline]
+    pub(crate) fn expect_spelling(&mut self, len: usize, word: &str) {
+        if self.text()[..len] != *word {
+            self.misspelt(range(self.current.start, self.current.start + len), word);
+        }
+    }
+
+    #[cold]
+    fn misspelt(&mut self, written: TextRange, word: &str) {
+        let message = format!("expected `{word}`, found `{}`", abbreviate(&self.text[written]));
+        self.repairing(written, word, |p| p.error_at(written, message));
+    }
+
+    fn repairing(&mut self, range: TextRange, text: &str, report: impl FnOnce(&mut Self)) {
+        let known = self.errors.len();
+        report(self);
+        if let Some(error) = self.errors.get(known) {
+            self.repairs.push((error.range, Repair { range, text: text.to_owned() }));
         }
     }
 
@@ -318,6 +389,7 @@ impl<'a> Parser<'a> {
 fn lex(text: &str, offset: usize) -> Lookahead {
     let start = skip_trivia(text, offset);
     let (kind, len) = token_at(text, start);
+    let kind = if matches!(kind, Word | Str) { slips::meant_kind(text, start, (kind, len)) } else { kind };
     Lookahead { kind, start, end: start + len }
 }
 

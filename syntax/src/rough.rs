@@ -15,7 +15,7 @@ pub(crate) fn tree(text: &str, pieces: usize) -> Output {
     let outputs = parallel::map(pieces, &cut(text, pieces), |piece| {
         let mut parser = Parser::new(piece, Layout::Ignore, None, &provenances);
         grammar::excerpt(&mut parser);
-        parser.into_output()
+        parser.into_output("")
     });
     let (mut remarks, mut offset) = (Vec::new(), TextSize::new(0));
     for output in &outputs {
@@ -24,7 +24,9 @@ pub(crate) fn tree(text: &str, pieces: usize) -> Output {
     }
     Output {
         errors: Vec::new(),
+        repairs: Vec::new(),
         remarks,
+        wrapping: Default::default(),
         depth_bound: outputs.iter().map(|output| output.depth_bound).max().unwrap_or(0),
         has_open_brackets: false,
         tokens_lexed: outputs.iter().map(|output| output.tokens_lexed).sum(),

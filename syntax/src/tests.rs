@@ -215,8 +215,8 @@ fn one_fault_gives_one_error() {
         "    map(n_2",
         "    mop(n_2",
         expect![[r#"
-        24 `mop`: expected the name of an operation, found `mop`
-        9 statements, 2 functions"#]],
+            24 `mop`: expected `map`, found `mop`
+            9 statements, 2 functions"#]],
     );
     check_recovery(
         "              in {+_res_11}\n",

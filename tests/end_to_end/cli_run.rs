@@ -147,19 +147,19 @@ fn each_failed_test_says_what_was_expected_and_found() {
     let outcome = call(&format!("{cases}{SUM}"), "test a.fut_soacs", "");
     assert_eq!(outcome.status, 1);
     expect![[r#"
-        a.fut_soacs:15: the test block is malformed: expected `input`, but found `inptu`
-        a.fut_soacs:14: `sum` is skipped: values from a file are not supported
+        a.fut_soacs:15: the test block failed: expected `input`, but found `inptu`
         a.fut_soacs:7: `sum` on "far" failed: result `1` at [1]: expected 2.1f32, found 2.0f32
-        a.fut_soacs:8: `sum` failed: result `0`: expected f32.nan, found 1.0f32
-        a.fut_soacs:9: `sum` failed: result `1`: expected [1.0f32, 1.0f32], found [1.0f32]
-        a.fut_soacs:10: `sum` failed: the expected output is invalid: cannot read the result `1` of type []f32: expected `[` or `empty`, but the input has ended
-        a.fut_soacs:11: `sum` failed: expected an error that matches `negative`, found { 1.0f32 [1.0f32] }
-        a.fut_soacs:12: `sum` failed: expected an error that matches `positive`, found the error: a	count of -1 is <negative>
+        a.fut_soacs:8: `sum` on { [1] 1 } failed: result `0`: expected f32.nan, found 1.0f32
+        a.fut_soacs:9: `sum` on { [1] 1 } failed: result `1`: expected [1.0f32, 1.0f32], found [1.0f32]
+        a.fut_soacs:10: `sum` on { [1] 1 } failed: the expected output is invalid: cannot read the result `1` of type []f32: expected `[` or `empty`, but the input has ended
+        a.fut_soacs:11: `sum` on { [1] 1 } failed: expected an error that matches `negative`, found { 1.0f32 [1.0f32] }
+        a.fut_soacs:12: `sum` on { [1] -1 } failed: expected an error that matches `positive`, found the error: a	count of -1 is <negative>
           --> a.fut_soacs:19:22
            |
         19 |   let {c_5 : unit} = assert(ok_4, {"a    count of ", count_3 : i64, " is <negative>"})
            |                      ^^^^^^
-        a.fut_soacs:13: `sum` failed: expected the program to fail, found the error: cannot read the argument `count` of type i64: expected a scalar, but the input has ended
+        a.fut_soacs:13: `sum` on { [1] } failed: expected the program to fail, found the error: cannot read the argument `count` of type i64: expected a scalar, but the input has ended
+        a.fut_soacs:14: `sum` on large.in is skipped: the data file large.in is missing
         4 passed, 8 failed, 1 skipped
     "#]].assert_eq(&outcome.stdout);
 }

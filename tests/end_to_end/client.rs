@@ -130,6 +130,17 @@ impl Client {
         }
     }
 
+    #[cfg(unix)]
+    pub(crate) fn signal(&self, name: &str) {
+        assert!(
+            Command::new("kill")
+                .args(["-s", name, &self.server.id().to_string()])
+                .status()
+                .unwrap()
+                .success()
+        );
+    }
+
     pub(crate) fn hang_up(&mut self) {
         self.server.stdin = None;
     }

@@ -30,7 +30,8 @@ fn each_location_with_a_file_is_a_link() {
     ];
     assert_eq!(found, expected);
     let hover = client.result("textDocument/hover", at(&client.uri("a/b/p.fut_soacs"), 0, 3));
-    assert!(hover.to_string().contains("called from `é #.fut`, line 4"), "{hover}");
+    let link = format!("called from [`é #.fut`, line 4, column 2](<{}#L4,2>)", client.uri("a/é #.fut"));
+    assert!(hover.to_string().contains(&link), "{hover}");
 }
 
 #[test]
@@ -41,6 +42,14 @@ fn a_large_dump_gets_a_bounded_number_of_links_all_through_it() {
     let found = links(&mut client, "a.fut_soacs", &(1..=12_000).map(statement).collect::<String>());
     assert_eq!(found.len(), 6000);
     assert!(found[5999]["target"].as_str().unwrap().ends_with("a.fut#L11999,1"));
+
+    // This statement has no link.
+    let (dump, source) = (client.uri("a.fut_soacs"), client.uri("a.fut"));
+    for (column, line) in [(3, 0), (20, 11_999)] {
+        let found = client.result("textDocument/definition", at(&dump, 11_999, column));
+        assert_eq!(found, json!({ "uri": source, "range": range(line, 0, 0) }));
+    }
+    assert!(client.result("textDocument/hover", at(&dump, 11_999, 3)).to_string().contains("a.fut#L12000,1"));
 }
 
 #[test]
@@ -55,7 +64,6 @@ fn hover_tells_of_aliases_and_operations() {
 #[cfg(unix)]
 mod show_ir {
     use std::fs;
-    use std::os::unix::fs::PermissionsExt;
 
     use tower_lsp::lsp_types::Url;
 
@@ -86,17 +94,19 @@ END"#;
     }
 
     fn install(client: &Client, script: &str) {
-        client.sandbox.write("my futhark", format!("#!/bin/sh\n{script}\n"));
-        fs::set_permissions(client.sandbox.path("my futhark"), fs::Permissions::from_mode(0o755)).unwrap();
+        client.sandbox.write_script("my futhark", script);
     }
 
     fn request(uri: &str, pipeline: &str) -> Value {
         json!({ "command": "futhark-ir.showIr", "arguments": [{ "uri": uri, "line": 1, "pipeline": pipeline }] })
     }
 
+    fn path_of(answer: &Value) -> std::path::PathBuf {
+        Url::parse(answer["uri"].as_str().unwrap()).unwrap().to_file_path().unwrap()
+    }
+
     fn text_of(answer: &Value) -> String {
-        fs::read_to_string(Url::parse(answer["uri"].as_str().unwrap()).unwrap().to_file_path().unwrap())
-            .unwrap()
+        fs::read_to_string(path_of(answer)).unwrap()
     }
 
     #[test]
@@ -133,11 +143,37 @@ END"#;
             ("gpu-mem", "--gpu-mem ", "gpu_mem"),
         ];
         let answers = pipelines.map(|(name, ..)| client.result(EXECUTE, request(&client.uri(SOURCE), name)));
-        for (answer, (_, flag, extension)) in answers.iter().zip(pipelines) {
-            assert!(answer["uri"].as_str().unwrap().ends_with(&format!(".v2.fut_{extension}")), "{answer}");
+        for (answer, (name, flag, extension)) in answers.iter().zip(pipelines) {
+            assert!(
+                answer["uri"].as_str().unwrap().ends_with(&format!(".v2.{name}.1.fut_{extension}")),
+                "{answer}"
+            );
             let command = format!("-- dev -w {flag}{}", client.sandbox.path(SOURCE).display());
             assert_eq!(text_of(answer).lines().next(), Some(&*command));
         }
+    }
+
+    #[test]
+    fn earlier_dumps_stay_with_their_edits() {
+        let mut client = start("echo '-- first'");
+        let request = request(&client.uri(SOURCE), "gpu");
+        let first = client.result(EXECUTE, request.clone());
+        assert_eq!(first["previous"], Value::Null);
+        assert_eq!(client.result(EXECUTE, request.clone()), first);
+
+        install(&client, "echo '-- second'");
+        let second = client.result(EXECUTE, request.clone());
+        assert_eq!(second["previous"], first["uri"]);
+        fs::write(path_of(&second), "-- saved edit").unwrap();
+        let third = client.result(EXECUTE, request.clone());
+        client.open(third["uri"].as_str().unwrap(), "-- unsaved edit");
+        let fourth = client.result(EXECUTE, request);
+        assert!(path_of(&fourth).ends_with("-p; $x.v2.gpu.4.fut_gpu"));
+        assert_eq!([&first, &second, &fourth].map(text_of), ["-- first\n", "-- saved edit", "-- second\n"]);
+
+        let previous =
+            json!({ "command": "futhark-ir.previousDump", "arguments": [{ "uri": fourth["uri"] }] });
+        assert_eq!(client.result(EXECUTE, previous), third["uri"]);
     }
 
     #[test]

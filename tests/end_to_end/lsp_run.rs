@@ -162,7 +162,7 @@ fn a_test_lens_runs_its_block_and_marks_the_case_that_fails() {
     let mut client = start(json!({}), &format!("{blocks}{PROGRAM}"));
     let lenses = client.result("textDocument/codeLens", at(URI, 0, 0));
     let message = client.error_message(EXECUTE, lenses[2]["command"].clone());
-    assert!(message.starts_with("1 of 2 test cases failed; on line 3: "), "{message}");
+    assert!(message.starts_with("1 of 2 test cases failed; on line 3, `main` on { 2 }: "), "{message}");
     let [failure] = client.diagnostics(URI, 1).try_into().unwrap();
     assert_eq!((&failure["code"], &failure["range"]["start"]["line"]), (&json!("test-failed"), &json!(2)));
 

@@ -4,8 +4,10 @@ mod cli;
 #[cfg(unix)]
 mod cli_build;
 mod cli_completions;
+mod cli_files;
 mod cli_run;
 mod cli_streams;
+mod cli_test_blocks;
 mod client;
 mod diff;
 mod lsp_actions;
@@ -13,6 +15,7 @@ mod lsp_broken_files;
 #[cfg(unix)]
 mod lsp_build;
 mod lsp_features;
+mod lsp_manners;
 // These need OpenMP, and know the assembly that a compiler for Linux writes.
 #[cfg(target_os = "linux")]
 mod lsp_native;
@@ -22,6 +25,7 @@ mod lsp_representation;
 mod lsp_run;
 mod lsp_session;
 mod lsp_structure;
+mod lsp_tests;
 mod lsp_writing;
 mod releases;
 mod sandbox;

@@ -29,6 +29,15 @@ impl Sandbox {
         std::fs::write(self.path(name), content).unwrap();
     }
 
+    /// A shell writes it. If this process did, a child of another test could hold it open, and it could not be started.
+    #[cfg(unix)]
+    pub(crate) fn write_script(&self, name: &str, script: &str) {
+        std::fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        let mut writer = Command::new("sh");
+        writer.args(["-c", r#"cat > "$0" && chmod +x "$0""#]).arg(self.path(name));
+        assert_eq!(run(&mut writer, &format!("#!/bin/sh\n{script}\n")).status, 0);
+    }
+
     pub(crate) fn read(&self, name: &str) -> String {
         std::fs::read_to_string(self.path(name)).unwrap()
     }

@@ -34,7 +34,7 @@ fn tuning_parameters_can_be_set() {
     let executable = build("kernels.fut_gpu");
     assert_eq!(text(&executable.output(&["-e", "tile_size", "--param", "tile_1=7"], "")), "7i64\n");
     assert!(executable.error(&["--param", "tile=7"], "").contains("no tuning parameter `tile`"));
-    assert!(text(&executable.output(&["--help"], "")).contains("  tile_1\n"));
+    assert!(text(&executable.output(&["--help"], "")).contains("  tile_size.tile_1 (tile_size)\n"));
 }
 
 #[cfg(target_os = "linux")]

@@ -5,6 +5,7 @@ mod compiler;
 mod generated;
 mod limits;
 mod nesting;
+mod platforms;
 mod primitives;
 mod programs;
 mod safety;

@@ -1,5 +1,7 @@
 //! Runs the cases of every program in `fixtures/programs`.
 
+#![allow(deprecated, reason = "only the released form of a case shows its text")]
+
 use ide::Expected;
 
 use crate::{Executable, SANITIZE, SHARE_EVERYTHING, programs_folder, text};

@@ -62,7 +62,8 @@ fn a_checked_executable_fails_with_the_line() {
                 }
                 Err(message) => {
                     let error = executable.error(&["-e", entry], input);
-                    assert!(error.ends_with(&format!("{NAME}:{message}\n")), "{flags:?}: {error}");
+                    let first_line = error.lines().next().unwrap();
+                    assert!(first_line.ends_with(&format!("{NAME}:{message}")), "{flags:?}: {error}");
                 }
             }
         }

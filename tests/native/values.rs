@@ -15,7 +15,13 @@ fn both_readers_take_and_refuse_the_same_input() {
     let long_word = format!("0.{}1", "0".repeat(5000));
     let long_binary = [&b"b\x02\x01  u8\x01\0\x03\0\0\0\0\0"[..], &[7; 0x30001]].concat();
     let deep = format!("{}1{}", "[".repeat(256), "]".repeat(256));
-    let cases: [(&str, &[u8], Result<&str, &str>); 15] = [
+    let cases: [(&str, &[u8], Result<&str, &str>); 21] = [
+        ("f32", b"-inf", Ok("-f32.inf")),
+        ("f64", b"NaN", Ok("f64.nan")),
+        ("[]u8", b"[ ]", Ok("empty([0]u8)")),
+        ("[][]i8", b"[[], []]", Ok("empty([2][0]i8)")),
+        ("[][]i8", b"[[], [1]]", Err("different lengths, 0 and 1")),
+        ("[]u8", b"[,]", Err("expected a scalar")),
         ("[][]i8", "\u{feff}[[1,\t2], -- é\r\n\t[3, 4]]\r\n".as_bytes(), Ok("[[1i8, 2i8], [3i8, 4i8]]")),
         ("bool", b"true-- a comment", Ok("true")),
         ("i32", b"0xe--", Ok("14i32")),
@@ -48,8 +54,67 @@ fn both_readers_take_and_refuse_the_same_input() {
     }
 }
 
+#[test]
+fn both_warn_of_an_integer_that_is_out_of_range() {
+    let source = Source::new("fut_soacs", &(identity(0, "[]u8") + &identity(1, "i32")));
+    let executable = Executable::build(source.path(), "-O0");
+    for (ty, input, printed, warning) in [
+        (
+            "[]u8",
+            "[1, 300, -1]",
+            "[1u8, 44u8, 255u8]\n",
+            "`300` in the argument `x` is out of range, and is read as 44u8\n",
+        ),
+        ("i32", "2147483648", "-2147483648i32\n", "is read as -2147483648i32\n"),
+        ("i32", "0xffffffff", "-1i32\n", ""),
+    ] {
+        for output in [executable.run(&["-e", ty], input), source.interpret(&["-e", ty], input)] {
+            let stderr = text(&output.stderr);
+            assert_eq!(text(&output.stdout), printed);
+            assert!(
+                stderr.ends_with(warning) && stderr.lines().count() == warning.lines().count(),
+                "{stderr}"
+            );
+        }
+    }
+}
+
+#[test]
+fn both_print_floats_alike() {
+    let types = ["[]f16", "[]f32", "[]f64"];
+    let source = Source::new(
+        "fut_soacs",
+        &types.iter().enumerate().map(|(number, ty)| identity(number, ty)).collect::<String>(),
+    );
+    let executable = Executable::build(source.path(), SANITIZE);
+    for ty in types {
+        let input = awkward_floats(ty);
+        let interpreted = source.interpret(&["-e", ty], &input).stdout;
+        assert!(executable.output(&["-e", ty], &input) == interpreted, "{ty}");
+    }
+}
+
+/// In the binary format: every power of two, whose neighbours are not equally far, and random bits.
+pub(crate) fn awkward_floats(ty: &str) -> Vec<u8> {
+    let (name, mut rng) = (&ty[2..], fastrand::Rng::with_seed(1));
+    let (width, fraction_bits) = match name {
+        "f16" => (2, 10),
+        "f32" => (4, 23),
+        _ => (8, 52),
+    };
+    let powers = (0..2048)
+        .map(|exponent: u64| exponent << fraction_bits)
+        .chain((0..fraction_bits).map(|bit| 1 << bit));
+    let bits: Vec<u64> = powers.chain(std::iter::repeat_with(|| rng.u64(..)).take(5000)).collect();
+    let header = [format!("b\x02\x01 {name}").as_bytes(), &(bits.len() as u64).to_le_bytes()].concat();
+    header
+        .into_iter()
+        .chain(bits.iter().flat_map(|bits| bits.to_le_bytes().into_iter().take(width)))
+        .collect()
+}
+
 /// An entry point that has the name of the type.
-fn identity(number: usize, ty: &str) -> String {
+pub(crate) fn identity(number: usize, ty: &str) -> String {
     let (rank, element) = (ty.matches("[]").count(), ty.trim_start_matches("[]").replace("u8", "i8"));
     let sizes: String = (1..=rank).map(|size| format!("n_{size} : i64, ")).collect();
     let shape: String = (1..=rank).map(|size| format!("[n_{size}]")).collect();

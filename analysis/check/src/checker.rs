@@ -177,21 +177,25 @@ impl<'a> Checker<'a> {
         expected == found
     }
 
-    /// Compares a type that is written out with the one that `source` calls for, and blames the size
-    /// alone if only that differs.
+    /// Compares a type that is written out with the one that `source` calls for.
     pub(crate) fn expect_annotation(&mut self, written: &Type, expected: &Type, source: &str) -> bool {
-        if written.agrees_with(expected) {
-            return true;
+        let agrees = written.agrees_with(expected);
+        if !agrees {
+            let message = format!("expected `{}` {source}, found `{}`", expected.plain(), written.plain());
+            self.wrong_annotation(written, expected, message);
         }
+        agrees
+    }
+
+    /// Blames the size alone if only that differs.
+    pub(crate) fn wrong_annotation(&mut self, written: &Type, expected: &Type, message: String) {
         let same_but_sizes = (written.element(), written.rank()) == (expected.element(), expected.rank());
         let size = written
             .shape()
             .iter()
             .zip(expected.shape())
             .find(|(a, b)| same_but_sizes && !ir::sizes_agree(a, b));
-        let message = format!("expected `{}` {source}, found `{}`", expected.plain(), written.plain());
         self.error(Code::TypeMismatch, size.map_or(written.part, |(size, _)| size.part()), message);
-        false
     }
 
     pub(crate) fn expect_annotations(

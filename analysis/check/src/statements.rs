@@ -63,8 +63,15 @@ impl<'a> Checker<'a> {
             if !binding.ty.agrees_with(ty)
                 && (self.scope[var].trusted || !binding.ty.without_sizes().agrees_with(&ty.without_sizes()))
             {
-                self.scope[var].trusted =
-                    self.expect_annotation(&binding.ty, &ty.named_by(&stm.pattern), "from the expression");
+                let (name, declared, given) = (binding.name, &binding.ty, &ty.named_by(&stm.pattern));
+                self.scope[var].trusted = declared.agrees_with(given);
+                if !self.scope[var].trusted {
+                    let (plain_declared, plain_given) = (declared.plain(), given.plain());
+                    let message = format!(
+                        "`{name}` is declared as `{plain_declared}`, but the expression gives `{plain_given}`"
+                    );
+                    self.wrong_annotation(declared, given, message);
+                }
             }
         }
         if self.rules.rep.has_memory() && vars.len() > 1 {

@@ -2,12 +2,9 @@
 
 #include <errno.h>
 #include <getopt.h>
-#include <signal.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
-#include <unistd.h>
 
 #include "values.h"
 
@@ -28,6 +25,9 @@ static const char usage[] =
     "  -r, --runs COUNT              run COUNT times, after one run to warm up\n"
     "  -t, --write-runtime-to FILE   write the microseconds that each run took to FILE\n"
     "      --param NAME=VALUE        set a tuning parameter\n"
+    "      --tuning FILE             set tuning parameters from a file, with one NAME=VALUE a line\n"
+    "      --print-params            list the tuning parameters\n"
+    "  -D, -L, -P                    change nothing; Futhark's executables debug, log and profile with these\n"
     "  -h, --help                    print this text\n";
 
 void rt_fail(const char *format, ...) {
@@ -49,25 +49,6 @@ void rt_wrong_size(const char *argument, int dimension, i64 actual, i64 expected
           (long long)actual, dimension + 1, (long long)expected);
 }
 
-static i64 parse_option_value(const char *option, const char *text) {
-  char *end;
-  errno = 0;
-  i64 value = strtoll(text, &end, 10);
-  if (errno || end == text || *end) rt_fail("%s needs an integer, not `%s`", option, text);
-  return value;
-}
-
-static void set_param(char *assignment) {
-  char *equals = strrchr(assignment, '=');
-  if (!equals) rt_fail("--param needs NAME=VALUE, not `%s`", assignment);
-  *equals = 0;
-  rt_param *param = rt_params;
-  while (param->name && strcmp(param->name, assignment)) param++;
-  if (!param->name) rt_fail("there is no tuning parameter `%s`; --help lists them", assignment);
-  param->value = parse_option_value("--param", equals + 1);
-  param->is_set = 1;
-}
-
 // A write that failed may have emptied the buffer, so flushing alone would not tell.
 static void finish_writing(FILE *file, const char *name) {
   if (fflush(file) || ferror(file) || fclose(file)) rt_fail("cannot write to %s: %s", name, strerror(errno));
@@ -82,7 +63,7 @@ static void print_help(const char *program) {
   printf("Usage: %s [OPTION]...\n%s\n", program, usage);
   list_entries(stdout);
   if (rt_params[0].name) puts("\nTuning parameters:");
-  for (const rt_param *param = rt_params; param->name; param++) printf("  %s\n", param->name);
+  rt_print_params("  ");
   finish_writing(stdout, "standard output");
 }
 
@@ -94,22 +75,39 @@ static options parse_options(int argc, char **argv) {
       {"runs", required_argument, NULL, 'r'},
       {"write-runtime-to", required_argument, NULL, 't'},
       {"param", required_argument, NULL, 'p'},
+      {"tuning", required_argument, NULL, 'u'},
+      {"print-params", no_argument, NULL, 'l'},
+      {"debugging", no_argument, NULL, 'D'},
+      {"log", no_argument, NULL, 'L'},
+      {"profile", no_argument, NULL, 'P'},
       {"help", no_argument, NULL, 'h'},
       {0},
   };
   options chosen = {.entry = "main", .runs = 1};
-  for (int option; (option = getopt_long(argc, argv, "e:bnr:t:h", long_options, NULL)) != -1;) {
+  char *assignments[argc];
+  int assignment_count = 0;
+  for (int option; (option = getopt_long(argc, argv, "e:bnr:t:DLPh", long_options, NULL)) != -1;) {
     switch (option) {
       case 'e': chosen.entry = optarg; break;
       case 'b': chosen.binary = 1; break;
       case 'n': chosen.silent = 1; break;
-      case 'r': chosen.runs = parse_option_value("-r", optarg), chosen.warms_up = 1; break;
+      case 'r':
+        if (!rt_parse_i64(optarg, &chosen.runs)) rt_fail("-r needs an integer, not `%s`", optarg);
+        chosen.warms_up = 1;
+        break;
       case 't': chosen.times = optarg; break;
-      case 'p': set_param(optarg); break;
+      case 'p': assignments[assignment_count++] = optarg; break;
+      case 'u': rt_load_tuning(optarg); break;
+      case 'l': rt_print_params(""), finish_writing(stdout, "standard output"), exit(0);
+      case 'D':
+      case 'L':
+      case 'P': break;
       case 'h': print_help(argv[0]), exit(0);
       default: rt_fail("--help lists the options");
     }
   }
+  // They override a tuning file, wherever that is named.
+  for (int index = 0; index < assignment_count; index++) rt_set_param(assignments[index]);
   if (chosen.runs < 1) rt_fail("-r needs at least 1 run");
   if (optind < argc) rt_fail("unexpected `%s`: arguments are read from standard input", argv[optind]);
   return chosen;
@@ -173,11 +171,9 @@ static rt_value *lend(const rt_port *ports, const rt_value *inputs) {
 // Takes over the inputs, and returns the outputs.
 static rt_value *run(const rt_entry *entry, rt_value *inputs, FILE *times) {
   rt_value *outputs = new_values(entry->outputs);
-  struct timespec start, end;
-  clock_gettime(CLOCK_MONOTONIC, &start);
+  i64 start = rt_nanoseconds();
   entry->run(inputs, outputs);
-  clock_gettime(CLOCK_MONOTONIC, &end);
-  if (times) fprintf(times, "%lld\n", ((end.tv_sec - start.tv_sec) * 1000000000LL + end.tv_nsec - start.tv_nsec) / 1000);
+  if (times) fprintf(times, "%lld\n", (long long)(rt_nanoseconds() - start) / 1000);
   free_values(entry->inputs, inputs);
   return outputs;
 }
@@ -193,12 +189,10 @@ static void print_outputs(const rt_port *ports, const rt_value *outputs, boolean
 }
 
 int main(int argc, char **argv) {
-  // A closed pipe or a limit on file sizes then makes a write fail, which is reported.
-  signal(SIGPIPE, SIG_IGN);
-  signal(SIGXFSZ, SIG_IGN);
+  rt_prepare_streams();
   options chosen = parse_options(argc, argv);
   const rt_entry *entry = find_entry(chosen.entry);
-  FILE *times = chosen.times ? fopen(chosen.times, "w") : NULL;
+  FILE *times = chosen.times ? fopen(chosen.times, "wb") : NULL;
   if (chosen.times && !times) rt_fail("cannot write to %s: %s", chosen.times, strerror(errno));
   rt_value *inputs = read_inputs(entry);
   rt_compute_constants();

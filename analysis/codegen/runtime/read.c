@@ -6,19 +6,24 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "values.h"
 
 // The shape of a binary value may lie, so its block grows with the bytes that really come, from this size.
 enum { FIRST_READ = 1 << 16 };
+// The size of a dimension of which no row has ended yet.
+enum { UNKNOWN = -1 };
 
 typedef struct {
   const rt_port *port;
   rt_value *value;
   i64 count;
+  // Whether one of its integers was out of range.
+  boolean has_warned;
 } reader;
 
-__attribute__((noreturn, format(printf, 2, 3))) static void reject(const reader *r, const char *format, ...) {
+__attribute__((noreturn, format(RT_PRINTF, 2, 3))) static void reject(const reader *r, const char *format, ...) {
   char reason[256], brackets[2 * RT_MAX_RANK + 1] = "";
   va_list args;
   va_start(args, format);
@@ -98,8 +103,8 @@ static boolean is_suffix(const char *text, rt_type type) {
   return !*text || !strcmp(text, rt_types[type].name);
 }
 
-// Accepts whatever fits in the type's bits, signed or not, such as `0xff` for an `i8`.
-static boolean parse_integer(const char *word, rt_type type, rt_scalar *scalar) {
+// Hexadecimal and binary digits spell bits, so `0xff` is in the range of an `i8`.
+static boolean parse_integer(const char *word, rt_type type, rt_scalar *scalar, boolean *wraps) {
   boolean negative = *word == '-';
   const char *digits = word + (negative || *word == '+');
   int base = digits[0] != '0' ? 10 : tolower(digits[1]) == 'x' ? 16 : tolower(digits[1]) == 'b' ? 2 : 10;
@@ -111,7 +116,9 @@ static boolean parse_integer(const char *word, rt_type type, rt_scalar *scalar) 
   u64 magnitude = strtoull(digits, &end, base), greatest = (u64)-1 >> (64 - 8 * rt_types[type].size);
   // The low bytes come first, so this sets the narrower members too.
   scalar->i64 = negative ? -magnitude : magnitude;
-  return end != digits && !errno && magnitude <= (negative ? greatest / 2 + 1 : greatest) && is_suffix(end, type);
+  if (type >= RT_U8) *wraps = magnitude > (negative ? 0 : greatest);
+  else *wraps = magnitude > (negative ? greatest / 2 + 1 : base == 10 ? greatest / 2 : greatest);
+  return end != digits && !errno && is_suffix(end, type);
 }
 
 static boolean parse_float(const char *word, rt_type type, rt_scalar *scalar) {
@@ -121,9 +128,9 @@ static boolean parse_float(const char *word, rt_type type, rt_scalar *scalar) {
   if (isdigit(*digits) || *digits == '.') {
     value = type == RT_F32 ? strtof(word, &end) : strtod(word, &end);
   } else {
-    if (strncmp(digits, rt_types[type].name, 3)) return 0;
-    if (!strcmp(digits + 3, ".nan")) value = NAN;
-    else if (!strcmp(digits + 3, ".inf")) value = *word == '-' ? -INFINITY : INFINITY;
+    if (!strncmp(digits, rt_types[type].name, 3) && digits[3] == '.') digits += 4;
+    if (!strcasecmp(digits, "nan")) value = NAN;
+    else if (!strcasecmp(digits, "inf") || !strcasecmp(digits, "infinity")) value = *word == '-' ? -INFINITY : INFINITY;
     else return 0;
   }
   if (type == RT_F16) scalar->f16 = rt_to_half(value);
@@ -132,7 +139,7 @@ static boolean parse_float(const char *word, rt_type type, rt_scalar *scalar) {
   return is_suffix(end, type);
 }
 
-static rt_scalar read_scalar(const reader *r) {
+static rt_scalar read_scalar(reader *r) {
   rt_type type = r->port->type;
   rt_scalar scalar = {.i64 = 0};
   if (type == RT_UNIT) {
@@ -142,10 +149,17 @@ static rt_scalar read_scalar(const reader *r) {
   }
   const char *word = read_word(r, "a scalar");
   if (type == RT_BOOL) scalar.boolean = !strcmp(word, "true");
+  boolean wraps = 0;
   boolean valid = type == RT_BOOL  ? scalar.boolean || !strcmp(word, "false")
                   : type >= RT_F16 ? parse_float(word, type, &scalar)
-                                   : parse_integer(word, type, &scalar);
+                                   : parse_integer(word, type, &scalar, &wraps);
   if (!valid) reject(r, "`%.80s` is not a value of type %s", word, rt_types[type].name);
+  if (wraps && !r->has_warned) {
+    r->has_warned = 1;
+    fprintf(stderr, "Warning: `%.80s` in the argument `%s` is out of range, and is read as ", word, r->port->name);
+    rt_write_text(stderr, type, 0, NULL, &scalar);
+    fputc('\n', stderr);
+  }
   return scalar;
 }
 
@@ -159,16 +173,24 @@ static void read_rows(reader *r, int dimension) {
     return;
   }
   expect(r, '[');
-  if (peek() == ']') reject(r, "an empty array is written with its shape, as in `empty([0]i32)`");
   i64 length = 0;
-  do {
+  for (boolean goes_on = 1; goes_on && peek() != ']'; goes_on = accept(',')) {
     read_rows(r, dimension + 1);
     length++;
-  } while (accept(',') && peek() != ']');
+  }
   if (!accept(']')) reject_next(r, "`,` or `]`");
-  if (value->shape[dimension] != 0 && value->shape[dimension] != length)
+  if (value->shape[dimension] != UNKNOWN && value->shape[dimension] != length)
     reject(r, "its rows have different lengths, %lld and %lld", (long long)value->shape[dimension], (long long)length);
   value->shape[dimension] = length;
+}
+
+// The dimensions inside an empty row have size 0.
+static void read_array(reader *r) {
+  i64 *shape = r->value->shape;
+  for (int dimension = 0; dimension < r->port->rank; dimension++) shape[dimension] = UNKNOWN;
+  read_rows(r, 0);
+  for (int dimension = 0; dimension < r->port->rank; dimension++)
+    if (shape[dimension] == UNKNOWN) shape[dimension] = 0;
 }
 
 static void read_empty(const reader *r) {
@@ -177,9 +199,10 @@ static void read_empty(const reader *r) {
   expect(r, '(');
   for (int dimension = 0; dimension < r->port->rank; dimension++) {
     rt_scalar size;
+    boolean wraps;
     expect(r, '[');
     word = read_word(r, "a size");
-    if (!parse_integer(word, RT_I64, &size) || size.i64 < 0) reject(r, "`%.80s` is not a size", word);
+    if (!parse_integer(word, RT_I64, &size, &wraps) || wraps || size.i64 < 0) reject(r, "`%.80s` is not a size", word);
     r->value->shape[dimension] = size.i64;
     expect(r, ']');
   }
@@ -229,14 +252,14 @@ static void read_binary(const reader *r) {
 }
 
 void rt_read(const rt_port *port, rt_value *value) {
-  reader r = {port, value, 0};
+  reader r = {port, value, 0, 0};
   if (accept('b')) {
     read_binary(&r);
   } else if (port->rank == 0) {
     value->scalar = read_scalar(&r);
   } else {
     value->block = rt_alloc(0, 1);
-    if (peek() == '[') read_rows(&r, 0);
+    if (peek() == '[') read_array(&r);
     else read_empty(&r);
   }
   value->data = value->block;

@@ -17,8 +17,14 @@ typedef u16 f16;
 typedef u8 boolean;
 typedef u8 unit;
 
+#if defined(__MINGW32__) && !defined(__clang__)
+#define RT_PRINTF gnu_printf
+#else
+#define RT_PRINTF printf
+#endif
+
 // Prints `Error: ` and the message, and exits with status 1.
-__attribute__((noreturn, cold, format(printf, 1, 2))) void rt_fail(const char *format, ...);
+__attribute__((noreturn, cold, format(RT_PRINTF, 1, 2))) void rt_fail(const char *format, ...);
 
 // Memory. A block is named by the address of its first element. It starts with one reference.
 // The null block stands for memory that outlives its users, and is not counted.
@@ -147,7 +153,8 @@ typedef struct {
 } rt_entry;
 
 typedef struct {
-  const char *name;
+  // The name has that of its function before it, as in the compiler's tuning files. The short one is the dump's.
+  const char *name, *short_name, *class;
   i64 value;
   boolean is_set;
 } rt_param;

@@ -1,9 +1,7 @@
 // What the parts of the runtime share.
 #pragma once
 
-#include <stdio.h>
-
-#include "runtime.h"
+#include "platform.h"
 
 enum { RT_BINARY_VERSION = 2, RT_MAX_RANK = 255 };
 
@@ -31,3 +29,9 @@ boolean rt_input_has_ended(void);
 
 void rt_write_text(FILE *file, rt_type type, int rank, const i64 *shape, const void *data);
 void rt_write_binary(FILE *file, rt_type type, int rank, const i64 *shape, const void *data);
+
+boolean rt_parse_i64(const char *text, i64 *value);
+// Takes NAME=VALUE.
+void rt_set_param(char *assignment);
+void rt_load_tuning(const char *path);
+void rt_print_params(const char *indent);

@@ -12,19 +12,36 @@ static boolean reads_back(const char *text, rt_type type, f64 value) {
   return (type == RT_F16 ? rt_from_half(rt_to_half(read)) : read) == value;
 }
 
-// Adds digits, from the number that the type always holds, until the text gives the same value.
-static void write_float(FILE *file, rt_type type, int digits, f64 value) {
+// Takes text such as `1.500e+02`. Only very small and very large numbers keep their exponent.
+static void write_laid_out(FILE *file, char *text) {
+  char *end = strchr(text, 'e');
+  int exponent = atoi(end + 1);
+  while (end > text + 1 && (end[-1] == '0' || end[-1] == '.')) end--;
+  *end = 0;
+  const char *fraction = text[1] ? text + 2 : "", *zeros = "000000000000000";
+  int length = strlen(fraction);
+  if (exponent < -4 || exponent >= 16) fprintf(file, "%se%d", text, exponent);
+  else if (exponent < 0) fprintf(file, "0.%.*s%c%s", -exponent - 1, zeros, text[0], fraction);
+  else if (length <= exponent) fprintf(file, "%c%s%.*s.0", text[0], fraction, exponent - length, zeros);
+  else fprintf(file, "%c%.*s.%s", text[0], exponent, fraction, fraction + exponent);
+}
+
+// Adds digits, from the number that the type always holds, until the text gives the same value. The interpreter takes
+// the same steps, and so prints the same text.
+static void write_float(FILE *file, rt_type type, int sure_digits, f64 least_normal, f64 value) {
   const char *name = rt_types[type].name;
-  char text[48];
-  if (isnan(value)) {
-    fprintf(file, "%s.nan", name);
-  } else if (isinf(value)) {
-    fprintf(file, "%s%s.inf", value < 0 ? "-" : "", name);
-  } else {
-    do snprintf(text, sizeof text, "%.*g", digits++, value);
-    while (digits <= 17 && !reads_back(text, type, value));
-    fprintf(file, "%s%s%s", text, strpbrk(text, ".e") ? "" : ".0", name);
+  if (signbit(value) && !isnan(value)) fputc('-', file);
+  value = fabs(value);
+  if (isnan(value) || isinf(value)) {
+    fprintf(file, "%s.%s", name, isnan(value) ? "nan" : "inf");
+    return;
   }
+  char text[48];
+  int decimals = value < least_normal ? 0 : sure_digits - 1;
+  do snprintf(text, sizeof text, "%.*e", decimals++, value);
+  while (decimals < 17 && !reads_back(text, type, value));
+  write_laid_out(file, text);
+  fputs(name, file);
 }
 
 static void write_scalar(FILE *file, rt_type type, const void *data) {
@@ -39,9 +56,9 @@ static void write_scalar(FILE *file, rt_type type, const void *data) {
     case RT_U16:
     case RT_U32:
     case RT_U64: fprintf(file, "%llu%s", (unsigned long long)x.i64, rt_types[type].name); break;
-    case RT_F16: write_float(file, type, 3, rt_from_half(x.f16)); break;
-    case RT_F32: write_float(file, type, 6, x.f32); break;
-    case RT_F64: write_float(file, type, 15, x.f64); break;
+    case RT_F16: write_float(file, type, 3, 0x1p-14, rt_from_half(x.f16)); break;
+    case RT_F32: write_float(file, type, 6, 0x1p-126, x.f32); break;
+    case RT_F64: write_float(file, type, 15, 0x1p-1022, x.f64); break;
     case RT_BOOL: fputs(x.boolean ? "true" : "false", file); break;
     case RT_UNIT: fputs("()", file); break;
   }

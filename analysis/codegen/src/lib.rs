@@ -82,10 +82,12 @@ macro_rules! runtime_files {
 pub const RUNTIME: &[SourceFile] = runtime_files![
     "runtime.c",
     "runtime.h",
+    "platform.h",
     "values.h",
     "half.c",
     "main.c",
     "memory.c",
+    "params.c",
     "read.c",
     "threads.c",
     "write.c"

@@ -1,21 +1,23 @@
 //! The table of the tuning parameters that `--param` sets.
 
-use ir::Symbol;
+use ir::{Symbol, TuningParam};
 use rustc_hash::FxHashMap;
 
 use crate::c::{self, Code};
 
 #[derive(Default)]
 pub(crate) struct Tuning {
-    defaults: Vec<(Symbol, i64)>,
-    indices: FxHashMap<Symbol, usize>,
+    /// Of the function that is being emitted.
+    pub(crate) owner: Option<Symbol>,
+    defaults: Vec<(TuningParam, i64)>,
+    indices: FxHashMap<TuningParam, usize>,
 }
 
 impl Tuning {
     /// C for the parameter's `rt_param`.
-    pub(crate) fn param(&mut self, name: Symbol, default: i64) -> String {
-        let index = self.indices.entry(name).or_insert_with(|| {
-            self.defaults.push((name, default));
+    pub(crate) fn param(&mut self, param: TuningParam, default: i64) -> String {
+        let index = self.indices.entry(param).or_insert_with(|| {
+            self.defaults.push((param, default));
             self.defaults.len() - 1
         });
         format!("rt_params[{index}]")
@@ -23,8 +25,10 @@ impl Tuning {
 
     pub(crate) fn define(&self, code: &mut Code) {
         code.open("rt_param rt_params[] =");
-        for (name, default) in &self.defaults {
-            code.line(format_args!("{{{}, {default}, 0}},", c::string(name.as_str())));
+        for (param, default) in &self.defaults {
+            let [name, short_name, class] =
+                [&param.to_string(), param.name.as_str(), param.class].map(c::string);
+            code.line(format_args!("{{{name}, {short_name}, {class}, {default}, 0}},"));
         }
         code.line("{0}");
         code.close_with("};");

@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use syntax::{TextRange, TextSize};
 
 use crate::checks::{self, PartlyLocated, Surroundings};
-use crate::{Db, Diagnostic, File, lowered, releases};
+use crate::{Db, Diagnostic, DiagnosticKind, File, lowered, misnamed, releases};
 
 /// All that is wrong with a file.
 #[derive(PartialEq, Eq)]
@@ -68,6 +68,13 @@ pub fn faults(db: &dyn Db, file: File) -> Faults {
         Diagnostic::of_check(Code::Syntax, Severity::Error, range, message.to_owned())
     }));
 
+    diagnostics.extend(file.parse(db).wrapping().into_iter().filter(|range| !range.is_empty()).map(
+        |range| {
+            let message = "this is the compiler's log or other text around the dump, and is skipped";
+            Diagnostic::new(DiagnosticKind::Wrapping, Severity::Hint, range, message.to_owned())
+        },
+    ));
+
     let function_at = |fault: &Diagnostic| {
         Some(root.children_in(TextRange::empty(fault.range.start())).last()?.function()?.name())
     };
@@ -89,6 +96,12 @@ pub fn faults(db: &dyn Db, file: File) -> Faults {
         Some(function) => unsound_functions.insert(function),
         None => !std::mem::replace(&mut is_top_level_unsound, true),
     });
+    if let Some(summary) =
+        misnamed::summary(&diagnostics, crate::rep(db, file), lowered.program.dialect.rep())
+    {
+        diagnostics.retain(|it| it.checked_code().is_none_or(|code| code == Code::Syntax));
+        diagnostics.push(summary);
+    }
     Faults { diagnostics, unsound_functions, is_top_level_unsound, broken_callees, unsafe_writers }
 }
 

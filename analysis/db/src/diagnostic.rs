@@ -19,6 +19,8 @@ pub enum DiagnosticKind {
     /// A form that the file's compiler does not read.
     Release,
     SmallTags,
+    /// Text around the dump, which is not read.
+    Wrapping,
     /// Stands for the diagnostics that are too many to show.
     Omission,
     RunFailed,
@@ -32,6 +34,7 @@ impl Diagnostic {
             DiagnosticKind::Checked(code) => code.name(),
             DiagnosticKind::Release => "release",
             DiagnosticKind::SmallTags => "small-tags",
+            DiagnosticKind::Wrapping => "wrapping",
             DiagnosticKind::Omission => "too-many-diagnostics",
             DiagnosticKind::RunFailed => "run-failed",
             DiagnosticKind::TestFailed => "test-failed",
@@ -49,7 +52,10 @@ impl Diagnostic {
 
     /// Whether the text is not needed, and should be faded.
     pub fn is_unused(&self) -> bool {
-        matches!(self.kind, DiagnosticKind::Checked(Code::Unused) | DiagnosticKind::NeverRan)
+        matches!(
+            self.kind,
+            DiagnosticKind::Checked(Code::Unused) | DiagnosticKind::NeverRan | DiagnosticKind::Wrapping
+        )
     }
 
     /// `None` if it comes from a run, or stands for others.

@@ -90,6 +90,16 @@ impl<'db> Parsed<'db> {
         self.tree.errors()
     }
 
+    /// See [`Tree::repair`].
+    pub fn repair(self, error: syntax::TextRange) -> Option<&'db syntax::Repair> {
+        self.tree.repair(error)
+    }
+
+    /// See [`Tree::wrapping`].
+    pub fn wrapping(self) -> [syntax::TextRange; 2] {
+        self.tree.wrapping()
+    }
+
     /// The tree of a text that the file could be changed to.
     pub fn reparse(self, text: &str) -> Tree {
         self.tree.reparse(self.text, text)

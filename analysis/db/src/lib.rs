@@ -21,6 +21,7 @@ mod diagnosis;
 mod diagnostic;
 mod file;
 mod items;
+mod misnamed;
 mod optimiser;
 mod releases;
 #[cfg(test)]

@@ -6,6 +6,7 @@
 
 mod compile;
 mod convert;
+mod deprecated;
 mod explain;
 #[cfg(test)]
 mod fixture;
@@ -18,9 +19,11 @@ pub mod wording;
 
 pub use crate::compile::{BuildOptions, CompileError, Safety, c_source, optimised_program};
 pub use crate::convert::{ConversionError, converted};
+#[allow(deprecated)]
+pub use crate::deprecated::{Expected, TestBlock, TestCase};
 pub use crate::explain::{Fact, FactKind, explain};
 pub use crate::footprint::{Footprint, footprint};
 pub use crate::listing::{LinkedText, SourceLink, listing};
 pub use crate::run::{RunFailure, RunOptions, RunOutcome, Runnable};
 pub use crate::stages::{StageSummary, stages};
-pub use crate::test_blocks::{Expected, TestBlock, TestCase, TestFailure, test_blocks};
+pub use crate::test_blocks::{Case, CaseBlock, TestBench, TestFailure, Verdict, case_blocks};

@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use eval::value::{self, Role};
 use eval::{FailureKind, Interpreter, Monitor, Recording, Value};
-use ir::{Interface, OwnerId, Place, Rep};
+use ir::{Exp, Interface, OwnerId, Place, Rep, SourceBacktrace, TuningParam};
 use lower::{Lowered, Owner};
 use rustc_hash::FxHashMap;
 use syntax::{TextRange, TextSize};
@@ -76,7 +76,7 @@ impl Runnable {
         options: &RunOptions,
         monitor: &mut dyn Monitor,
     ) -> RunOutcome {
-        let arguments = match self.arguments(entry, input) {
+        let arguments = match self.arguments(entry, input, monitor) {
             Ok(arguments) => arguments,
             Err(failure) => return RunOutcome { result: Err(failure), recording: None },
         };
@@ -101,14 +101,41 @@ impl Runnable {
         })
     }
 
-    fn arguments(&self, entry: &str, input: &[u8]) -> Result<Vec<Value>, RunFailure> {
-        value::read(input, &self.interface(entry)?.inputs, Role::Argument).map_err(|error| RunFailure {
+    fn arguments(
+        &self,
+        entry: &str,
+        input: &[u8],
+        monitor: &mut dyn Monitor,
+    ) -> Result<Vec<Value>, RunFailure> {
+        let (params, warn) = (self.interface(entry)?.inputs, &mut |warning: &str| monitor.warn(warning));
+        value::read_with_warnings(input, &params, Role::Argument, warn).map_err(|error| RunFailure {
             kind: FailureKind::Usage,
             message: error.to_string(),
             range: None,
             related: Vec::new(),
             backtrace: Vec::new(),
         })
+    }
+
+    pub fn tuning_params(&self) -> Vec<TuningParam> {
+        self.lowered.program.tuning_params()
+    }
+
+    /// Where in the Futhark source it failed, as far as the dump has provenance.
+    pub fn source_backtrace(&self, failure: &RunFailure) -> SourceBacktrace {
+        let statement =
+            |range: TextRange| self.lowered.root().path_to(range.start()).last()?.stm().map(|stm| &**stm);
+        let calls = failure.backtrace.iter().filter_map(|(range, _)| statement(*range));
+        let calls = calls.filter(|stm| matches!(stm.exp, Exp::Apply(_)));
+        SourceBacktrace::new(failure.range.and_then(statement).into_iter().chain(calls))
+    }
+
+    /// The message, and the place in the user's source if that is known.
+    pub fn with_origin(&self, failure: &RunFailure) -> String {
+        match self.source_backtrace(failure).origin() {
+            Some(origin) => format!("{} (at {origin})", failure.message),
+            None => failure.message.clone(),
+        }
     }
 
     /// Where a place of this program is in its text.

@@ -46,6 +46,8 @@ struct Compiler<'a> {
     steps: Steps,
     /// The operation of the statement that is being compiled.
     place: Place,
+    /// Of the function that is being compiled.
+    tuning_owner: Option<Symbol>,
 }
 
 pub(crate) fn compile(
@@ -74,6 +76,7 @@ pub(crate) fn compile(
         recording: Recording::default(),
         steps: Steps::default(),
         place: OwnerId::NONE.at(Part::WHOLE),
+        tuning_owner: None,
     };
     let (constants, ()) = compiler.nested(|compiler| program.consts.iter().for_each(|stm| compiler.stm(stm)));
     let top_level = program.consts.iter().flat_map(|stm| &stm.pattern).map(|binding| binding.name.tag);
@@ -94,6 +97,7 @@ impl<'a> Compiler<'a> {
         self.variables = TagMap::default();
         self.consumed = Aliasing::of(&function.body, &self.signatures).consumption();
         self.place = function.id.at(Part::WHOLE);
+        self.tuning_owner = Some(function.tuning_name());
         let (first_word, first_object) = (self.words.len(), self.objects);
         let params = self.declare(&function.signature.params);
         let (steps, results) = self.nested(|this| {

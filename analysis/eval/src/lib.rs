@@ -45,6 +45,9 @@ pub trait Monitor {
     /// Called every few milliseconds, with a rough count of the work so far. `Break` cancels the run.
     fn poll(&mut self, steps: u64) -> ControlFlow<()>;
 
+    /// Something is doubtful about the input, but the run goes on.
+    fn warn(&mut self, _message: &str) {}
+
     /// Called at most once for each statement in a run, which goes on.
     fn machine_dependent(&mut self, _operation: &MachineDependent) {}
 }

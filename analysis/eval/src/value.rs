@@ -8,7 +8,7 @@ mod write;
 
 use ir::{PrimType, ValueType};
 
-pub use self::read::{ReadError, Role, read};
+pub use self::read::{ReadError, Role, read, read_with_warnings};
 pub use self::write::RankTooHigh;
 
 const BINARY_VERSION: u8 = 2;

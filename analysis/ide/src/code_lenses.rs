@@ -5,7 +5,7 @@ use lower::{Located, Lowered};
 use syntax::ast::FunctionDef;
 use syntax::{Node, SyntaxKind, TextRange};
 
-use crate::TestBlock;
+use crate::CaseBlock;
 use crate::structure::calls::sites_by_callee;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -33,7 +33,7 @@ pub struct EntryPoint {
     pub inputs: Vec<InterfaceValue>,
 }
 
-pub(crate) fn code_lenses(lowered: &Lowered, test_blocks: &[TestBlock]) -> Vec<CodeLens> {
+pub(crate) fn code_lenses(lowered: &Lowered, test_blocks: &[CaseBlock]) -> Vec<CodeLens> {
     let (mut lenses, mut native_runs) = (Vec::new(), Vec::new());
     for item in lowered.root().children() {
         let header = FunctionDef::cast(item.syntax()).and_then(FunctionDef::entry_header);

@@ -6,7 +6,7 @@ pub(crate) mod forms;
 pub(crate) mod scope;
 mod signature;
 pub(crate) mod site;
-mod snippet;
+pub(crate) mod snippet;
 mod templates;
 #[cfg(test)]
 mod tests;
@@ -20,7 +20,7 @@ pub use self::signature::SignatureHelp;
 use self::cursor::Cursor;
 use self::forms::{Callee, ScalarOp};
 use self::scope::Scope;
-use self::site::Site;
+use self::site::{Section, Site};
 use self::snippet::Snippet;
 use self::templates::{Defaults, Template};
 use self::wanted::{Fit, Wanted};
@@ -32,6 +32,9 @@ use db::Db;
 
 /// A longer list is cut, and asked for again as the word grows.
 const MAX_ITEMS: usize = 200;
+
+/// These often end a line. Nothing is offered at them, so that Enter starts a new line and takes no completion.
+const LINE_ENDINGS: [&str; 8] = ["=", "->", "fun", "then", "else", "true", "false", "nilFn"];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Completions {
@@ -85,6 +88,10 @@ impl Snapshot {
         let (db, text) = (&self.db, self.text(file));
         let lowered = db::lowered(db, file);
         let cursor = Cursor::at(file.parse(db), offset)?;
+        let just_typed = cursor.just_typed(text);
+        if LINE_ENDINGS.contains(&just_typed) {
+            return None;
+        }
         let scope = Scope::at(db, file, &cursor);
         let rest_of_line = text[cursor.word.end().into()..].lines().next().unwrap_or_default().trim_start();
         let mut completer = Completer {
@@ -97,13 +104,14 @@ impl Snapshot {
             typed: text[TextRange::new(cursor.word.start(), offset)].to_lowercase(),
             has_arguments: !rest_of_line.is_empty() && !rest_of_line.starts_with("--"),
             layout: Layout::at(text, cursor.word.start()),
-            line_end: layout::line_end(text),
+            snippet_break: snippet_break(text, cursor.word.start()),
             items: Vec::new(),
         };
         completer.complete(Site::at(&cursor, &scope, &lowered.program)?);
         let mut items = completer.items;
         items.sort_by_key(|(fit, _)| *fit);
-        let is_incomplete = items.len() > MAX_ITEMS;
+        let may_close = !just_typed.is_empty() && LINE_ENDINGS.iter().any(|it| it.starts_with(just_typed));
+        let is_incomplete = items.len() > MAX_ITEMS || may_close;
         let items = items.into_iter().take(MAX_ITEMS).map(|(_, item)| item).collect();
         Some(Completions { range: cursor.word, items, is_incomplete })
     }
@@ -112,6 +120,13 @@ impl Snapshot {
 /// A name as it must be written, with the line breaks that boxed source text may have.
 pub(crate) fn spelling(name: Name) -> String {
     format!("{}_{}", name.base, name.tag.0)
+}
+
+/// Editors indent the later lines of a snippet as far as its first line is. This takes them on to the column where it starts.
+fn snippet_break(text: &str, start: TextSize) -> String {
+    let line = text[..start.into()].rsplit(layout::LINE_BREAKS).next().unwrap_or_default();
+    let code = line.trim_start_matches(|c: char| c.is_whitespace() || c == layout::BYTE_ORDER_MARK);
+    format!("{}{}", layout::line_end(text), " ".repeat(code.chars().count()))
 }
 
 struct Completer<'a> {
@@ -126,14 +141,18 @@ struct Completer<'a> {
     /// Whether the line goes on after the word, so that only the word is wanted.
     has_arguments: bool,
     layout: Layout,
-    line_end: &'static str,
+    snippet_break: String,
     items: Vec<(Fit, Completion)>,
 }
 
 impl<'a> Completer<'a> {
     fn complete(&mut self, site: Site) {
         match site {
-            Site::Statement { ending } => self.statements(ending),
+            Site::Item(section) => self.items(section),
+            Site::Statement { ending } => {
+                self.statements();
+                self.word(Fit::Other, CompletionKind::Keyword, ending, None);
+            }
             Site::Expression(wanted) => self.expressions(&wanted),
             Site::Operand(wanted) => self.variables(&self.live(), &wanted),
             Site::Function(wanted) => self.functions(&wanted),
@@ -150,24 +169,34 @@ impl<'a> Completer<'a> {
         self.scope.live(self.db, self.file)
     }
 
-    fn statements(&mut self, ending: &str) {
+    fn items(&mut self, section: Section) {
+        let defaults = Defaults::new(&[], None);
+        let program = (section == Section::EmptyFile).then(|| templates::program(self.dialect));
+        for template in program.into_iter().chain(templates::functions(self.dialect)) {
+            self.template(Fit::Exact, &template, &defaults);
+        }
+        if section != Section::Functions {
+            self.statements();
+        }
+    }
+
+    fn statements(&mut self) {
         let defaults = Defaults::new(&self.live(), None);
         for template in templates::statements(self.dialect, self.rep) {
             self.template(Fit::Exact, &template, &defaults);
         }
-        self.word(Fit::Other, CompletionKind::Keyword, ending, None);
     }
 
     fn expressions(&mut self, wanted: &Wanted) {
         let (live, dialect, rep) = (self.live(), self.dialect, self.rep);
         self.variables(&live, wanted);
-        let templates = if self.has_arguments { Vec::new() } else { templates::expressions(dialect, rep) };
-        let defaults = Defaults::new(&live, wanted.element());
-        templates.iter().for_each(|template| self.template(Fit::Near, template, &defaults));
-        for form in forms::all(rep, dialect) {
-            if templates.iter().all(|template| template.word != form.word) {
+        if self.has_arguments {
+            for form in forms::all(rep, dialect) {
                 self.word(Fit::Near, CompletionKind::Operation, form.word, form.label());
             }
+        } else {
+            let defaults = Defaults::new(&live, wanted.element());
+            templates::expressions(dialect, rep).for_each(|it| self.template(Fit::Near, &it, &defaults));
         }
         let mut scalar_ops: Vec<ScalarOp> = ScalarOp::all(dialect).collect();
         let fit = |op: &ScalarOp| wanted.fit(&Type::prim(op.result()));
@@ -176,7 +205,7 @@ impl<'a> Completer<'a> {
         }
         for op in scalar_ops {
             let label = if self.has_arguments { op.word() } else { op.label() };
-            self.call(fit(&op), CompletionKind::Operation, &label, op.signature().label, op.snippet());
+            self.call(fit(&op), CompletionKind::Operation, &label, op.signature().label, op.snippet(&[]));
         }
     }
 
@@ -196,7 +225,13 @@ impl<'a> Completer<'a> {
         for callee in defined.chain(builtins.map(Callee::Builtin)) {
             let (name, fit) = (callee.name(), wanted.fit(&callee.first_result()));
             if self.matches(&name) {
-                self.call(fit, CompletionKind::Function, &name, callee.signature().label, callee.snippet());
+                self.call(
+                    fit,
+                    CompletionKind::Function,
+                    &name,
+                    callee.signature().label,
+                    callee.snippet(&[]),
+                );
             }
         }
     }
@@ -236,7 +271,7 @@ impl<'a> Completer<'a> {
         snippet: &Snippet,
     ) -> Option<&mut Completion> {
         let text = self.layout.fit(&snippet.plain);
-        let marked = snippet.marked.replace('\n', self.line_end);
+        let marked = snippet.marked.replace('\n', &self.snippet_break);
         let item = self.word(fit, kind, label, None)?;
         (item.text, item.snippet) = (text, Some(marked));
         Some(item)

@@ -118,6 +118,13 @@ fn statement_around(root: Node<'_>, range: TextRange) -> Option<TextRange> {
     root.path_to(range).filter(|&node| Statement::cast(node).is_some()).last().map(|node| node.range())
 }
 
+impl Snapshot {
+    #[deprecated(note = "use `case_blocks`")]
+    pub fn test_blocks(&self, file: File) -> Vec<crate::TestBlock> {
+        crate::case_blocks(self.text(file)).into_iter().map(Into::into).collect()
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -5,9 +5,13 @@ use db::{Db, Diagnostic, DiagnosticKind};
 use driver::TestFailure;
 
 use crate::last_run::Runs;
+use crate::lessons::lesson;
 
 /// More than this would help nobody, and would slow the editor down on every key.
 const MAX_DIAGNOSTICS: usize = 1000;
+
+/// Looking for a lesson walks down the tree, which costs too much to do a thousand times on every key.
+const MAX_LESSONS: usize = 50;
 
 #[salsa::tracked(returns(deref))]
 pub(crate) fn diagnostics(db: &dyn Db, runs: Runs) -> Vec<Diagnostic> {
@@ -17,7 +21,13 @@ pub(crate) fn diagnostics(db: &dyn Db, runs: Runs) -> Vec<Diagnostic> {
         db::faults(db, runs.file(db)).diagnostics.iter().chain(of_run).chain(&of_tests).collect();
     sorted.sort_by_key(|diagnostic| (diagnostic.severity, diagnostic.range.start()));
     let (shown, omitted) = sorted.split_at(sorted.len().min(MAX_DIAGNOSTICS));
-    shown.iter().copied().cloned().chain(omission(omitted)).collect()
+    let mut shown: Vec<Diagnostic> = shown.iter().copied().cloned().chain(omission(omitted)).collect();
+    for diagnostic in shown.iter_mut().take(MAX_LESSONS) {
+        if let Some(lesson) = lesson(db, runs.file(db), diagnostic) {
+            (diagnostic.range, diagnostic.message) = (lesson.range, lesson.message);
+        }
+    }
+    shown
 }
 
 fn failed_test(failure: &TestFailure) -> Diagnostic {

@@ -1,4 +1,4 @@
-//! The differences between two dumps that remain when tags and provenance are ignored.
+//! The differences between two dumps that remain when tags, source locations and lists of aliases are ignored.
 //!
 //! Each dump is cut into `rows` at the edges of its statements. `matching` pairs the rows, and with them the
 //! names that they bind. `render` writes both dumps so that only rows which really differ look different.

@@ -11,11 +11,13 @@ mod tests;
 
 use check::Code;
 use db::{DiagnosticKind, Parsed};
+use itertools::Itertools;
 use lower::Lowered;
 use syntax::Token;
 
 use crate::completion::cursor::Cursor;
 use crate::completion::scope::Scope;
+use crate::lessons::lesson;
 use crate::{Diagnostic, File, Snapshot, TextEdit, TextRange};
 use db::Db;
 
@@ -59,6 +61,11 @@ impl<'a> Fault<'a> {
             DiagnosticKind::SmallTags => return Some(vec![self.raise_tags()?]),
             _ => return None,
         };
+        let repair = self.parse.repair(self.diagnostic.range).filter(|_| code == Code::Syntax);
+        let repair = repair.map(|it| TextEdit { range: it.range, new_text: it.text.clone() });
+        if let Some(edit) = repair.or_else(|| lesson(self.db, self.file, self.diagnostic)?.edit) {
+            return Some(vec![self.replace(edit.range, edit.new_text)]);
+        }
         let fix = match code {
             Code::UnknownVariable => return self.nearest_variables(),
             Code::UnknownFunction => return Some(self.nearest_functions()),
@@ -80,16 +87,18 @@ impl<'a> Fault<'a> {
         Fix { title, diagnostic: self.diagnostic.clone(), edits }
     }
 
+    fn replace(&self, range: TextRange, new_text: String) -> Fix {
+        let verb = if range.is_empty() { "Insert" } else { "Change to" };
+        let title = format!("{verb} `{}`", new_text.split_whitespace().join(" "));
+        self.fix(title, [TextEdit { range, new_text }])
+    }
+
     /// The token that is exactly `range`.
     fn token(&self, range: TextRange) -> Option<Token<'a>> {
         self.parse.root().tokens_in(range).find(|token| token.range() == range)
     }
 
-    /// As if the first token of `range` were being typed.
     fn scope(&self, range: TextRange) -> Option<(Cursor<'a>, Scope<'a>)> {
-        let cursor = Cursor::at(self.parse, range.start()).filter(|cursor| cursor.word.is_empty());
-        let cursor = cursor.or_else(|| Cursor::at(self.parse, range.end()))?;
-        let scope = Scope::at(self.db, self.file, &cursor);
-        Some((cursor, scope))
+        Scope::before(self.db, self.file, range)
     }
 }

@@ -8,7 +8,7 @@ use lower::Located;
 use syntax::{Parse, SyntaxKind, TextRange, TextSize, Token};
 
 use crate::TextEdit;
-use crate::layout::{self, LINE_BREAKS};
+use crate::layout;
 use db::{Db, File};
 
 /// The text in the compiler's layout, with its own line ends and byte-order mark. `None` if it has a
@@ -19,7 +19,7 @@ pub(crate) fn formatted(db: &dyn Db, file: File) -> Option<String> {
     is_whole.then(|| rewritten(db, file, &lowered.program))
 }
 
-/// Prints a program that has the file's places, with the file's comments, line ends and byte-order mark.
+/// Prints a program that has the file's places, with the file's comments, wrapping, line ends and byte-order mark.
 pub(crate) fn rewritten(db: &dyn Db, file: File, program: &Program) -> String {
     let parse = file.parse(db);
     let mut text = with_comments(program, db::lowered(db, file).root(), parse.text());
@@ -27,6 +27,11 @@ pub(crate) fn rewritten(db: &dyn Db, file: File, program: &Program) -> String {
     if line_end != "\n" {
         text = text.replace('\n', line_end);
     }
+    let [above, below] = parse.wrapping().map(|range| &parse.text()[range]);
+    if !above.is_empty() {
+        text.insert_str(0, &[above, line_end].concat());
+    }
+    text += below;
     if parse.text().starts_with('\u{feff}') {
         text.insert(0, '\u{feff}');
     }
@@ -71,7 +76,7 @@ pub(crate) fn with_comments(program: &Program, root: Located<'_>, source: &str) 
         let indent = printed.text[start..].bytes().take_while(|&byte| byte == b' ').count();
         // A blank line ends a block of comments, which matters to test blocks.
         let gap = &after[..after.len() - after.trim_start().len()];
-        let ends_block = LINE_BREAKS.iter().any(|&it| gap.matches(it).count() > 1) && gap.len() < after.len();
+        let ends_block = layout::has_blank_line(gap) && gap.len() < after.len();
         (start, format!("{:indent$}{text}\n{}", "", if ends_block { "\n" } else { "" }))
     };
     let mut insertions: Vec<(usize, String)> = comments.iter().map(insertion).collect();

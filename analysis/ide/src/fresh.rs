@@ -56,7 +56,7 @@ pub(crate) fn raise_name_source(root: Node<'_>, next: Tag) -> Option<TextEdit> {
 
 pub(crate) fn add_name_source(parse: Parsed<'_>, next: Tag) -> Option<TextEdit> {
     let new_text = format!("name_source {{{}}}{}", next.0, layout::line_end(parse.text()).repeat(2));
-    Some(TextEdit { range: TextRange::empty(first_token(parse.root())?.range().start()), new_text })
+    Some(TextEdit { range: TextRange::empty(first_item(parse.root())?.range().start()), new_text })
 }
 
 /// Edits that take the last aliases out of the form with aliases let the compiler read the file, which then
@@ -68,8 +68,8 @@ pub(crate) fn name_source_for(db: &dyn Db, file: File, result: &Program) -> Opti
     })?
 }
 
-fn first_token(root: Node<'_>) -> Option<Token<'_>> {
-    root.tokens().find(|token| !token.kind().is_trivia())
+fn first_item(root: Node<'_>) -> Option<Node<'_>> {
+    root.child_nodes().next()
 }
 
 fn name_source(root: Node<'_>) -> Option<Token<'_>> {

@@ -19,6 +19,7 @@ use crate::last_run::RunReport;
 use crate::markdown::code_block;
 use crate::names::{self, Mention, Target};
 use crate::observed;
+use crate::provenance::Linker;
 use db::{Db, File};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -27,7 +28,13 @@ pub struct Hover {
     pub markdown: String,
 }
 
-pub(crate) fn hover(db: &dyn Db, file: File, run: Option<&RunReport>, offset: TextSize) -> Option<Hover> {
+pub(crate) fn hover(
+    db: &dyn Db,
+    file: File,
+    run: Option<&RunReport>,
+    offset: TextSize,
+    linker: Linker<'_>,
+) -> Option<Hover> {
     let root = file.parse(db).root();
     if let Some(mention) = names::mention_at(db, file, offset) {
         return hover_on_name(db, file, run, mention);
@@ -35,7 +42,7 @@ pub(crate) fn hover(db: &dyn Db, file: File, run: Option<&RunReport>, offset: Te
     let touching = root.tokens_in(TextRange::empty(offset)).filter(|token| !token.kind().is_trivia());
     let hovers = touching.filter_map(|token| {
         let mut paragraphs = header::describe(db, file, token).unwrap_or_default();
-        paragraphs.extend(words::describe(root, token));
+        paragraphs.extend(words::describe(root, token, linker));
         let hover = Hover { range: token.range(), markdown: paragraphs.join("\n\n") };
         (!paragraphs.is_empty()).then_some((!token.kind().is_punctuation(), hover))
     });

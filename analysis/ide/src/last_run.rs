@@ -58,7 +58,7 @@ impl Runs {
 impl RunReport {
     pub fn new(runnable: &Runnable, entry: &str, outcome: &RunOutcome) -> RunReport {
         let mut report = RunReport::default();
-        report.diagnostics.extend(outcome.result.as_ref().err().and_then(failure));
+        report.diagnostics.extend(outcome.result.as_ref().err().and_then(|it| failure(runnable, it)));
         let is_refused = outcome.result.as_ref().is_err_and(|failure| failure.kind == FailureKind::Usage);
         if let Some(recording) = outcome.recording.as_ref().filter(|_| !is_refused) {
             let root = runnable.lowered().root();
@@ -114,10 +114,10 @@ fn never_ran(range: TextRange, message: String) -> Diagnostic {
     Diagnostic::new(DiagnosticKind::NeverRan, Severity::Hint, range, message)
 }
 
-fn failure(failure: &RunFailure) -> Option<Diagnostic> {
+fn failure(runnable: &Runnable, failure: &RunFailure) -> Option<Diagnostic> {
     let range = failure.range.filter(|_| matches!(failure.kind, FailureKind::Assert | FailureKind::Fault))?;
     let mut diagnostic =
-        Diagnostic::new(DiagnosticKind::RunFailed, Severity::Error, range, failure.message.clone());
+        Diagnostic::new(DiagnosticKind::RunFailed, Severity::Error, range, runnable.with_origin(failure));
     diagnostic.related = [failure.related.as_slice(), &failure.backtrace].concat();
     Some(diagnostic)
 }

@@ -1,13 +1,14 @@
 //! Makes new text look like the text around it.
 
 use itertools::Itertools;
-use syntax::{TextRange, TextSize};
+use syntax::{Node, SyntaxKind as K, TextRange, TextSize, Token};
 
 use crate::TextEdit;
+use crate::completion::cursor::code_before;
 
 pub(crate) const BLANKS: [char; 2] = [' ', '\t'];
 pub(crate) const LINE_BREAKS: [char; 2] = ['\n', '\r'];
-const BYTE_ORDER_MARK: char = '\u{feff}';
+pub(crate) const BYTE_ORDER_MARK: char = '\u{feff}';
 
 /// The line end and the indentation at some place in a file.
 pub(crate) struct Layout {
@@ -74,6 +75,35 @@ pub(crate) fn after_trailing_comment(text: &str, offset: TextSize) -> TextSize {
         return offset;
     }
     offset + TextSize::of(rest.split(LINE_BREAKS).next().unwrap_or(rest))
+}
+
+/// The start of the lines of comments directly above the code that starts at `offset`, or else `offset`. Those that
+/// open the file are about all of it, and so is a test block.
+fn before_leading_comments(root: Node<'_>, text: &str, offset: TextSize) -> TextSize {
+    let Some(code) = code_before(root, offset) else { return offset };
+    let gap = TextRange::new(code.range().end(), offset);
+    let comments = root.tokens_in(gap).filter(|it| it.kind() == K::Comment).map(Token::range).collect_vec();
+    let mut start = offset;
+    for comment in comments.into_iter().rev() {
+        let between = &text[TextRange::new(comment.end(), start)];
+        if has_blank_line(between) || !starts_line(text, comment.start()) {
+            break;
+        }
+        start = comment.start();
+    }
+    if driver::case_blocks(&text[TextRange::new(start, offset)]).is_empty() { start } else { offset }
+}
+
+/// `range` with the comments above it and the one at the end of its line.
+pub(crate) fn with_own_comments(root: Node<'_>, text: &str, range: TextRange) -> TextRange {
+    TextRange::new(
+        before_leading_comments(root, text, range.start()),
+        after_trailing_comment(text, range.end()),
+    )
+}
+
+pub(crate) fn has_blank_line(white_space: &str) -> bool {
+    LINE_BREAKS.iter().any(|&it| white_space.matches(it).count() > 1)
 }
 
 /// Whether only blanks follow `offset` on its line.

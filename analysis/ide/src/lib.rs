@@ -25,9 +25,11 @@ mod hover;
 mod inlay_hints;
 mod last_run;
 mod layout;
+mod lessons;
 mod markdown;
 mod names;
 mod navigation;
+mod new_line;
 mod observed;
 mod releases;
 mod rename;
@@ -46,11 +48,14 @@ pub use check::Severity;
 pub use db::{Diagnostic, File, line_index};
 pub use driver::wording::Phrase;
 pub use driver::{
-    BuildOptions, CompileError, ConversionError, Expected, Fact, FactKind, Footprint, LinkedText, RunFailure,
-    RunOptions, RunOutcome, Runnable, Safety, SourceLink, StageSummary, TestBlock, TestCase, TestFailure,
+    BuildOptions, Case, CaseBlock, CompileError, ConversionError, Fact, FactKind, Footprint, LinkedText,
+    RunFailure, RunOptions, RunOutcome, Runnable, Safety, SourceLink, StageSummary, TestBench, TestFailure,
+    Verdict, case_blocks,
 };
+#[allow(deprecated)]
+pub use driver::{Expected, TestBlock, TestCase};
 pub use eval::{FailureKind, MachineDependent, Monitor, Value};
-pub use ir::{Release, Releases, Rep, STACK_SIZE};
+pub use ir::{Release, Releases, Rep, STACK_SIZE, SourceBacktrace, TuningParam};
 pub use salsa::{CancellationToken, Cancelled};
 pub use simplify::Pass;
 pub use syntax::{Draft, MAX_TEXT_LEN, TextRange, TextSize};
@@ -159,6 +164,11 @@ impl Snapshot {
         db::rep(&self.db, file)
     }
 
+    /// The text above and below the dump that is not read, such as the compiler's log. Mostly both are empty.
+    pub fn wrapping(&self, file: File) -> [TextRange; 2] {
+        file.parse(&self.db).wrapping()
+    }
+
     /// Errors, then warnings, then hints, each in the order of the text.
     pub fn diagnostics(&self, file: File) -> &[Diagnostic] {
         diagnostics::diagnostics(&self.db, self.runs[&file])
@@ -197,7 +207,16 @@ impl Snapshot {
     }
 
     pub fn hover(&self, file: File, offset: TextSize) -> Option<Hover> {
-        hover::hover(&self.db, file, self.last_run(file), offset)
+        self.hover_with_links(file, offset, &|_| None)
+    }
+
+    pub fn hover_with_links(
+        &self,
+        file: File,
+        offset: TextSize,
+        linker: provenance::Linker<'_>,
+    ) -> Option<Hover> {
+        hover::hover(&self.db, file, self.last_run(file), offset, linker)
     }
 
     pub fn inlay_hints(&self, file: File, range: TextRange, kinds: &[HintKind]) -> Vec<InlayHint> {
@@ -205,7 +224,7 @@ impl Snapshot {
     }
 
     pub fn code_lenses(&self, file: File) -> Vec<CodeLens> {
-        code_lenses::code_lenses(db::lowered(&self.db, file), &self.test_blocks(file))
+        code_lenses::code_lenses(db::lowered(&self.db, file), &case_blocks(self.text(file)))
     }
 
     pub fn optimised_text(&self, file: File, passes: &[Pass]) -> Result<String, CompileError> {
@@ -249,8 +268,8 @@ impl Snapshot {
         Runnable::new(&self.db, file)
     }
 
-    pub fn test_blocks(&self, file: File) -> Vec<TestBlock> {
-        driver::test_blocks(self.text(file))
+    pub fn tuning_params(&self, file: File) -> Vec<TuningParam> {
+        db::lowered(&self.db, file).program.tuning_params()
     }
 
     /// Comments belong to statements of the source, which passes move and remove.

@@ -34,6 +34,12 @@ pub(crate) fn inline_code(text: &str) -> String {
     format!("{ticks}{padding}{text}{padding}{ticks}")
 }
 
+/// `label` is Markdown already.
+pub(crate) fn link(label: &str, address: &str) -> String {
+    let escape = |c: char| if r"\<>&".contains(c) { format!("\\{c}") } else { c.to_string() };
+    format!("[{label}](<{}>)", address.chars().map(escape).collect::<String>())
+}
+
 /// Words in which only backticks, around code, are markup.
 pub(crate) fn prose(text: &str) -> String {
     let escape = |c: char| if r"\*_[]<>&~#".contains(c) { format!("\\{c}") } else { c.to_string() };

@@ -7,10 +7,21 @@ pub use db::provenance::SourceLocation;
 
 use crate::{File, Snapshot};
 
+/// Gives the address of a location, if its file can be found.
+pub type Linker<'a> = &'a dyn Fn(&SourceLocation<'_>) -> Option<String>;
+
 impl Snapshot {
     /// The call chain of each statement that has one, in the order of the text. The outermost call is first.
     pub fn call_chains(&self, file: File) -> impl Iterator<Item = Vec<SourceLocation<'_>>> {
         statements(self.root(file)).map(|(_, provenance)| chain(provenance))
+    }
+
+    /// The location at `offset` in a provenance string, or the next one if that is on a quote or an arrow.
+    pub fn source_location_at(&self, file: File, offset: TextSize) -> Option<SourceLocation<'_>> {
+        let string =
+            self.root(file).tokens_in(TextRange::empty(offset)).find(|it| it.kind() == K::Provenance)?;
+        let chain = chain(string);
+        chain.iter().find(|location| offset <= location.range.end()).or(chain.last()).copied()
     }
 
     /// The statements that came from `line`, counted from 1, of the file whose path `is_source`.

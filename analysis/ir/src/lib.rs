@@ -5,6 +5,7 @@
 //! in the gaps.
 
 mod aliasing;
+mod backtrace;
 mod builder;
 mod deprecated;
 mod dialect;
@@ -21,12 +22,14 @@ mod program;
 mod rename;
 mod substitute;
 pub mod traverse;
+mod tuning;
 mod type_of;
 mod types;
 
 pub use language::{Construct, Constructs, Family, Operation, Parameter, Release, Releases, Rule, Sort};
 
 pub use crate::aliasing::{Aliasing, Consumption};
+pub use crate::backtrace::SourceBacktrace;
 pub use crate::builder::{BuildError, Builder, Checks, OuterStatements};
 #[allow(deprecated)]
 pub use crate::deprecated::{aliased_operands, consumed_operands};
@@ -41,6 +44,7 @@ pub use crate::prim::{BinOp, Builtin, ConvOp, PrimType, Scalar, UnOp};
 pub use crate::program::*;
 pub use crate::rename::{Rename, rename_by, retag};
 pub use crate::substitute::{Substitute, Substitution};
+pub use crate::tuning::TuningParam;
 pub use crate::type_of::{operand_type, type_of};
 pub use crate::types::*;
 

@@ -7,8 +7,9 @@ use clap::ValueHint;
 use ide::{BuildOptions, Safety};
 use same_file::Handle;
 
-use super::input::{self, Input};
+use super::input::Input;
 use super::{Compilation, Failure, Status, compile, interrupt, print};
+use crate::files::is_stdin;
 use crate::native::{Program, Quoted};
 use crate::output;
 
@@ -16,7 +17,7 @@ use crate::output;
 pub(crate) struct Arguments {
     #[command(flatten)]
     compilation: Compilation,
-    /// A dump, or `-` for standard input
+    /// A dump, `-` for standard input, or a `.fut` file with --pipeline
     file: PathBuf,
     /// Where to write it [default: FILE without its extension, or standard output with --emit]
     #[arg(short, long, value_name = "PATH", value_hint = ValueHint::FilePath)]
@@ -88,8 +89,7 @@ impl Arguments {
 
     fn options(&self, input: &Input) -> BuildOptions {
         // A debugger has to find the file from any folder.
-        let absolute =
-            std::path::absolute(&self.file).ok().filter(|_| self.debug && !input::is_stdin(&self.file));
+        let absolute = std::path::absolute(&input.name).ok().filter(|_| self.debug && !is_stdin(&self.file));
         BuildOptions {
             passes: self.compilation.passes().to_vec(),
             threads: self.threads,
@@ -105,7 +105,7 @@ impl Arguments {
 
     fn executable(&self) -> anyhow::Result<PathBuf> {
         match self.given_output()? {
-            None if !input::is_stdin(&self.file) => {
+            None if !is_stdin(&self.file) => {
                 output::executable_beside(&self.file).context("name the executable with -o")
             }
             given => given.context("a program from standard input needs -o"),
@@ -114,8 +114,7 @@ impl Arguments {
 
     fn given_output(&self) -> anyhow::Result<Option<PathBuf>> {
         let Some(path) = &self.output else { return Ok(None) };
-        let source =
-            if input::is_stdin(&self.file) { Handle::stdin().ok() } else { output::identity(&self.file) };
+        let source = if is_stdin(&self.file) { Handle::stdin().ok() } else { output::identity(&self.file) };
         output::ensure_apart(path, source)?;
         Ok(Some(path.clone()))
     }

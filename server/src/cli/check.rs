@@ -4,13 +4,14 @@ use std::path::PathBuf;
 
 use rayon::prelude::*;
 
-use super::input::{self, Input};
+use super::input::{self, Input, Wanted};
 use super::report::{self, Format};
 use super::{Failure, Reading, Status, print};
 
 /// A file that cannot be read does not stop the others. Reports come in the order of the paths.
 pub(super) fn run(paths: &[PathBuf], reading: Reading, format: Format) -> Result<Status, Failure> {
-    let files: Vec<Result<PathBuf, Failure>> = paths.iter().flat_map(|path| input::dumps_at(path)).collect();
+    let files: Vec<Result<PathBuf, Failure>> =
+        paths.iter().flat_map(|path| input::files_at(path, Wanted::Dumps)).collect();
     let read = |path: Result<PathBuf, Failure>| Input::read(&path?, reading);
     let reports: Vec<Result<(Status, String), Failure>> = if files.len() == 1 {
         files.into_iter().map(|path| Ok(check(read(path)?.leak(), format))).collect()

@@ -32,7 +32,7 @@ pub(super) fn opt(
 
 /// Diagnostics go to standard error here, as standard output is for the result.
 pub(super) fn read(file: &Path, compilation: &Compilation) -> Result<&'static Input, Failure> {
-    let input = Input::read(file, compilation.reading)?.leak();
+    let input = Input::read(&compilation.from_source.dump_of(file)?, compilation.reading)?.leak();
     print_to_stderr(&report::render(input, Format::Human));
     Ok(input)
 }

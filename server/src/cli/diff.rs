@@ -10,13 +10,14 @@ use clap::builder::styling::{AnsiColor, Style};
 use ide::diff::{Change, Comparison, Line};
 use ide::line_index::{LineIndex, Unit};
 
-use super::input::{self, Input};
+use super::input::Input;
 use super::{Failure, Reading, Status, print};
+use crate::files::is_stdin;
 
 const CONTEXT_LINES: usize = 2;
 
 pub(super) fn run(old: &Path, new: &Path) -> Result<Status, Failure> {
-    if input::is_stdin(old) && input::is_stdin(new) {
+    if is_stdin(old) && is_stdin(new) {
         return Err(Failure::of_call(anyhow!("only one dump can come from standard input")));
     }
     let (old, new) =

@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::anyhow;
 
-use super::input::{self, Input};
+use super::input::{self, Input, Wanted};
 use super::report::{self, Format};
 use super::{Failure, Reading, Status, interrupt, print, print_to_stderr};
-use crate::output;
+use crate::{files, output};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Mode {
@@ -17,7 +17,7 @@ pub(super) enum Mode {
 }
 
 pub(super) fn run(paths: &[PathBuf], mode: Mode) -> Status {
-    input::for_each_dump(paths, |path| format(path, mode))
+    input::for_each_file(paths, Wanted::Dumps, |path| format(path, mode))
 }
 
 fn format(path: &Path, mode: Mode) -> Result<Status, Failure> {
@@ -27,16 +27,16 @@ fn format(path: &Path, mode: Mode) -> Result<Status, Failure> {
         return Err(Failure::of_work(anyhow!("{} has syntax errors, so it is left as it is", input.name)));
     };
     let is_unchanged = formatted == input.snapshot.text(input.file);
-    let with_mark = || [input.byte_order_mark, &formatted].concat();
+    let with_mark = || input.byte_order_mark.encode(&formatted);
     match mode {
         Mode::Check if !is_unchanged => {
             print(std::io::stdout(), format!("{}\n", input.name))?;
             return Ok(Status::Failure);
         }
-        Mode::Rewrite if input::is_stdin(path) => print(std::io::stdout(), with_mark())?,
+        Mode::Rewrite if files::is_stdin(path) => print(std::io::stdout(), with_mark())?,
         Mode::Rewrite if !is_unchanged => {
             let content = with_mark();
-            interrupt::deferring(|_| output::rewrite(path, content.as_bytes())).map_err(Failure::of_work)?;
+            interrupt::deferring(|_| output::rewrite(path, &content)).map_err(Failure::of_work)?;
         }
         Mode::Check | Mode::Rewrite => {}
     }

@@ -49,8 +49,11 @@ pub(super) fn render(input: &Input, format: Format) -> String {
 
 impl<'a> Source<'a> {
     pub(super) fn new(input: &'a Input) -> Source<'a> {
-        let text = input.snapshot.text(input.file);
-        Source { name: &input.name, text, lines: LineIndex::new(text) }
+        Source::of_text(&input.name, input.snapshot.text(input.file))
+    }
+
+    pub(super) fn of_text(name: &'a str, text: &'a str) -> Source<'a> {
+        Source { name, text, lines: LineIndex::new(text) }
     }
 
     /// `file:line`

@@ -3,20 +3,19 @@
 use std::cell::OnceCell;
 use std::io::IsTerminal;
 use std::ops::ControlFlow;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, anyhow};
 use clap::ValueHint;
-use ide::{MachineDependent, Monitor, RunFailure, RunOptions, Runnable, Severity, TextRange, Value};
+use ide::{MachineDependent, Monitor, RunFailure, Runnable, Severity, TextRange, Value};
 use rustc_hash::FxHashSet;
 
-use super::input::{self, Input};
+use super::input::Input;
 use super::report::{self, Format, Source};
+use super::run_settings::RunSettings;
 use super::streams::print_verbatim;
-use super::{Failure, Reading, Status, compile, print, print_to_stderr};
-
-/// So that an endless stream ends in an error.
-const MAX_INPUT_LEN: usize = 2 << 30;
+use super::{Failure, FromSource, Reading, Status, compile, print, print_to_stderr};
+use crate::files;
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -26,16 +25,33 @@ pub(crate) struct Arguments {
     /// Print the results in Futhark's binary format
     #[arg(short, long = "binary-output")]
     binary: bool,
-    /// Set a tuning parameter, such as a threshold or a tile size
-    #[arg(long = "param", value_name = "NAME=VALUE", value_hint = ValueHint::Other, value_parser = parse_param)]
-    params: Vec<(String, i64)>,
-    /// Check where arrays lie in memory (only for seq_mem and mc_mem)
+    #[command(flatten)]
+    settings: RunSettings,
+    /// List the tuning parameters, and run nothing
     #[arg(long)]
-    memory: bool,
+    print_params: bool,
     #[command(flatten)]
     reading: Reading,
-    /// A dump
+    #[command(flatten)]
+    from_source: FromSource,
+    #[command(flatten)]
+    _ignored: CompilerOptions,
+    /// A dump, or a `.fut` file with --pipeline
     file: PathBuf,
+}
+
+/// Options of the compiler's executables that mean nothing here. Scripts that were written for those may pass them.
+#[derive(clap::Args)]
+struct CompilerOptions {
+    /// Changes nothing
+    #[arg(short = 'D', long)]
+    debugging: bool,
+    /// Changes nothing
+    #[arg(short = 'L', long)]
+    log: bool,
+    /// Changes nothing
+    #[arg(short = 'P', long)]
+    profile: bool,
 }
 
 /// Prints traces and notes, and never cancels.
@@ -49,38 +65,33 @@ pub(super) struct Terminal<'a> {
 }
 
 pub(super) fn run(arguments: Arguments) -> Result<Status, Failure> {
-    let Arguments { entry, binary, params, memory, reading, file } = arguments;
-    if input::is_stdin(&file) {
+    let Arguments { entry, binary, settings, print_params, reading, from_source, file, _ignored } = arguments;
+    if files::is_stdin(&file) {
         return Err(Failure::of_call(anyhow!(
             "the program must be a file, as standard input is for its arguments"
         )));
     }
-    let input = Input::read(&file, reading)?.leak();
+    let input = Input::read(&from_source.dump_of(&file)?, reading)?.leak();
     let runnable = runnable(input)?;
-    let rep = runnable.rep();
-    if memory && !runnable.can_check_memory() {
-        let cause = anyhow!("--memory needs a seq_mem or mc_mem dump, but {} is {}", input.name, rep.name());
-        return Err(Failure::of_call(cause));
+    if print_params {
+        let lines: String =
+            runnable.tuning_params().iter().map(|param| format!("{param} ({})\n", param.class)).collect();
+        return print(std::io::stdout(), lines).map(|()| Status::Success);
     }
+    let options = settings.options(input, &runnable, Vec::new())?;
     let interface =
         runnable.interface(&entry).map_err(|failure| Failure::of_call(anyhow!(failure.message)))?;
     note_warnings(input);
-    if rep.has_memory() && !memory {
-        let advice = if runnable.can_check_memory() { "; --memory checks it" } else { "" };
-        print_to_stderr(&format!("note: the placement of arrays in memory is ignored{advice}\n"));
-    }
+    print_to_stderr(&settings.placement_note(&runnable).unwrap_or_default());
     // Nobody at a terminal expects to type the end of no arguments.
     let values = if interface.inputs.is_empty() && std::io::stdin().is_terminal() {
         Vec::new()
     } else {
-        input::read_at_most(MAX_INPUT_LEN, std::io::stdin(), 0)
-            .context("cannot read standard input")
-            .map_err(Failure::of_call)?
+        files::read_values(Path::new("-")).context("cannot read standard input").map_err(Failure::of_call)?
     };
-    let options = RunOptions { params, check_memory: memory, record: false };
     match runnable.run(&entry, &values, &options, &mut Terminal::new(input, &runnable)).result {
         Ok(results) => print_results(&results, binary).map(|()| Status::Success),
-        Err(failure) => Ok(report_failure(input, &failure)),
+        Err(failure) => Ok(report_failure(input, &runnable, &failure)),
     }
 }
 
@@ -105,6 +116,10 @@ impl Monitor for Terminal<'_> {
 
     fn poll(&mut self, _steps: u64) -> ControlFlow<()> {
         ControlFlow::Continue(())
+    }
+
+    fn warn(&mut self, message: &str) {
+        print_to_stderr(&format!("warning: {message}\n"));
     }
 
     fn machine_dependent(&mut self, operation: &MachineDependent) {
@@ -134,8 +149,8 @@ fn print_results(results: &[Value], binary: bool) -> Result<(), Failure> {
     })
 }
 
-fn report_failure(input: &Input, failure: &RunFailure) -> Status {
-    print_verbatim(&format!("error: {}", failure.message));
+fn report_failure(input: &Input, runnable: &Runnable, failure: &RunFailure) -> Status {
+    print_verbatim(&format!("error: {}", runnable.with_origin(failure)));
     let source = Source::new(input);
     if failure.range.is_some() || !failure.related.is_empty() {
         print_to_stderr(&(source.excerpts(failure.range, &failure.related) + "\n"));
@@ -147,9 +162,4 @@ fn report_failure(input: &Input, failure: &RunFailure) -> Status {
         print_to_stderr(&format!("  {}: {note}\n", source.location(*range)));
     }
     Status::Failure
-}
-
-fn parse_param(text: &str) -> Result<(String, i64), String> {
-    let (name, value) = text.rsplit_once('=').ok_or("expected NAME=VALUE")?;
-    Ok((name.to_owned(), value.parse().map_err(|_| format!("`{value}` is not a 64-bit integer"))?))
 }

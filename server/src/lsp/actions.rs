@@ -47,11 +47,14 @@ pub(super) async fn code_action(
     let CodeActionParams { text_document, range, context, .. } = params;
     let can_edit = client_workspace(workspace).and_then(|client| client.apply_edit) == Some(true);
     let (can_show, release) = (workspace.can_show_documents(), workspace.settings().release);
+    // What is on offer all through a file would keep the light bulb lit on every line.
+    let was_asked = context.trigger_kind != Some(CodeActionTriggerKind::AUTOMATIC);
     let answer = workspace.ask(&text_document.uri, move |view| {
         let mut actions = fixes(view, range);
         if can_edit {
-            actions.extend(refactorings(view, range));
-            let other = release.filter(|&release| !view.analysis.releases(view.file).contains(release));
+            actions.extend(refactorings(view, range, was_asked));
+            let other =
+                release.filter(|&release| was_asked && !view.analysis.releases(view.file).contains(release));
             let title = other.map(|release| format!("Convert the file for Futhark {release}"));
             actions.extend(
                 title.map(|title| action(view, range, CONVERT, title, CodeActionKind::REFACTOR_REWRITE)),
@@ -113,8 +116,9 @@ fn fixes(view: &View<'_>, range: Range) -> Vec<CodeAction> {
     actions.collect()
 }
 
-fn refactorings(view: &View<'_>, range: Range) -> impl Iterator<Item = CodeAction> {
-    view.analysis.refactorings(view.file, view.text_range(range)).into_iter().map(move |refactoring| {
+fn refactorings(view: &View<'_>, range: Range, was_asked: bool) -> impl Iterator<Item = CodeAction> {
+    let possible = view.analysis.refactorings(view.file, view.text_range(range));
+    possible.into_iter().filter(move |it| was_asked || it.is_local()).map(move |refactoring| {
         let kind = match refactoring {
             Refactoring::InlineVariable | Refactoring::InlineCall => CodeActionKind::REFACTOR_INLINE,
             Refactoring::ExtractFunction => CodeActionKind::REFACTOR_EXTRACT,

@@ -16,7 +16,7 @@ pub(super) use self::run::{RUN_COMMAND, build_and_run};
 use super::convert;
 use super::documents::path_of;
 use super::progress::{Audience, Job, Jobs};
-use super::workspace::{CancelOnDrop, Workspace, on_worker};
+use super::workspace::{CancelOnDrop, Workspace};
 use crate::native::Program;
 use crate::{compile_error, output};
 
@@ -56,10 +56,10 @@ async fn start<T: Send + 'static>(
     let buffer = workspace.documents().detach(&uri)?;
     let path = path_of(&uri).map_or_else(|| uri.path().to_owned(), |path| path.display().to_string());
     let options = workspace.settings().build.options(path);
-    let (snapshot, file) = on_worker(|| buffer.open()).await;
+    let (snapshot, file) = buffer.open();
 
     let _guard = CancelOnDrop(snapshot.cancellation_token());
-    let running = jobs.run(title, audience, move |job| {
+    let running = jobs.run(title, audience, Some(uri.clone()), move |job| {
         snapshot.run(|snapshot| work(Build { uri, snapshot, file, options, job }))
     });
     running.await?.map_err(|_| jsonrpc::Error::request_cancelled())
@@ -90,16 +90,7 @@ impl Build<'_> {
             Some(source) if source.extension().is_some() && source.parent().is_some_and(Path::is_dir) => {
                 output::executable_beside(&source)
             }
-            _ => cached_path(&self.uri, std::env::consts::EXE_EXTENSION),
+            _ => output::cached_build(self.uri.as_str(), std::env::consts::EXE_EXTENSION),
         }
     }
-}
-
-/// A place in the cache folder for something that is made from this buffer.
-fn cached_path(uri: &Url, extension: &str) -> Result<PathBuf> {
-    let name = uri.path().rsplit('/').next().unwrap_or_default();
-    let name: String = name.chars().filter(char::is_ascii_alphanumeric).take(32).collect();
-    // The hash keeps two buffers of one name apart.
-    let hash = std::hash::BuildHasher::hash_one(&rustc_hash::FxBuildHasher, uri) as u32;
-    Ok(output::cache_folder("builds")?.join(format!("{name}_{hash:08x}")).with_extension(extension))
 }

@@ -87,11 +87,6 @@ pub(super) fn workspace_edit(view: &View<'_>, edits: Vec<ide::TextEdit>) -> Work
     WorkspaceEdit::new([(view.uri.clone(), edits.collect())].into())
 }
 
-pub(super) fn hover(view: &View<'_>, hover: ide::Hover) -> Hover {
-    let contents = MarkupContent { kind: MarkupKind::Markdown, value: hover.markdown };
-    Hover { contents: HoverContents::Markup(contents), range: Some(view.range(hover.range)) }
-}
-
 pub(super) fn inlay_hint(view: &View<'_>, hint: ide::InlayHint) -> InlayHint {
     InlayHint {
         position: view.position(hint.offset),

@@ -1,6 +1,6 @@
 //! The open buffers, and views of them for workers.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use ide::line_index::{LineIndex, Unit};
@@ -18,6 +18,7 @@ pub(super) struct Documents {
     pub(super) release: Option<Release>,
     open: FxHashMap<Url, Document>,
     last_revision: Revision,
+    detached: u64,
 }
 
 /// Tells one text of a buffer from every other. A version does not, as it starts anew on opening.
@@ -33,11 +34,15 @@ struct Document {
     revision: Revision,
     lines: Arc<LineIndex>,
     overridden_rep: Option<Rep>,
+    /// The [`Detached::number`] of the run whose values are shown.
+    shown_run: u64,
 }
 
 /// A buffer as it was, for work that later edits neither cancel nor wait for.
 pub(super) struct Detached {
     pub(super) revision: Revision,
+    /// Work that began later has a higher one.
+    pub(super) number: u64,
     text: String,
     rep: Option<Rep>,
 }
@@ -79,8 +84,15 @@ impl Documents {
         let file = host.open(text, rep_of(uri));
         host.declare_release(file, self.release);
         self.last_revision.0 += 1;
-        let document =
-            Document { host, file, version, revision: self.last_revision, lines, overridden_rep: None };
+        let document = Document {
+            host,
+            file,
+            version,
+            revision: self.last_revision,
+            lines,
+            overridden_rep: None,
+            shown_run: 0,
+        };
         self.open.insert(uri.clone(), document);
         Ok(())
     }
@@ -148,9 +160,26 @@ impl Documents {
         }
     }
 
-    pub(super) fn detach(&self, uri: &Url) -> jsonrpc::Result<Detached> {
+    /// The text of the buffer of a file. Clients differ in how they spell a URI.
+    pub(super) fn text_at(&self, path: &Path) -> Option<&str> {
+        let (_, document) =
+            self.open.iter().find(|(uri, _)| path_of(uri).is_some_and(|open| open == path))?;
+        Some(document.host.text(document.file))
+    }
+
+    /// Whether the run with this [`Detached::number`] may show its values: it may unless a later one has.
+    pub(super) fn admit_run(&mut self, uri: &Url, number: u64) -> bool {
+        self.open.get_mut(uri).is_some_and(|document| {
+            document.shown_run = document.shown_run.max(number);
+            document.shown_run == number
+        })
+    }
+
+    pub(super) fn detach(&mut self, uri: &Url) -> jsonrpc::Result<Detached> {
         let document = self.open.get(uri).ok_or_else(|| not_open(uri))?;
+        self.detached += 1;
         Ok(Detached {
+            number: self.detached,
             revision: document.revision,
             text: document.host.text(document.file).to_owned(),
             rep: document.overridden_rep.or_else(|| rep_of(uri)),
@@ -165,7 +194,7 @@ impl Documents {
 }
 
 impl Detached {
-    /// Parses it into a database of its own.
+    /// Puts it into a database of its own.
     pub(super) fn open(self) -> (Snapshot, File) {
         let mut host = Host::default();
         let file = host.open(self.text, self.rep);

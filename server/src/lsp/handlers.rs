@@ -9,7 +9,7 @@ use tower_lsp::{Client, LanguageServer};
 use super::progress::{Audience, Jobs};
 use super::workspace::Workspace;
 use super::{
-    actions, build, compare, convert, optimised, provenance, releases, representation, run, structure,
+    actions, build, compare, convert, hover, optimised, provenance, releases, representation, run, structure,
     writing,
 };
 
@@ -88,6 +88,7 @@ impl LanguageServer for Server {
     }
 
     async fn did_close(&self, params: DidCloseTextDocumentParams) {
+        self.jobs.cancel_all_on(&params.text_document.uri);
         self.workspace.update(params.text_document.uri, |documents, uri| {
             documents.close(uri);
             self.sent_tokens.forget(uri);
@@ -98,8 +99,9 @@ impl LanguageServer for Server {
     async fn goto_definition(&self, params: GotoDefinitionParams) -> Result<Option<GotoDefinitionResponse>> {
         let TextDocumentPositionParams { text_document, position } = params.text_document_position_params;
         let answer = self.workspace.ask(&text_document.uri, move |view| {
-            let range = view.analysis.definition(view.file, view.offset(position))?;
-            Some(convert::location(view, range).into())
+            let in_dump = view.analysis.definition(view.file, view.offset(position));
+            let in_source = || provenance::definition(view, position);
+            Some(in_dump.map(|range| convert::location(view, range)).or_else(in_source)?.into())
         });
         answer.await
     }
@@ -138,18 +140,18 @@ impl LanguageServer for Server {
     }
 
     async fn formatting(&self, params: DocumentFormattingParams) -> Result<Option<Vec<TextEdit>>> {
-        let answer = self.workspace.ask(&params.text_document.uri, |view| {
-            Some(vec![convert::text_edit(view, view.analysis.format(view.file)?)])
-        });
-        answer.await
+        writing::formatting(&self.workspace, params).await
+    }
+
+    async fn on_type_formatting(
+        &self,
+        params: DocumentOnTypeFormattingParams,
+    ) -> Result<Option<Vec<TextEdit>>> {
+        writing::on_type_formatting(&self.workspace, params).await
     }
 
     async fn hover(&self, params: HoverParams) -> Result<Option<Hover>> {
-        let TextDocumentPositionParams { text_document, position } = params.text_document_position_params;
-        let answer = self.workspace.ask(&text_document.uri, move |view| {
-            Some(convert::hover(view, view.analysis.hover(view.file, view.offset(position))?))
-        });
-        answer.await
+        hover::hover(&self.workspace, params).await
     }
 
     async fn inlay_hint(&self, params: InlayHintParams) -> Result<Option<Vec<InlayHint>>> {
@@ -266,6 +268,9 @@ impl LanguageServer for Server {
             build::ASSEMBLY_COMMAND => build::assembly(workspace, jobs, audience, arguments).await,
             run::RUN_COMMAND => run::run(workspace, jobs, audience, arguments).await,
             run::TEST_COMMAND => run::test(workspace, jobs, audience, arguments).await,
+            run::CASES_COMMAND => run::cases(workspace, arguments).await,
+            run::PARAMS_COMMAND => run::params(workspace, arguments).await,
+            provenance::PREVIOUS_DUMP_COMMAND => provenance::previous_dump(arguments),
             optimised::LISTING_COMMAND => optimised::listing(workspace, arguments).await,
             optimised::STAGES_COMMAND => optimised::stages(workspace, arguments).await,
             provenance::SHOW_IR_COMMAND => provenance::show_ir(workspace, jobs, audience, arguments).await,
@@ -301,6 +306,9 @@ fn capabilities(encoding: PositionEncodingKind) -> ServerCapabilities {
             releases::COMMAND,
             compare::COMMAND,
             actions::REFACTOR_COMMAND,
+            run::CASES_COMMAND,
+            run::PARAMS_COMMAND,
+            provenance::PREVIOUS_DUMP_COMMAND,
         ]
         .map(str::to_owned)
         .into(),

@@ -32,10 +32,6 @@ impl Monitor {
         Monitor { job, last_report: Instant::now(), trace: Trace::default(), machine_dependent: Vec::new() }
     }
 
-    pub(super) fn is_cancelled(&self) -> bool {
-        self.job.is_cancelled()
-    }
-
     /// The notes come last, so that a long trace does not push them out. `line_of` counts from 0.
     pub(super) fn into_trace(
         mut self,
@@ -78,7 +74,11 @@ impl ide::Monitor for Monitor {
             self.last_report = Instant::now();
             self.job.report(format!("{:.1} million steps", steps as f64 / 1e6));
         }
-        if self.is_cancelled() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        if self.job.is_cancelled() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    }
+
+    fn warn(&mut self, message: &str) {
+        self.trace.push(&format!("warning: {message}"));
     }
 
     fn machine_dependent(&mut self, operation: &MachineDependent) {

@@ -20,7 +20,13 @@ pub(super) struct Jobs {
     client: Client,
     slots: Semaphore,
     started: AtomicU32,
-    cancellers: Arc<Mutex<FxHashMap<ProgressToken, AbortHandle>>>,
+    cancellers: Arc<Mutex<FxHashMap<ProgressToken, Canceller>>>,
+}
+
+struct Canceller {
+    handle: AbortHandle,
+    /// The buffer that the job works on.
+    buffer: Option<Url>,
 }
 
 /// Where the progress of a job goes.
@@ -33,6 +39,7 @@ pub(super) enum Audience {
 }
 
 /// The worker's end of a job.
+#[derive(Clone)]
 pub(super) struct Job {
     status: watch::Sender<String>,
     wanted: std::sync::Weak<()>,
@@ -58,10 +65,11 @@ impl Jobs {
         &self,
         title: String,
         audience: Audience,
+        buffer: Option<Url>,
         work: impl FnOnce(Job) -> T + Send + 'static,
     ) -> jsonrpc::Result<T> {
         let (status, mut statuses) = watch::channel(String::new());
-        let (canceller, cancellation) = AbortHandle::new_pair();
+        let (handle, cancellation) = AbortHandle::new_pair();
         let token = match &audience {
             Audience::Requester(token) => token.clone(),
             _ => {
@@ -70,7 +78,7 @@ impl Jobs {
         };
         let reporter = Reporter { client: self.client.clone(), token: token.clone() };
         let cancellers = self.cancellers.clone();
-        lock(&cancellers).insert(token.clone(), canceller);
+        lock(&cancellers).insert(token.clone(), Canceller { handle, buffer });
         let must_end_first = matches!(audience, Audience::Requester(_));
         // This is detached because tower-lsp panics on the answer to a request whose future was dropped.
         let reporting = tokio::spawn(async move {
@@ -96,8 +104,13 @@ impl Jobs {
 
     pub(super) fn cancel(&self, token: &ProgressToken) {
         if let Some(canceller) = lock(&self.cancellers).get(token) {
-            canceller.abort();
+            canceller.handle.abort();
         }
+    }
+
+    pub(super) fn cancel_all_on(&self, buffer: &Url) {
+        let cancellers = lock(&self.cancellers);
+        cancellers.values().filter(|it| it.buffer.as_ref() == Some(buffer)).for_each(|it| it.handle.abort());
     }
 }
 

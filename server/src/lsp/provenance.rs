@@ -9,12 +9,12 @@ use rustc_hash::FxHashMap;
 use tower_lsp::jsonrpc::Result;
 use tower_lsp::lsp_types::*;
 
-pub(super) use self::show_ir::{SHOW_IR_COMMAND, show_ir};
+pub(super) use self::show_ir::{PREVIOUS_DUMP_COMMAND, SHOW_IR_COMMAND, previous_dump, show_ir};
 use super::documents::View;
 use super::documents::path_of;
 use super::workspace::Workspace;
 
-/// A client asks for all the links of a file after each edit.
+/// A client asks for all the links of a file after each edit. Go to Definition and hover reach the other locations.
 const MAX_LINKS: usize = 10_000;
 
 pub(super) fn advertise(capabilities: &mut ServerCapabilities) {
@@ -31,21 +31,25 @@ pub(super) async fn document_link(
     Ok(workspace.ask_in_turn(&params.text_document.uri, links).await)
 }
 
+/// Where the provenance at `position` points.
+pub(super) fn definition(view: &View<'_>, position: Position) -> Option<Location> {
+    let location = view.analysis.source_location_at(view.file, view.offset(position))?;
+    let start = Position::new(location.line.saturating_sub(1), location.column.saturating_sub(1));
+    Some(Location::new(SourceFinder::new(view.uri).find(&location)?.clone(), Range::new(start, start)))
+}
+
 fn links(view: &View<'_>) -> Vec<DocumentLink> {
-    let folders = search_folders(view.uri);
-    let mut files: FxHashMap<&str, Option<Url>> = FxHashMap::default();
+    let mut finder = SourceFinder::new(view.uri);
     let existing = view.analysis.call_chains(view.file).filter_map(|mut chain| {
-        chain.retain(|it| {
-            !it.is_in_prelude() && files.entry(it.path).or_insert_with(|| find(it.path, &folders)).is_some()
-        });
+        chain.retain(|location| finder.find(location).is_some());
         (!chain.is_empty()).then_some(chain)
     });
     let chains: Vec<Vec<SourceLocation<'_>>> = existing.collect();
-    let links = select(&chains).into_iter().map(|location| {
-        let mut target = files[location.path].clone();
-        let fragment = format!("L{},{}", location.line, location.column);
-        target.iter_mut().for_each(|target| target.set_fragment(Some(&fragment)));
-        DocumentLink { range: view.range(location.range), target, tooltip: None, data: None }
+    let links = select(&chains).into_iter().map(|location| DocumentLink {
+        range: view.range(location.range),
+        target: finder.link_to(&location),
+        tooltip: None,
+        data: None,
     });
     links.collect()
 }
@@ -65,15 +69,41 @@ fn select<'a>(chains: &[Vec<SourceLocation<'a>>]) -> Vec<SourceLocation<'a>> {
     innermost.into_iter().step_by(step).collect()
 }
 
-/// A relative path starts wherever the compiler ran. Editors start a server in the root of the workspace.
-fn search_folders(dump: &Url) -> Vec<PathBuf> {
-    let dump = path_of(dump);
-    let above = dump.iter().flat_map(|dump| dump.ancestors().skip(1)).map(Path::to_owned);
-    above.chain(std::env::current_dir()).collect()
+/// Finds the files that the provenance of one dump names.
+pub(super) struct SourceFinder {
+    folders: Vec<PathBuf>,
+    files: FxHashMap<String, Option<Url>>,
 }
 
-fn find(path: &str, folders: &[PathBuf]) -> Option<Url> {
-    let found = folders.iter().map(|folder| folder.join(path)).find(|candidate| candidate.is_file())?;
-    // Parsing takes out each `..`, which would make an editor open the file a second time.
-    Url::parse(Url::from_file_path(found).ok()?.as_str()).ok()
+impl SourceFinder {
+    /// A relative path starts wherever the compiler ran. Editors start a server in the root of the workspace.
+    pub(super) fn new(dump: &Url) -> SourceFinder {
+        let dump = path_of(dump);
+        let above = dump.iter().flat_map(|dump| dump.ancestors().skip(1)).map(Path::to_owned);
+        SourceFinder { folders: above.chain(std::env::current_dir()).collect(), files: FxHashMap::default() }
+    }
+
+    /// An address that editors open at the line and column.
+    pub(super) fn link_to(&mut self, location: &SourceLocation<'_>) -> Option<Url> {
+        let mut link = self.find(location)?.clone();
+        link.set_fragment(Some(&format!("L{},{}", location.line, location.column)));
+        Some(link)
+    }
+
+    fn find(&mut self, location: &SourceLocation<'_>) -> Option<&Url> {
+        if location.is_in_prelude() {
+            return None;
+        }
+        if !self.files.contains_key(location.path) {
+            self.files.insert(location.path.to_owned(), self.search(location.path));
+        }
+        self.files[location.path].as_ref()
+    }
+
+    fn search(&self, path: &str) -> Option<Url> {
+        let found =
+            self.folders.iter().map(|folder| folder.join(path)).find(|candidate| candidate.is_file())?;
+        // Parsing takes out each `..`, which would make an editor open the file a second time.
+        Url::parse(Url::from_file_path(found).ok()?.as_str()).ok()
+    }
 }

@@ -16,7 +16,7 @@ use tower_lsp::{ClientSocket, ExitedError};
 use tower_service::Service;
 
 use super::framing::{self, Incoming};
-use super::{client_process, convert};
+use super::{client_process, convert, leniency};
 
 #[derive(Clone, Copy)]
 pub(crate) enum Ending {
@@ -34,6 +34,8 @@ where
     // The queue has no bound, so a client that writes much before it reads cannot deadlock with us.
     let (inbox, mut incoming) = mpsc::unbounded_channel();
     read_in_background(inbox.clone()).context("cannot start a thread")?;
+    #[cfg(unix)]
+    end_on_signal(inbox.clone()).context("cannot watch for signals")?;
     let (requests_to_client, mut responses_from_client) = socket.split();
     tokio::spawn(requests_to_client.for_each(async |request| send(Some(request))));
 
@@ -43,9 +45,12 @@ where
         while pending.try_join_next().is_some() {}
         match message {
             Incoming::Request(request) if request.method() == "exit" => break,
-            Incoming::Request(request) => {
+            Incoming::Request(mut request) => {
                 match request.method() {
-                    "initialize" => end_with_client(&request, inbox.clone()),
+                    "initialize" => {
+                        end_with_client(&request, inbox.clone());
+                        request = leniency::without_unknown_values(request);
+                    }
                     "shutdown" => ending = Ending::AfterShutdown,
                     _ => {}
                 }
@@ -94,6 +99,21 @@ fn read_in_background(inbox: Inbox) -> io::Result<()> {
             && inbox.send(Some(message)).is_ok()
         {}
         inbox.send(None)
+    })?;
+    Ok(())
+}
+
+/// Dying at once would leave the C compiler or an executable running, and their temporary files behind.
+#[cfg(unix)]
+fn end_on_signal(inbox: Inbox) -> io::Result<()> {
+    use signal_hook::consts::{SIGHUP, TERM_SIGNALS};
+    let mut signals = signal_hook::iterator::Signals::new(TERM_SIGNALS.iter().chain([&SIGHUP]))?;
+    std::thread::Builder::new().spawn(move || {
+        let Some(signal) = signals.forever().next() else { return };
+        _ = inbox.send(None);
+        // The session may be stuck writing to a client that no longer reads.
+        std::thread::sleep(super::GRACE * 4);
+        _ = signal_hook::low_level::emulate_default_handler(signal);
     })?;
     Ok(())
 }

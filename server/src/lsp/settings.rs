@@ -5,7 +5,7 @@ use ide::{BuildOptions, HintKind, Pass, Release, Safety};
 use serde::Deserialize;
 use serde_json::Value;
 
-const DEFAULT_FUTHARK: &str = "futhark";
+use crate::futhark::DEFAULT_PROGRAM as DEFAULT_FUTHARK;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Settings {

@@ -94,12 +94,13 @@ impl Workspace {
                 self.declare_release(settings.release);
                 *lock(&self.settings) = settings;
             }
-            Err(error) => {
-                let (client, message) =
-                    (self.client.clone(), format!("futhark-ir ignores its settings: {error:#}"));
-                tokio::spawn(async move { client.show_message(MessageType::WARNING, message).await });
-            }
+            Err(error) => self.warn(format!("futhark-ir ignores its settings: {error:#}")),
         }
+    }
+
+    pub(super) fn warn(&self, message: String) {
+        let client = self.client.clone();
+        tokio::spawn(async move { client.show_message(MessageType::WARNING, message).await });
     }
 
     fn declare_release(&self, release: Option<Release>) {

@@ -1,4 +1,4 @@
-//! Completion, signature help and range formatting.
+//! Completion, signature help and formatting.
 
 use ide::completion::{Completion, CompletionKind};
 use tower_lsp::jsonrpc::Result;
@@ -10,11 +10,15 @@ use super::workspace::Workspace;
 
 pub(super) fn advertise(capabilities: &mut ServerCapabilities) {
     let characters = |all: &str| Some(all.chars().map(String::from).collect());
-    capabilities.completion_provider =
-        Some(CompletionOptions { trigger_characters: characters("(["), ..Default::default() });
+    // A list that opened by itself after a bracket would take the Enter that was meant to end the line.
+    capabilities.completion_provider = Some(CompletionOptions::default());
     capabilities.signature_help_provider =
         Some(SignatureHelpOptions { trigger_characters: characters("(,"), ..Default::default() });
     capabilities.document_range_formatting_provider = Some(OneOf::Left(true));
+    capabilities.document_on_type_formatting_provider = Some(DocumentOnTypeFormattingOptions {
+        first_trigger_character: "\n".to_owned(),
+        more_trigger_character: None,
+    });
 }
 
 pub(super) async fn completion(
@@ -68,6 +72,34 @@ pub(super) async fn signature_help(
     answer.await
 }
 
+pub(super) async fn formatting(
+    workspace: &Workspace,
+    params: DocumentFormattingParams,
+) -> Result<Option<Vec<TextEdit>>> {
+    let answer = workspace.ask(&params.text_document.uri, |view| {
+        let mut diagnostics = view.analysis.diagnostics(view.file).iter();
+        Some(match diagnostics.find(|it| it.code() == "syntax") {
+            Some(error) => Err(view.range(error.range).start.line + 1),
+            None => Ok(vec![convert::text_edit(view, view.analysis.format(view.file)?)]),
+        })
+    });
+    Ok(answer.await?.transpose().unwrap_or_else(|line| {
+        workspace.warn(format!("The file was not formatted, because line {line} has a syntax error."));
+        None
+    }))
+}
+
+pub(super) async fn on_type_formatting(
+    workspace: &Workspace,
+    params: DocumentOnTypeFormattingParams,
+) -> Result<Option<Vec<TextEdit>>> {
+    let TextDocumentPositionParams { text_document, position } = params.text_document_position;
+    let answer = workspace.ask(&text_document.uri, move |view| {
+        Some(vec![convert::text_edit(view, view.analysis.indent_new_line(view.file, view.offset(position))?)])
+    });
+    answer.await
+}
+
 pub(super) async fn range_formatting(
     workspace: &Workspace,
     params: DocumentRangeFormattingParams,
@@ -92,7 +124,7 @@ fn item(
         if has_markdown {
             Documentation::MarkupContent(MarkupContent { kind: MarkupKind::Markdown, value })
         } else {
-            Documentation::String(value)
+            Documentation::String(super::hover::plain_text(&value))
         }
     });
     let (new_text, format, mode) = match completion.snippet.filter(|_| client.snippet_support == Some(true)) {

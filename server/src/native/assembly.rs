@@ -7,20 +7,27 @@ use rustc_hash::FxHashSet;
 use ide::line_index::LineIndex;
 
 /// Directives that say nothing about what the program does.
-const NOISE: [&str; 13] = [
+const NOISE: [&str; 20] = [
     ".addrsig",
     ".align",
     ".build_version",
     ".cfi_",
     ".comm",
+    ".def",
+    ".endef",
     ".file",
     ".globl",
     ".ident",
     ".loc",
+    ".loh",
+    ".macosx_version_min",
     ".p2align",
+    ".scl",
+    ".seh_",
     ".size",
     ".subsections_via_symbols",
     ".type",
+    ".zerofill",
 ];
 const SECTION_SWITCHES: [&str; 4] = [".section", ".text", ".data", ".bss"];
 const MAX_QUOTE_LEN: usize = 100;
@@ -47,7 +54,7 @@ struct Line {
 impl Assembly {
     /// The C files were in a folder named `c_folder`, so any other file is the IR.
     pub(super) fn parse(text: &str, c_folder: &str) -> Assembly {
-        let lines = without_debug_sections(text);
+        let (lines, labels) = (without_debug_sections(text), Labels::of(text));
         let used: FxHashSet<&str> = (lines.iter())
             .filter(|line| !is_noise(line) && label(line).is_none())
             .flat_map(|line| line.split(|c: char| !c.is_ascii_alphanumeric() && c != '.' && c != '_'))
@@ -71,8 +78,8 @@ impl Assembly {
                 continue;
             }
             match label(line) {
-                Some(label) if is_local(label) && !used.contains(label) => continue,
-                Some(label) if is_local(label) && !is_constant(label) => {}
+                Some(label) if labels.is_local(label) && !used.contains(label) => continue,
+                Some(label) if labels.is_local(label) && !labels.is_constant(label) => {}
                 Some(_) => {
                     symbols.push(Vec::new());
                     origin = None;
@@ -181,7 +188,7 @@ fn without_debug_sections(text: &str) -> Vec<&str> {
 
 /// The functions that the runtime calls stand for nothing in the IR, so the C puts them on its first line.
 fn forget_placeholder_origin(symbol: &mut [Line]) {
-    if symbol[0].text.starts_with("rt_") && !symbol[0].text.contains("_fn") {
+    if symbol[0].text.trim_start_matches('_').starts_with("rt_") && !symbol[0].text.contains("_fn") {
         symbol.iter_mut().for_each(|line| line.origin = line.origin.filter(|&origin| origin > 0));
     }
 }
@@ -208,13 +215,39 @@ fn label(line: &str) -> Option<&str> {
     line.split(char::is_whitespace).next()?.strip_suffix(':')
 }
 
-fn is_local(label: &str) -> bool {
-    label.starts_with(".L")
+/// How an object format spells the labels that the compiler makes up.
+#[derive(Clone, Copy)]
+enum Labels {
+    /// `.L5`, in ELF and COFF.
+    Dotted,
+    /// `LBB0_5`, where the program's own names start with an underscore.
+    MachO,
 }
 
-/// As GCC and Clang name strings and floats.
-fn is_constant(label: &str) -> bool {
-    label.starts_with(".LC") || label.starts_with(".L.")
+impl Labels {
+    fn of(assembly: &str) -> Labels {
+        let is_mach_o = |line: &str| {
+            operands(line, ".section").is_some_and(|mut it| it.any(|name| name.starts_with("__TEXT,")))
+        };
+        if assembly.lines().any(is_mach_o) { Labels::MachO } else { Labels::Dotted }
+    }
+
+    /// What follows the prefix of a local label.
+    fn local_name(self, label: &str) -> Option<&str> {
+        match self {
+            Labels::Dotted => label.strip_prefix(".L"),
+            Labels::MachO => label.strip_prefix(['L', 'l']),
+        }
+    }
+
+    fn is_local(self, label: &str) -> bool {
+        self.local_name(label).is_some()
+    }
+
+    /// As GCC and Clang name strings and floats.
+    fn is_constant(self, label: &str) -> bool {
+        self.local_name(label).is_some_and(|name| name.starts_with(['C', '.', '_']))
+    }
 }
 
 #[cfg(test)]

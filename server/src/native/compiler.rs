@@ -1,16 +1,15 @@
 //! The system's C compiler, started without a shell.
 
 use std::ffi::OsStr;
-use std::io::{self, Read, Seek};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::{env, fs};
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, ensure};
 use ide::BuildOptions;
 use tempfile::TempDir;
 
-use super::process::{self, IsCancelled};
+use crate::process::{IsCancelled, Tool};
 
 pub(super) const PROGRAM_FILE: &str = "program.c";
 
@@ -102,24 +101,17 @@ impl<'a> Compiler<'a> {
 
     /// Gives what the compiler printed.
     fn run(&self, flags: &[String], args: &[&OsStr]) -> Result<String> {
-        // Nothing reads a pipe while this thread waits, so a full one would stall the compiler.
-        let mut log = tempfile::tempfile().context("cannot create a temporary file")?;
         let mut command = Command::new(&self.program);
-        command.args(flags).args(args).stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log.try_clone()?);
         // A compiler that is killed cannot remove its temporary files.
-        command.env("TMPDIR", self.folder());
-        let child = process::spawn_group(&mut command).map_err(|error| match error.kind() {
-            io::ErrorKind::NotFound => {
-                anyhow!("the C compiler `{}` was not found: install gcc or clang, or set CC", self.program)
-            }
-            _ => anyhow!("cannot start the C compiler `{}`: {error}", self.program),
-        })?;
-        let status = process::wait(child, self.is_cancelled)?;
-        let mut bytes = Vec::new();
-        log.rewind()?;
-        log.read_to_end(&mut bytes)?;
-        let printed = String::from_utf8_lossy(&bytes).trim_end().to_owned();
-        ensure!(status.success(), "the C compiler `{}` failed ({status}):\n{printed}", self.program);
+        command.args(flags).args(args).env("TMPDIR", self.folder());
+        let title = &format!("the C compiler `{}`", self.program);
+        let output = Tool { title, advice: "install gcc or clang, or set CC" }.run(
+            &mut command,
+            b"",
+            self.is_cancelled,
+        )?;
+        let printed = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).trim_end().to_owned();
+        ensure!(output.status.success(), "{title} failed ({}):\n{printed}", output.status);
         Ok(printed)
     }
 }

@@ -8,14 +8,45 @@ use super::*;
 
 pub(super) fn expression(p: &mut Parser) {
     match p.kind() {
-        Word => match Operation::from_keyword(p.text()).and_then(rule) {
-            Some((kind, rule)) => p.node(kind, rule),
+        Word => match operation_at(p).and_then(|it| Some((it.keyword()?, rule(it)?))) {
+            Some((keyword, (kind, rule))) => {
+                p.expect_spelling(p.text().len(), keyword);
+                p.node(kind, rule);
+            }
             None => scalar_operation(p),
         },
+        Var if is_applied(p) => scalar_operation(p),
         Var => starting_with_variable(p),
         LBracket => p.node(ArrayExp, array_literal),
         _ if at_operand(p) => p.node(OperandExp, operand),
         _ => missing(p, "an expression"),
+    }
+}
+
+/// The operation whose keyword is here, spelt right or not.
+pub(super) fn operation_at(p: &Parser) -> Option<Operation> {
+    Operation::from_keyword(p.text()).or_else(|| {
+        let next = match p.ahead() {
+            // Only scalar operations take two operands, so `max(x_1, y_2)` is no slip for `map`.
+            [LParen, Var | Literal | Int, Comma, Var | Literal | Int, RParen] => return None,
+            [next, ..] => next,
+        };
+        let fits = |operation: &Operation| {
+            operation.keyword().is_some_and(|keyword| p.at_keyword(keyword))
+                && rule(*operation).is_some_and(|(kind, _)| can_follow_keyword(kind, next))
+        };
+        Operation::ALL.iter().copied().find(fits)
+    })
+}
+
+fn can_follow_keyword(expression: SyntaxKind, next: SyntaxKind) -> bool {
+    match expression {
+        IfExp | ApplyExp => matches!(next, Word | Var | Literal),
+        MatchExp => matches!(next, Word | LBrace),
+        LoopExp | ParExp => next == LBrace,
+        GpuExp => next == Colon,
+        ConcatExp => next == At,
+        _ => next == LParen,
     }
 }
 
@@ -78,28 +109,32 @@ fn rule(operation: Operation) -> Option<(SyntaxKind, Rule)> {
 
 /// `add32(x_1, y_2)`, `neg_i32 x_1`, `sext i32 x_1 to i64`
 fn scalar_operation(p: &mut Parser) {
-    let next = p.nth(1);
-    let has_list_argument =
-        || matches!(p.nth(2), LBrace | LBracket) || (p.nth(3) == Comma && p.nth(4) == LBrace);
-    if next == LParen && has_list_argument() {
-        missing(p, "the name of an operation");
-    } else if next == LParen && p.nth(2) != RParen {
-        p.node(BinOpExp, |p| call(p, &[operand, operand]));
-    } else if matches!(next, Var | Literal | LParen) {
-        p.node(UnOpExp, |p| {
+    match p.ahead::<4>() {
+        [LParen, LBrace | LBracket, ..] | [LParen, _, Comma, LBrace] => {
+            missing(p, "the name of an operation");
+        }
+        [LParen, RParen, ..] | [Var | Literal, ..] => p.node(UnOpExp, |p| {
             p.bump_as(OpName);
             operand(p);
-        });
-    } else if next == Word {
-        p.node(ConvOpExp, |p| {
+        }),
+        [LParen, ..] => p.node(BinOpExp, |p| call(p, &[operand, operand])),
+        [Word, ..] => p.node(ConvOpExp, |p| {
             p.bump_as(OpName);
             prim_type(p);
             operand(p);
             keyword(p, "to");
             prim_type(p);
-        });
-    } else {
-        missing(p, "an expression");
+        }),
+        _ => missing(p, "an expression"),
+    }
+}
+
+/// Whether what looks like a variable is meant as a function or an operation, as in `f_1(x_2)` and `neg_32 x_2`.
+fn is_applied(p: &Parser) -> bool {
+    match p.nth(1) {
+        LParen => true,
+        Var | Literal => ["_8", "_16", "_32", "_64"].iter().any(|width| p.text().ends_with(width)),
+        _ => false,
     }
 }
 
@@ -250,7 +285,7 @@ fn concat(p: &mut Parser) {
 }
 
 fn opt_match_sort(p: &mut Parser) {
-    let _ = eat_keyword(p, "<equiv>") || eat_keyword(p, "<fallback>");
+    eat_one_of(p, &["<equiv>", "<fallback>"]);
 }
 
 /// `if c_1 then {x_2} else {y_3} : {i32}`
@@ -270,9 +305,9 @@ fn match_cases(p: &mut Parser) {
     p.bump_as(Keyword);
     opt_match_sort(p);
     operands(p);
-    while p.at_word("case") {
+    while p.at_keyword("case") {
         p.node(Group, |p| {
-            p.bump_as(Keyword);
+            keyword(p, "case");
             list(p, BRACES, case_value);
             symbol(p, "->");
             branch(p);
@@ -288,9 +323,7 @@ fn case_value(p: &mut Parser) {
     if p.at(Var) {
         p.expected("a constant or `_`");
     }
-    if !eat_keyword(p, "_") {
-        operand(p);
-    }
+    if p.at_word("_") { p.bump_as(Keyword) } else { operand(p) }
 }
 
 fn branch_types(p: &mut Parser) {
@@ -301,7 +334,9 @@ fn branch_types(p: &mut Parser) {
 /// `apply <unsafe> f(n_1, *xs_2) : {[n_1]i32}`
 fn apply(p: &mut Parser) {
     p.bump_as(Keyword);
-    eat_keyword(p, "<unsafe>");
+    if p.nth(1) != LParen {
+        eat_keyword(p, "<unsafe>");
+    }
     name(p, FunName);
     list(p, PARENS, |p| {
         opt_star(p);

@@ -17,10 +17,10 @@ enum Section {
 pub(crate) fn file(p: &mut Parser) {
     let mut section = Section::Start;
     while !p.at(Eof) {
-        if p.at_word("name_source") && section < Section::NameSource {
+        if p.at_keyword("name_source") && section < Section::NameSource {
             section = Section::NameSource;
             name_source(p);
-        } else if p.at_word("types") && section < Section::Types {
+        } else if p.at_keyword("types") && section < Section::Types {
             section = Section::Types;
             opaque_types(p);
         } else if at_function(p) {
@@ -70,7 +70,7 @@ fn stray_text(p: &mut Parser) {
 /// `name_source {7733}`
 fn name_source(p: &mut Parser) {
     p.owner(NameSource, |p| {
-        p.bump_as(Keyword);
+        keyword(p, "name_source");
         delimited(p, BRACES, int);
     });
 }
@@ -78,9 +78,9 @@ fn name_source(p: &mut Parser) {
 /// `types { type "pair" = record { 0: i32 1: f32 } }`
 fn opaque_types(p: &mut Parser) {
     p.owner(Types, |p| {
-        p.bump_as(Keyword);
+        keyword(p, "types");
         delimited(p, BRACES, |p| {
-            while p.at_word("type") {
+            while p.at_keyword("type") {
                 p.owner(TypeDef, type_definition);
             }
         });
@@ -88,15 +88,13 @@ fn opaque_types(p: &mut Parser) {
 }
 
 fn type_definition(p: &mut Parser) {
-    p.bump_as(Keyword);
+    keyword(p, "type");
     string(p);
     symbol(p, "=");
-    let form = p.text();
-    if !matches!(form, "record" | "sum" | "opaque" | "array" | "record_array") {
+    let form = eat_one_of(p, &["record", "sum", "opaque", "array", "record_array"]).unwrap_or_else(|| {
         p.expected("`record`, `sum`, `array` or `record_array`");
-    } else {
-        p.bump_as(Keyword);
-    }
+        p.text()
+    });
     if form.ends_with("array") {
         rank(p);
         string(p);
@@ -182,7 +180,7 @@ fn function(p: &mut Parser) {
         attributes(p);
         if p.at(EntryKw) {
             entry_header(p);
-        } else if !eat(p, FunKw) {
+        } else if !eat_reserved(p, FunKw) {
             missing(p, "`fun` or `entry`");
         }
         if p.is_broken() {
@@ -226,7 +224,7 @@ fn skip_until(p: &mut Parser, found: fn(&Parser) -> bool) {
 /// `entry("main", {xs: []i32}, i32, "What it does.")`, with `{i32}` as the result in 0.25.
 fn entry_header(p: &mut Parser) {
     p.node(EntryHeader, |p| {
-        p.bump();
+        eat_reserved(p, EntryKw);
         delimited(p, PARENS, |p| {
             fields(p, &[string, |p| list(p, BRACES, field), entry_results]);
             if eat(p, Comma) {

@@ -2,21 +2,18 @@
 
 use language::{Family, Operation};
 
-use super::expressions::{call, slice};
+use super::expressions::{call, operation_at, slice};
 use super::soacs::operator;
 use super::statements::{at_lambda, block, certificates, kernel_body, lambda};
 use super::types::{shape, types};
 use super::*;
-
-fn is_kernel(word: &str) -> bool {
-    Operation::from_keyword(word).is_some_and(|it| it.family() == Family::Kernel)
-}
+use crate::slips::resembles;
 
 /// `segred(thread; ; ) (i_1 < n_2) (~flat_3) : {i32} { … } ({0i32}, , \ …)`
 ///
 /// In 0.25.27 the operators come before the colon. In 0.27 a `segscan` ends in a lambda.
 pub(super) fn kernel(p: &mut Parser) {
-    let kind = Operation::from_keyword(p.text());
+    let kind = operation_at(p);
     let operator: Rule = if kind == Some(Operation::SegHist) { histogram } else { scan_or_reduction };
     p.bump_as(OpName);
     level(p);
@@ -55,8 +52,8 @@ fn level(p: &mut Parser) {
             if p.at(RParen) {
                 return;
             }
-            let in_block = p.at_word("inblock");
-            if !["thread", "block", "inblock"].iter().any(|level| eat_keyword(p, level)) {
+            let level = eat_one_of(p, &["thread", "block", "inblock"]);
+            if level.is_none() {
                 missing(p, "`thread`, `block` or `inblock`");
             }
             expect(p, Semicolon);
@@ -65,7 +62,7 @@ fn level(p: &mut Parser) {
             } else {
                 eat_keyword(p, "virtualise");
             }
-            if !in_block {
+            if level != Some("inblock") {
                 expect(p, Semicolon);
                 opt_grid(p);
             }
@@ -74,14 +71,24 @@ fn level(p: &mut Parser) {
 }
 
 fn opt_grid(p: &mut Parser) {
-    if eat_symbol_as(p, "grid=", Keyword) {
+    if eat_setting(p, "grid=") {
         operand(p);
         expect(p, Semicolon);
-        if !eat_symbol_as(p, "blocksize=", Keyword) {
+        if !eat_setting(p, "blocksize=") {
             missing(p, "`blocksize=`");
         }
         operand(p);
     }
+}
+
+/// A name that ends in `=`, which is one token with the operand after it.
+fn eat_setting(p: &mut Parser, name: &str) -> bool {
+    let written = p.text().split_inclusive('=').next().filter(|written| resembles(written, name));
+    if let Some(written) = written {
+        p.expect_spelling(written.len(), name);
+        p.bump_prefix(Keyword, written.len());
+    }
+    written.is_some()
 }
 
 /// `{0i32}, [k_1], commutative \ …`
@@ -101,7 +108,7 @@ pub(super) fn kernel_result(p: &mut Parser) {
         if eat_keyword(p, "returns") {
             if p.at(LParen) && p.nth(1) == Word {
                 delimited(p, PARENS, |p| {
-                    if !eat_keyword(p, "manifest") && !eat_keyword(p, "private") {
+                    if eat_one_of(p, &["manifest", "private"]).is_none() {
                         missing(p, "`manifest` or `private`");
                     }
                 });
@@ -139,10 +146,12 @@ pub(super) fn par_seq(p: &mut Parser) {
     for word in ["par", "seq"] {
         keyword(p, word);
         delimited(p, BRACES, |p| {
-            if is_kernel(p.text()) {
-                p.node(SegExp, kernel)
-            } else {
-                missing(p, "a kernel, such as `segmap`")
+            match operation_at(p).filter(|it| it.family() == Family::Kernel).and_then(Operation::keyword) {
+                Some(keyword) => {
+                    p.expect_spelling(p.text().len(), keyword);
+                    p.node(SegExp, kernel);
+                }
+                None => missing(p, "a kernel, such as `segmap`"),
             }
         });
     }
@@ -165,28 +174,30 @@ pub(super) fn compare_size(p: &mut Parser) {
 
 /// `tile_size`, `threshold(32, !suff_outer_par_0 suff_intra_par_1)`, `bespoke(name, 4)`
 pub(super) fn size_class(p: &mut Parser) {
-    p.node(Group, |p| match p.text() {
-        "thread_block_size" | "grid_size" | "tile_size" | "reg_tile_size" | "shared_memory" | "registers"
-        | "cache" => {
-            p.bump_as(Keyword);
-        }
-        "bespoke" => {
-            p.bump_as(Keyword);
+    const PLAIN: [&str; 7] = [
+        "thread_block_size",
+        "grid_size",
+        "tile_size",
+        "reg_tile_size",
+        "shared_memory",
+        "registers",
+        "cache",
+    ];
+    p.node(Group, |p| {
+        if eat_keyword(p, "bespoke") {
             arguments(p, &[label, int]);
+        } else if eat_keyword(p, "threshold") {
+            arguments(p, &[default_threshold, branch_path]);
+        } else if eat_one_of(p, &PLAIN).is_none() {
+            missing(p, "a size class, such as `thread_block_size`");
         }
-        "threshold" => {
-            p.bump_as(Keyword);
-            arguments(
-                p,
-                &[default_threshold, |p| {
-                    while matches!(p.kind(), Word | Var) {
-                        p.bump_as(Label);
-                    }
-                }],
-            );
-        }
-        _ => missing(p, "a size class, such as `thread_block_size`"),
     });
+}
+
+fn branch_path(p: &mut Parser) {
+    while matches!(p.kind(), Word | Var) {
+        p.bump_as(Label);
+    }
 }
 
 fn default_threshold(p: &mut Parser) {

@@ -13,7 +13,7 @@ pub(super) fn statement(p: &mut Parser) {
     }
     p.owner(Stm, |p| {
         eat(p, Provenance);
-        if !eat(p, LetKw) && !skip_to_pattern(p) {
+        if !eat_reserved(p, LetKw) && !skip_to_pattern(p) {
             return;
         }
         list(p, BRACES, binding);
@@ -37,11 +37,11 @@ fn skip_to_pattern(p: &mut Parser) -> bool {
     let start = p.position();
     if p.at(Str) && (p.nth(1) == Provenance || p.nth(1) == InKw || p.nth(1) == ReturnKw) {
         p.error("expected `let` after this string".to_owned());
-    } else if p.at(Str) {
-        p.node(Error, Parser::bump);
-        p.expected("`let`");
     } else {
-        p.expected("`let`");
+        if p.at(Str) {
+            p.node(Error, Parser::bump);
+        }
+        if at_pattern(p) { p.expected_insertion("`let`", "let ") } else { p.expected("`let`") }
     }
     p.node(Error, |p| {
         while !at_pattern(p) && (p.position() == start || !at_end_of_statement(p)) {
@@ -208,9 +208,9 @@ fn results_after(p: &mut Parser, keyword: SyntaxKind, expected: &str, rule: Rule
 
 /// `in {x_1}` or `return {returns x_1}`
 pub(super) fn any_results(p: &mut Parser) {
-    if eat(p, InKw) {
+    if eat_reserved(p, InKw) {
         results(p);
-    } else if eat(p, ReturnKw) {
+    } else if eat_reserved(p, ReturnKw) {
         kernel_results(p);
     }
 }
@@ -235,8 +235,8 @@ pub(super) fn lambda(p: &mut Parser) {
 }
 
 pub(super) fn lambda_returning(p: &mut Parser, position: Position) {
-    if p.at_word("nilFn") {
-        return p.node(Lambda, |p| p.bump_as(Keyword));
+    if p.at_keyword("nilFn") {
+        return p.node(Lambda, |p| keyword(p, "nilFn"));
     }
     if !at_lambda(p) {
         missing(p, "a lambda");
@@ -255,5 +255,5 @@ pub(super) fn lambda_returning(p: &mut Parser, position: Position) {
 }
 
 pub(super) fn at_lambda(p: &Parser) -> bool {
-    p.at(Backslash) || p.at_word("nilFn")
+    p.at(Backslash) || p.at_keyword("nilFn")
 }

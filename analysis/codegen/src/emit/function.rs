@@ -26,6 +26,7 @@ impl Emitter<'_> {
         let (head, results, params) = self.signature(function);
         let (ident, body) = (self.callees[&function.name()].ident.clone(), &function.body);
         self.attribute_to(function.id);
+        self.tuning.owner = Some(function.tuning_name());
         self.start_function(ident, body, self.owned_by(body));
         self.code.open(head);
         self.enter(&function.body);

@@ -166,18 +166,22 @@ impl Emitter<'_> {
 
     fn size(&mut self, op: &SizeOp, binding: &Binding) -> Value {
         let name = binding.name;
+        let mut tuned = |default: i64| {
+            let param = ir::TuningParam::of_size(op, self.tuning.owner).expect("only a maximum is not tuned");
+            self.tuning.param(param, default)
+        };
         match op {
-            SizeOp::Get(param, class) => {
-                let param = self.tuning.param(*param, class.default_value());
+            SizeOp::Get(_, class) => {
+                let param = tuned(class.default_value());
                 self.define(name, PrimType::I64, format_args!("{param}.value"))
             }
             SizeOp::GetMax(class) => Value::Scalar(Atom::Const(Scalar::i64(class.max_value()))),
-            SizeOp::Compare(param, class, x) => {
-                let param = self.tuning.param(*param, class.default_value());
+            SizeOp::Compare(_, class, x) => {
+                let param = tuned(class.default_value());
                 self.define(name, PrimType::Bool, format_args!("{param}.value <= {}", self.atom(*x)))
             }
-            SizeOp::NumBlocks { width, max, block_size } => {
-                let (max, width) = (self.tuning.param(*max, SizeClass::DEFAULT_GRID_SIZE), self.atom(*width));
+            SizeOp::NumBlocks { width, block_size, .. } => {
+                let (max, width) = (tuned(SizeClass::DEFAULT_GRID_SIZE), self.atom(*width));
                 self.define(
                     name,
                     PrimType::I64,

@@ -1,6 +1,9 @@
 //! Statements, and the expressions that have no nested body.
 
-use ir::{Assert, Binding, DimIndex, Exp, FlatSlice, MessagePart, Name, Operand, PrimType, Slice, Stm};
+use ir::{
+    Assert, Binding, DimIndex, Exp, FlatSlice, MessagePart, Name, Operand, PrimType, Slice, SourceBacktrace,
+    Stm, TuningParam,
+};
 use itertools::Itertools;
 
 use super::entry::runtime_type;
@@ -29,9 +32,9 @@ impl Emitter<'_> {
             }
             Exp::Conv(op, x) => self.define(name(), op.to, prim::convert(*op, &self.atom(*x))),
             Exp::Trace(label, x) => self.trace(label, self.value(*x)),
-            Exp::Assert(assert) => self.assert(assert),
+            Exp::Assert(assert) => self.assert(assert, &SourceBacktrace::new([stm])),
             Exp::UserParam(param, default) => {
-                let (param, default) = (self.tuning.param(*param, 0), self.atom(*default));
+                let (param, default) = (self.tuning.param(TuningParam::user(*param), 0), self.atom(*default));
                 self.define(name(), PrimType::I64, format_args!("{param}.is_set ? {param}.value : {default}"))
             }
             Exp::Array { elements, .. } => Value::Array(self.array(&pattern[0], elements)),
@@ -196,11 +199,12 @@ impl Emitter<'_> {
         )
     }
 
-    fn assert(&mut self, assert: &Assert) -> Value {
+    fn assert(&mut self, assert: &Assert, backtrace: &SourceBacktrace) -> Value {
+        let literally = |text: &str| text.replace('%', "%%").replace('\0', "\\0");
         let (mut format, mut args) = (String::new(), String::new());
         for part in &assert.message {
             match part {
-                MessagePart::Text(text) => format += &text.replace('%', "%%").replace('\0', "\\0"),
+                MessagePart::Text(text) => format += &literally(text),
                 MessagePart::Value(_, PrimType::Unit) => format += "()",
                 MessagePart::Value(value, ty) => {
                     let value = prim::widened(&self.atom(*value));
@@ -214,6 +218,7 @@ impl Emitter<'_> {
                 }
             }
         }
+        format += &literally(&backtrace.to_string());
         self.code.line(format_args!(
             "if (!{}) rt_fail({}{args});",
             self.atom(assert.condition),

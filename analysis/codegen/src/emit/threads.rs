@@ -45,7 +45,7 @@ impl Chunks {
 impl Emitter<'_> {
     /// C for the least work that is shared.
     pub(super) fn min_work(&mut self) -> String {
-        self.tuning.param(Symbol::from("threads.min_work"), MIN_WORK) + ".value"
+        self.tuning.param(ir::TuningParam::user(Symbol::from("threads.min_work")), MIN_WORK) + ".value"
     }
 
     pub(super) fn may_share(&self, nest: &Nest<'_>) -> bool {

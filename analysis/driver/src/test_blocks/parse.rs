@@ -3,13 +3,16 @@
 use regex_lite::RegexBuilder;
 use syntax::{TextRange, TextSize};
 
-use super::{Expected, TestBlock, TestCase, TestFailure};
+use super::inputs::string_len;
+use super::{Case, CaseBlock, Expectation, Input, TestFailure, Values};
 
 const DISABLED: &str = "it has the tag `disable` or `notest`";
+const NO_INPUT: Input = Input::Given(Values::Text(String::new()));
 
-pub fn test_blocks(text: &str) -> Vec<TestBlock> {
+/// `text` is a dump, or Futhark source.
+pub fn case_blocks(text: &str) -> Vec<CaseBlock> {
     let mut is_file_disabled = false;
-    let mut blocks: Vec<TestBlock> = Vec::new();
+    let mut blocks: Vec<CaseBlock> = Vec::new();
     for (range, content) in uncommented_blocks(text) {
         let mut parser = Parser {
             rest: content.trim_end(),
@@ -19,13 +22,17 @@ pub fn test_blocks(text: &str) -> Vec<TestBlock> {
             cases: Vec::new(),
             is_file_disabled: false,
         };
-        let error = parser.block().err();
+        if let Err(TestFailure { message, range, .. }) = parser.block() {
+            let expected = Expectation::Malformed(message);
+            parser.cases.push(Case { range, entry: String::new(), name: None, input: NO_INPUT, expected });
+        }
         is_file_disabled |= parser.is_file_disabled;
-        blocks.push(TestBlock { range, cases: parser.cases, error });
+        blocks.push(CaseBlock { range, cases: parser.cases });
     }
     if is_file_disabled {
         let cases = blocks.iter_mut().flat_map(|block| &mut block.cases);
-        cases.for_each(|case| case.expected = Expected::Skipped(DISABLED));
+        let well_formed = cases.filter(|case| !matches!(case.expected, Expectation::Malformed(_)));
+        well_formed.for_each(|case| case.expected = Expectation::Skipped(DISABLED));
     }
     blocks
 }
@@ -69,7 +76,7 @@ struct Parser<'a> {
     /// Where the text that has been read ends, without the white space after it.
     last_end: TextSize,
     entries: Vec<&'a str>,
-    cases: Vec<TestCase>,
+    cases: Vec<Case>,
     is_file_disabled: bool,
 }
 
@@ -86,7 +93,7 @@ impl<'a> Parser<'a> {
                     return Err(self.error_from(start, "expected the name of an entry point".to_owned()));
                 }
             } else if let Some(reason) = self.unsupported_directive()? {
-                self.push(start, None, "", &Expected::Skipped(reason));
+                self.push(start, None, &NO_INPUT, &Expectation::Skipped(reason));
             } else {
                 self.case()?;
             }
@@ -114,74 +121,75 @@ impl<'a> Parser<'a> {
         let start = self.offset();
         let name = self.name()?;
         let no_input = self.unexpected("`input`");
-        let mut skip_reason: Option<&'static str> = None;
+        let (mut is_random, mut skip_reason): (bool, Option<&'static str>) = (false, None);
         loop {
             match self.word() {
                 "input" => break,
                 "" | "output" => return Err(no_input),
-                "random" => skip_reason = Some("`random input` is not supported"),
+                "random" => is_random = true,
                 "script" => skip_reason = Some("`script input` is not supported"),
                 tag if disables(tag) => skip_reason = Some(DISABLED),
                 _ => {}
             }
         }
-        let input = self.values()?;
+        let input =
+            if is_random { Input::Random(self.braces()?.to_owned()) } else { Input::Given(self.values()?) };
         let expected = self.expected()?;
-        let skip_reason = skip_reason.or(input.err());
-        self.push(start, name, input.unwrap_or_default(), &skip_reason.map_or(expected, Expected::Skipped));
+        self.push(start, name, &input, &skip_reason.map_or(expected, Expectation::Skipped));
         Ok(())
     }
 
     fn name(&mut self) -> Result<Option<&'a str>, TestFailure> {
-        let Some(quoted) = self.rest.strip_prefix('"') else { return Ok(None) };
-        let mut is_escaped = false;
-        let length = quoted.find(|c: char| {
-            let closes = c == '"' && !is_escaped;
-            is_escaped = c == '\\' && !is_escaped;
-            closes
-        });
-        let length = length.ok_or_else(|| self.unexpected("a name with a closing `\"`"))?;
-        self.take(length + 2);
-        Ok(Some(&quoted[..length]))
+        if !self.rest.starts_with('"') {
+            return Ok(None);
+        }
+        let length = string_len(self.rest).ok_or_else(|| self.unexpected("a name with a closing `\"`"))?;
+        Ok(Some(&self.take(length)[1..length - 1]))
     }
 
-    fn expected(&mut self) -> Result<Expected, TestFailure> {
+    fn expected(&mut self) -> Result<Expectation, TestFailure> {
         let start = self.offset();
         if self.accept("auto") {
             if !self.accept("output") {
                 return Err(self.unexpected("`output`"));
             }
-            Ok(Expected::Skipped("`auto output` is not supported"))
+            Ok(Expectation::Auto)
         } else if self.accept("output") {
-            Ok(self.values()?.map_or_else(Expected::Skipped, |values| Expected::Values(values.to_owned())))
+            self.values().map(Expectation::Values)
         } else if self.rest.starts_with("error:") {
             let pattern = self.line()["error:".len()..].trim();
             let regex = RegexBuilder::new(pattern).dot_matches_new_line(true).build();
             let invalid =
                 |error| self.error_from(start, format!("the regular expression is invalid: {error}"));
-            regex.map(Expected::Error).map_err(invalid)
+            regex.map(Expectation::Error).map_err(invalid)
         } else {
-            Ok(Expected::Success)
+            Ok(Expectation::Success)
         }
     }
 
-    /// The inner error is a reason to skip the case.
-    fn values(&mut self) -> Result<Result<&'a str, &'static str>, TestFailure> {
+    fn values(&mut self) -> Result<Values, TestFailure> {
         if !self.rest.starts_with('@') {
-            return self.braces().map(Ok);
+            return Ok(Values::Text(self.braces()?.to_owned()));
         }
         self.take(1);
-        self.take_while(|c| !c.is_whitespace());
-        Ok(Err("values from a file are not supported"))
+        match self.take_while(|c| !c.is_whitespace()) {
+            "" => Err(self.unexpected("the name of a file")),
+            path => Ok(Values::File(path.to_owned())),
+        }
     }
 
-    /// Braces nest only in a script.
+    /// Braces nest only in a script, and mean nothing in a string.
     fn braces(&mut self) -> Result<&'a str, TestFailure> {
         let inner = self.rest.strip_prefix('{').ok_or_else(|| self.unexpected("`{`"))?;
-        let mut depth: i32 = 1;
-        let length = inner.find(|c: char| {
-            depth += i32::from(c == '{') - i32::from(c == '}');
-            depth == 0
+        let (mut depth, mut end_of_string): (i32, usize) = (1, 0);
+        let length = inner.match_indices(['{', '}', '"']).find_map(|(at, mark)| {
+            match mark {
+                _ if at < end_of_string => {}
+                "\"" => end_of_string = string_len(&inner[at..]).map_or(inner.len(), |length| at + length),
+                "{" => depth += 1,
+                _ => depth -= 1,
+            }
+            (depth == 0).then_some(at)
         });
         let Some(length) = length else {
             let range = TextRange::at(self.offset(), TextSize::of('{'));
@@ -191,12 +199,12 @@ impl<'a> Parser<'a> {
         Ok(inner[..length].trim())
     }
 
-    fn push(&mut self, start: TextSize, name: Option<&str>, input: &str, expected: &Expected) {
-        self.cases.extend(self.entries.iter().map(|&entry| TestCase {
+    fn push(&mut self, start: TextSize, name: Option<&str>, input: &Input, expected: &Expectation) {
+        self.cases.extend(self.entries.iter().map(|&entry| Case {
             range: TextRange::new(start, self.last_end),
             entry: entry.to_owned(),
             name: name.map(str::to_owned),
-            input: input.to_owned(),
+            input: input.clone(),
             expected: expected.clone(),
         }));
     }

@@ -1,25 +1,23 @@
 use expect_test::{Expect, expect};
 use itertools::Itertools;
 
-use super::{Expected, test_blocks};
+use super::{Expectation, Values, case_blocks};
 
 fn check(text: &str, expected: Expect) {
     let describe = |text: &str| {
-        let words = |text: &str| text.split_whitespace().join(" ");
         let mut lines = String::new();
-        for block in test_blocks(text) {
-            for case in block.cases {
-                let outcome = match case.expected {
-                    Expected::Success => "succeeds".to_owned(),
-                    Expected::Values(values) => words(&values),
-                    Expected::Error(regex) => format!("/{regex}/"),
-                    Expected::Skipped(reason) => format!("skipped: {reason}"),
-                };
-                let line = text[..case.range.start().into()].lines().count();
-                let name = case.name.map(|name| format!(" <{name}>")).unwrap_or_default();
-                lines += &format!("{line} {}{name}({}) {outcome}\n", case.entry, words(&case.input));
-            }
-            lines.extend(block.error.map(|error| format!("<{}> {}\n", &text[error.range], error.message)));
+        for case in case_blocks(text).into_iter().flat_map(|block| block.cases) {
+            let outcome = match &case.expected {
+                Expectation::Success => "succeeds".to_owned(),
+                Expectation::Values(Values::Text(values)) => values.split_whitespace().join(" "),
+                Expectation::Values(Values::File(path)) => format!("@{path}"),
+                Expectation::Auto => "auto".to_owned(),
+                Expectation::Error(regex) => format!("/{regex}/"),
+                Expectation::Skipped(reason) => format!("skipped: {reason}"),
+                Expectation::Malformed(message) => format!("<{}> {message}", &text[case.range]),
+            };
+            let line = text[..case.range.start().into()].lines().count();
+            lines += &format!("{line} {}: {outcome}\n", case.title());
         }
         lines
     };
@@ -44,17 +42,17 @@ fn cases_have_names_tags_and_several_entry_points() {
 -- input { 2 }
 -- error:"#,
         expect![[r#"
-            5 f <a \" name>([1, 2]) 3
-            5 blå <a \" name>([1, 2]) 3
-            11 main() succeeds
-            11 main(1) /is (odd|even)/
-            12 main(2) //
+            5 `f` on "a \" name": 3
+            5 `blå` on "a \" name": 3
+            11 `main`: succeeds
+            11 `main` on { 1 }: /is (odd|even)/
+            12 `main` on { 2 }: //
         "#]],
     );
 }
 
 #[test]
-fn what_is_not_supported_is_skipped() {
+fn other_kinds_of_case_are_read_or_skipped() {
     check(
         "-- ==
 -- error: type
@@ -62,22 +60,22 @@ fn what_is_not_supported_is_skipped() {
 -- input { 1 } output @ a.out
 -- random input { [9]i32 }
 -- script input { f {x = 1} }
--- input { 2 } auto output
+-- input { \"}\" } auto output
 -- notest input { 3 } output { 3 }
 -- structure gpu { SegMap 1 }
 -- warning: unused
 -- property: p",
         expect![[r#"
-            2 main() skipped: `error:` without an input is not supported
-            3 main() skipped: values from a file are not supported
-            4 main(1) skipped: values from a file are not supported
-            5 main([9]i32) skipped: `random input` is not supported
-            6 main(f {x = 1}) skipped: `script input` is not supported
-            7 main(2) skipped: `auto output` is not supported
-            8 main(3) skipped: it has the tag `disable` or `notest`
-            9 main() skipped: `structure` is not supported
-            10 main() skipped: `warning:` is not supported
-            11 main() skipped: `property:` is not supported
+            2 `main`: skipped: `error:` without an input is not supported
+            3 `main` on data/a.in: 1
+            4 `main` on { 1 }: @a.out
+            5 `main` on random { [9]i32 }: succeeds
+            6 `main` on { f {x = 1} }: skipped: `script input` is not supported
+            7 `main` on { "}" }: auto
+            8 `main` on { 3 }: skipped: it has the tag `disable` or `notest`
+            9 `main`: skipped: `structure` is not supported
+            10 `main`: skipped: `warning:` is not supported
+            11 `main`: skipped: `property:` is not supported
         "#]],
     );
 }
@@ -87,7 +85,7 @@ fn the_tags_of_one_block_disable_the_file() {
     check(
         "-- ==\n-- tags { disable }\n\n-- ==\n-- input { 1 }",
         expect![[r#"
-            5 main(1) skipped: it has the tag `disable` or `notest`
+            5 `main` on { 1 }: skipped: it has the tag `disable` or `notest`
         "#]],
     );
 }
@@ -108,13 +106,13 @@ fn a_malformed_block_says_where() {
 -- ==
 -- input",
         expect![[r#"
-            2 main(1) succeeds
-            <ouptut> expected `input`, but found `ouptut`
-            <{> this `{` is not closed
-            <error: (> the regular expression is invalid: found open group without closing ')'
-            <entry:> expected the name of an entry point
-            <"name> expected a name with a closing `"`, but found `"name`
-            <> expected `{`, but the test block has ended
+            2 `main` on { 1 }: succeeds
+            2 the test block: <ouptut> expected `input`, but found `ouptut`
+            4 the test block: <{> this `{` is not closed
+            6 the test block: <error: (> the regular expression is invalid: found open group without closing ')'
+            8 the test block: <entry:> expected the name of an entry point
+            10 the test block: <"name> expected a name with a closing `"`, but found `"name`
+            12 the test block: <> expected `{`, but the test block has ended
         "#]],
     );
 }

@@ -34,7 +34,7 @@ impl Compiler<'_> {
             }
             Exp::Assert(ref assert) => self.assert(assert),
             Exp::UserParam(name, default) => {
-                let value = self.param(name).map_or(default, Operand::i64);
+                let value = self.setting(TuningParam::user(name)).map_or(default, Operand::i64);
                 self.assign_operand(Slot::Word(to), value);
             }
             _ => unreachable!("only scalar operations come here"),
@@ -186,18 +186,17 @@ impl Compiler<'_> {
     }
 
     pub(super) fn size_op(&mut self, op: &SizeOp, to: usize) {
-        let tuned = |this: &Self, name: Symbol, default: i64| this.param(name).unwrap_or(default);
+        let setting = TuningParam::of_size(op, self.tuning_owner).and_then(|param| self.setting(param));
+        let tuned = |default: i64| Operand::i64(setting.unwrap_or(default));
         match op {
-            SizeOp::Get(name, class) => {
-                self.assign_operand(Slot::Word(to), Operand::i64(tuned(self, *name, class.default_value())))
-            }
+            SizeOp::Get(_, class) => self.assign_operand(Slot::Word(to), tuned(class.default_value())),
             SizeOp::GetMax(class) => self.assign_operand(Slot::Word(to), Operand::i64(class.max_value())),
-            SizeOp::Compare(name, class, size) => {
-                let threshold = Operand::i64(tuned(self, *name, class.default_value()));
+            SizeOp::Compare(_, class, size) => {
+                let threshold = tuned(class.default_value());
                 self.scalar(&Exp::Bin(BinKind::SLe.at(PrimType::I64), threshold, *size), to);
             }
-            SizeOp::NumBlocks { width, max, block_size } => {
-                let most = Operand::i64(tuned(self, *max, SizeClass::DEFAULT_GRID_SIZE));
+            SizeOp::NumBlocks { width, block_size, .. } => {
+                let most = tuned(SizeClass::DEFAULT_GRID_SIZE);
                 let [width, block_size, most, one] =
                     [*width, *block_size, most, Operand::i64(1)].map(|operand| self.word(operand));
                 let needed = self.arithmetic(BinKind::SDivUp, width, block_size);
@@ -207,9 +206,9 @@ impl Compiler<'_> {
         }
     }
 
-    /// The last setting counts.
-    fn param(&self, name: Symbol) -> Option<i64> {
-        self.options.params.iter().rev().find(|(set, _)| set == name.as_str()).map(|(_, value)| *value)
+    /// The last one counts.
+    fn setting(&self, param: TuningParam) -> Option<i64> {
+        self.options.params.iter().rev().find(|(name, _)| param.is_called(name)).map(|(_, value)| *value)
     }
 }
 
@@ -217,20 +216,9 @@ pub(super) fn check_params(program: &Program, options: &Options) -> Result<(), S
     if options.params.is_empty() {
         return Ok(());
     }
-    let mut known = std::collections::BTreeSet::new();
-    for_each_statement(program, |stm| match (&stm.exp, stm.exp.as_op()) {
-        (Exp::UserParam(name, _), _)
-        | (
-            _,
-            Some(Op::Size(
-                SizeOp::Get(name, _) | SizeOp::Compare(name, ..) | SizeOp::NumBlocks { max: name, .. },
-            )),
-        ) => {
-            known.insert(name.as_str());
-        }
-        _ => {}
-    });
-    let Some((unknown, _)) = options.params.iter().find(|(name, _)| !known.contains(name.as_str())) else {
+    let known = program.tuning_params();
+    let is_known = |name: &str| known.iter().any(|param| param.is_called(name));
+    let Some((unknown, _)) = options.params.iter().find(|(name, _)| !is_known(name)) else {
         return Ok(());
     };
     let known = if known.is_empty() { "none".to_owned() } else { itertools::join(known, ", ") };

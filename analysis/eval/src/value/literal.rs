@@ -2,40 +2,59 @@
 
 use ir::PrimType;
 
-/// The bits of `word`, which has no underscores. `suffix` is the name of the type, such as `u8`.
-pub(super) fn parse(word: &str, ty: PrimType, suffix: &str) -> Option<u64> {
+pub(super) struct Literal {
+    pub(super) bits: u64,
+    /// Whether it is an integer that is out of its type's range.
+    pub(super) wraps: bool,
+}
+
+/// `word` has no underscores. `suffix` is the name of the type, such as `u8`.
+pub(super) fn parse(word: &str, ty: PrimType, suffix: &str) -> Option<Literal> {
+    let exact = |bits: u64| Literal { bits, wraps: false };
     if ty == PrimType::Bool {
-        return word.parse::<bool>().ok().map(u64::from);
+        return word.parse::<bool>().ok().map(u64::from).map(exact);
     }
     let (negative, magnitude) = (word.starts_with('-'), word.strip_prefix(['-', '+']).unwrap_or(word));
     if ty.is_int() {
-        return integer(magnitude.strip_suffix(suffix).unwrap_or(magnitude), negative, ty);
+        return integer(
+            magnitude.strip_suffix(suffix).unwrap_or(magnitude),
+            negative,
+            ty,
+            suffix.starts_with('u'),
+        );
     }
-    let value = match magnitude.strip_prefix(suffix) {
-        Some(".nan") => return Some(ty.round(f64::NAN)),
-        Some(".inf") => f64::INFINITY,
+    let name = magnitude.strip_prefix(suffix).and_then(|rest| rest.strip_prefix('.')).unwrap_or(magnitude);
+    let value = match name {
+        _ if name.eq_ignore_ascii_case("nan") => return Some(exact(ty.round(f64::NAN))),
+        _ if name.eq_ignore_ascii_case("inf") || name.eq_ignore_ascii_case("infinity") => f64::INFINITY,
         _ => float(magnitude, ty)?,
     };
-    Some(ty.round(if negative { -value } else { value }))
+    Some(exact(ty.round(if negative { -value } else { value })))
 }
 
-/// Accepts whatever fits in the type's bits, signed or not, such as `0xff` for an `i8`.
-fn integer(text: &str, negative: bool, ty: PrimType) -> Option<u64> {
+/// Hexadecimal and binary digits spell bits, so `0xff` is in the range of an `i8`.
+fn integer(text: &str, negative: bool, ty: PrimType, is_unsigned: bool) -> Option<Literal> {
     let (digits, radix) = match text.split_at_checked(2) {
         Some(("0x" | "0X", digits)) => (digits, 16),
         Some(("0b" | "0B", digits)) => (digits, 2),
         _ => (text, 10),
     };
-    let magnitude = u64::from_str_radix(digits, radix).ok()?;
-    let greatest = if negative { 1 << (ty.bit_width() - 1) } else { ty.unsigned(u64::MAX) };
-    (magnitude <= greatest).then(|| ty.wrap(if negative { magnitude.wrapping_neg() } else { magnitude }))
+    let (magnitude, all_bits) = (u64::from_str_radix(digits, radix).ok()?, ty.unsigned(u64::MAX));
+    let greatest = match (negative, is_unsigned) {
+        (true, true) => 0,
+        (true, false) => all_bits / 2 + 1,
+        (false, false) if radix == 10 => all_bits / 2,
+        (false, _) => all_bits,
+    };
+    let bits = ty.wrap(if negative { magnitude.wrapping_neg() } else { magnitude });
+    Some(Literal { bits, wraps: magnitude > greatest })
 }
 
 fn float(text: &str, ty: PrimType) -> Option<f64> {
     if let Some(("0x" | "0X", digits)) = text.split_at_checked(2) {
         return hexadecimal_float(digits, ty);
     }
-    // Rust would also take `inf` and `nan`.
+    // Rust would also take a second sign.
     if !text.starts_with(|c: char| c.is_ascii_digit() || c == '.') {
         return None;
     }

@@ -2,7 +2,8 @@
 
 use ir::{InterfaceValue, PrimType, ValueType};
 
-use super::{BINARY_VERSION, Value, binary_element, literal};
+use super::literal::{self, Literal};
+use super::{BINARY_VERSION, Value, binary_element};
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
@@ -15,16 +16,31 @@ pub enum Role {
     Result,
 }
 
-/// One value for each of `expected`, and nothing after them.
+/// One value for each of `expected`, and nothing after them. An integer that is out of range wraps.
 pub fn read(input: &[u8], expected: &[InterfaceValue], role: Role) -> Result<Vec<Value>, ReadError> {
+    read_with_warnings(input, expected, role, &mut |_| {})
+}
+
+/// As [`read`], with a warning for the first integer of each value that wraps.
+pub fn read_with_warnings(
+    input: &[u8],
+    expected: &[InterfaceValue],
+    role: Role,
+    warn: &mut dyn FnMut(&str),
+) -> Result<Vec<Value>, ReadError> {
     let role = match role {
         Role::Argument => "argument",
         Role::Result => "result",
     };
-    let mut reader = Reader { rest: input, word: String::new() };
+    let mut reader = Reader { rest: input, word: String::new(), first_wrapped: None };
     let values = expected.iter().map(|InterfaceValue { path, ty, .. }| {
         let explain = |reason: String| format!("cannot read the {role} `{path}` of type {ty}: {reason}");
-        reader.value(*ty).map_err(explain).map_err(ReadError)
+        let value = reader.value(*ty).map_err(explain).map_err(ReadError)?;
+        if let Some((word, bits)) = reader.first_wrapped.take() {
+            let wrapped = Value { ty: ValueType { rank: 0, ..*ty }, shape: Vec::new(), elements: vec![bits] };
+            warn(&format!("`{word:.80}` in the {role} `{path}` is out of range, and is read as {wrapped}"));
+        }
+        Ok(value)
     });
     let values: Vec<Value> = values.collect::<Result<_, _>>()?;
     match reader.peek() {
@@ -41,6 +57,8 @@ struct Reader<'a> {
     rest: &'a [u8],
     /// The latest number or name, without its underscores.
     word: String,
+    /// The first integer of the present value that is out of range, with its bits.
+    first_wrapped: Option<(String, u64)>,
 }
 
 impl<'a> Reader<'a> {
@@ -57,22 +75,27 @@ impl<'a> Reader<'a> {
     /// Does not recurse, as a type may have any rank.
     fn rows(&mut self, ty: ValueType) -> Result<Value, String> {
         let name = ty.element_name();
-        let mut value = Value { ty, shape: vec![0; ty.rank], elements: Vec::new() };
+        let (mut shape, mut elements): (Vec<Option<usize>>, _) = (vec![None; ty.rank], Vec::new());
         let mut open_lengths: Vec<usize> = Vec::new();
         loop {
-            while open_lengths.len() < ty.rank {
+            let mut is_row_empty = false;
+            while open_lengths.len() < ty.rank && !is_row_empty {
                 self.expect(b'[')?;
-                if self.peek() == Some(b']') {
-                    let shape = "[0]".repeat(ty.rank);
-                    return Err(format!(
-                        "an empty array is written with its shape, as in `empty({shape}{name})`"
-                    ));
-                }
                 open_lengths.push(0);
+                is_row_empty = self.peek() == Some(b']');
             }
-            value.elements.push(self.scalar(ty.element, &name)?);
+            if !is_row_empty {
+                elements.push(self.scalar(ty.element, &name)?);
+            }
             loop {
-                let Some(length) = open_lengths.pop().map(|length| length + 1) else { return Ok(value) };
+                let Some(length) = open_lengths.pop() else {
+                    return Ok(Value {
+                        ty,
+                        shape: shape.into_iter().map(Option::unwrap_or_default).collect(),
+                        elements,
+                    });
+                };
+                let length = length + usize::from(!std::mem::take(&mut is_row_empty));
                 if self.accept(b',') && self.peek() != Some(b']') {
                     open_lengths.push(length);
                     break;
@@ -80,8 +103,7 @@ impl<'a> Reader<'a> {
                 if !self.accept(b']') {
                     return Err(self.unexpected("`,` or `]`"));
                 }
-                let earlier = std::mem::replace(&mut value.shape[open_lengths.len()], length);
-                if earlier != 0 && earlier != length {
+                if let Some(earlier) = shape[open_lengths.len()].replace(length).filter(|&it| it != length) {
                     return Err(format!("its rows have different lengths, {earlier} and {length}"));
                 }
             }
@@ -94,7 +116,12 @@ impl<'a> Reader<'a> {
             return self.expect(b')').map(|()| 0);
         }
         let word = self.word("a scalar")?;
-        literal::parse(word, ty, name).ok_or_else(|| format!("`{word:.80}` is not a value of type {name}"))
+        let Literal { bits, wraps } = literal::parse(word, ty, name)
+            .ok_or_else(|| format!("`{word:.80}` is not a value of type {name}"))?;
+        if wraps && self.first_wrapped.is_none() {
+            self.first_wrapped = Some((self.word.clone(), bits));
+        }
+        Ok(bits)
     }
 
     fn empty(&mut self, ty: ValueType) -> Result<Value, String> {
@@ -117,7 +144,8 @@ impl<'a> Reader<'a> {
     fn dimension(&mut self) -> Result<usize, String> {
         self.expect(b'[')?;
         let word = self.word("a size")?;
-        let size = literal::parse(word, PrimType::I64, "i64").and_then(as_size);
+        let size =
+            literal::parse(word, PrimType::I64, "i64").filter(|it| !it.wraps).and_then(|it| as_size(it.bits));
         let size = size.ok_or_else(|| format!("`{word:.80}` is not a size"))?;
         self.expect(b']').map(|()| size)
     }

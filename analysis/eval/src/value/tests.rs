@@ -45,6 +45,9 @@ fn every_spelling_is_read() {
         ("f16 f32 f64 f16", "f16.nan -f32.inf f64.inf 1e9", "f16.nan -f32.inf f64.inf f16.inf"),
         ("bool []unit", "\u{feff}true-- yes\r\n\t[(), ( ),] -- end", "true [(), ()]"),
         ("[][]u8 [][]i32", "[[1,2],[3,4]]empty( [0] [3]i32)", "[[1u8, 2u8], [3u8, 4u8]] empty([0][3]i32)"),
+        ("f32 f64 f16 f32", "nan -inf Infinity NaN", "f32.nan -f64.inf f16.inf f32.nan"),
+        ("[]i32 [][]i32 [][]i32", "[] [ ] [[], []]", "empty([0]i32) empty([0][0]i32) empty([2][0]i32)"),
+        ("f32 f32 f32 f64", "1e-4 1e-5 1e15 1e16", "0.0001f32 1e-5f32 1000000000000000.0f32 1e16f64"),
         ("[][][]i8", "[[[1]], [[2]]]", "[[[1i8]], [[2i8]]]"),
     ] {
         assert_eq!(reprint(types, input), printed);
@@ -60,20 +63,20 @@ fn text_and_binary_mix() {
 #[test]
 fn an_error_names_the_argument_and_the_cause() {
     assert_eq!(
-        reprint("i8 []u8", "1 [256]"),
-        "cannot read the argument `x1` of type []u8: `256` is not a value of type u8"
+        reprint("i8 []u8", "1 [2.5]"),
+        "cannot read the argument `x1` of type []u8: `2.5` is not a value of type u8"
     );
     let cases: [(&str, &[u8], &str); 19] = [
         ("i32", b"", "expected a scalar, but the input has ended"),
         ("i32", b"1 2", "expected nothing after the last argument, but found `2`"),
         ("", b"1", "as the entry point has no arguments"),
         ("i32", b"1i64", "`1i64` is not a value of type i32"),
-        ("i8", b"-129", "is not a value"),
-        ("f32", b"inf", "is not a value"),
+        ("i8", b"18446744073709551616", "is not a value"),
+        ("f32", b"f64.inf", "is not a value"),
         ("f32", b"0xp1", "is not a value"),
         ("i32", b"\xff", "found the byte 0xff"),
         ("[]i32", b"[1 2]", "expected `,` or `]`"),
-        ("[][]f32", b"[]", "`empty([0][0]f32)`"),
+        ("[][]f32", b"[[], [1]]", "different lengths, 0 and 1"),
         ("[][]i32", b"[[1], [2, 3]]", "different lengths, 1 and 2"),
         ("[]i32", b"empty([1]i32)", "a dimension of size 0"),
         ("[]i32", b"empty([0]u32)", "have type u32"),

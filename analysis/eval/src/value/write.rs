@@ -4,7 +4,7 @@ use std::fmt;
 
 use ir::{PrimType, Scalar, ValueType};
 
-use super::{BINARY_VERSION, Value, binary_element};
+use super::{BINARY_VERSION, Value, binary_element, literal};
 
 #[derive(Debug, thiserror::Error)]
 #[error("the binary format cannot hold an array of rank {0}")]
@@ -53,15 +53,43 @@ fn write_scalar(f: &mut fmt::Formatter<'_>, ty: ValueType, bits: u64) -> fmt::Re
     match ty.element {
         int if ty.unsigned => write!(f, "{}u{}", int.unsigned(bits), int.bit_width()),
         other if !other.is_float() || !scalar.to_f64().is_finite() => write!(f, "{scalar}"),
-        PrimType::F16 => write!(f, "{:?}f16", shortest_f16(scalar)),
-        PrimType::F32 => write!(f, "{:?}f32", scalar.to_f64() as f32),
-        _ => write!(f, "{:?}f64", scalar.to_f64()),
+        float => write!(f, "{}{float}", decimal(scalar)),
     }
 }
 
-/// Adds digits, from the three that the type always holds, until they stand for the same value.
-fn shortest_f16(scalar: Scalar) -> f64 {
-    let exact = scalar.to_f64();
-    let mut rounded = (2..=4).filter_map(|decimals: usize| format!("{exact:.decimals$e}").parse().ok());
-    rounded.find(|&value| Scalar::float(PrimType::F16, value) == scalar).unwrap_or(exact)
+/// Adds digits, from the number that the type always holds, until they stand for the same value. Executables take the same
+/// steps, and so print the same text.
+fn decimal(scalar: Scalar) -> String {
+    let (ty, magnitude) = (scalar.ty(), scalar.to_f64().abs());
+    let (sure_digits, least_normal) = match ty {
+        PrimType::F16 => (3, 2f64.powi(-14)),
+        PrimType::F32 => (6, f32::MIN_POSITIVE.into()),
+        _ => (15, f64::MIN_POSITIVE),
+    };
+    let reads_back =
+        |text: &String| literal::parse(text, ty, ty.name()).is_some_and(|it| ty.widen(it.bits) == magnitude);
+    let decimals = if magnitude < least_normal { 0 } else { sure_digits - 1 }..;
+    let text = decimals
+        .map(|decimals: usize| format!("{magnitude:.decimals$e}"))
+        .find(reads_back)
+        .unwrap_or_default();
+    let (mantissa, exponent) = text.split_once('e').expect("it is in scientific notation");
+    let sign = if scalar.to_f64().is_sign_negative() { "-" } else { "" };
+    sign.to_owned() + &laid_out(mantissa, exponent.parse().expect("the exponent is a number"))
+}
+
+/// Only very small and very large numbers keep their exponent.
+fn laid_out(mantissa: &str, exponent: i32) -> String {
+    let mantissa =
+        if mantissa.contains('.') { mantissa.trim_end_matches('0').trim_end_matches('.') } else { mantissa };
+    let digits = mantissa.replace('.', "");
+    match exponent {
+        -4..0 => format!("0.{}{digits}", "0".repeat(exponent.unsigned_abs() as usize - 1)),
+        0..16 => {
+            let whole = exponent as usize + 1;
+            let padded = format!("{digits:0<width$}", width = whole + 1);
+            format!("{}.{}", &padded[..whole], &padded[whole..])
+        }
+        _ => format!("{mantissa}e{exponent}"),
+    }
 }

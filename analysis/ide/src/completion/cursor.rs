@@ -38,9 +38,7 @@ impl<'a> Cursor<'a> {
     pub(crate) fn at(parse: Parsed<'a>, offset: TextSize) -> Option<Cursor<'a>> {
         let (root, text) = (parse.root(), parse.text());
         let word = word_at(root, offset)?;
-        let earlier = |token: &Token<'a>| token_before(root, token.range().start());
-        let anchor = std::iter::successors(token_before(root, word.start()), earlier)
-            .find(|token| !token.kind().is_trivia());
+        let anchor = code_before(root, word.start());
         let gap = TextRange::new(anchor.map_or(0.into(), |it| it.range().end()), word.start());
         let mut cursor = Cursor {
             word,
@@ -62,12 +60,18 @@ impl<'a> Cursor<'a> {
         Some(cursor)
     }
 
+    /// The word at the cursor, or else the symbol that it touches.
+    pub(super) fn just_typed(&self, text: &'a str) -> &'a str {
+        let touched = self.anchor.filter(|it| self.word.is_empty() && it.range().end() == self.word.start());
+        touched.map_or(&text[self.word], Token::text)
+    }
+
     /// The path without a statement that has ended.
     pub(super) fn enclosing_nodes(&self) -> &[Node<'a>] {
         &self.path[..self.path.len() - usize::from(self.follows_statement)]
     }
 
-    pub(super) fn ended_statement(&self) -> Option<Node<'a>> {
+    pub(crate) fn ended_statement(&self) -> Option<Node<'a>> {
         self.path.last().copied().filter(|_| self.follows_statement)
     }
 
@@ -151,6 +155,12 @@ impl<'a> Level<'a> {
     pub(super) fn last(&self) -> &'a str {
         self.tokens.last().map_or("", |token| token.text())
     }
+}
+
+/// The last token before `offset` that is not trivia.
+pub(crate) fn code_before(root: Node<'_>, offset: TextSize) -> Option<Token<'_>> {
+    let earlier = |token: &Token<'_>| token_before(root, token.range().start());
+    std::iter::successors(token_before(root, offset), earlier).find(|token| !token.kind().is_trivia())
 }
 
 fn token_before(root: Node<'_>, offset: TextSize) -> Option<Token<'_>> {

@@ -23,7 +23,7 @@ pub(crate) enum ScalarOp {
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Callee<'a> {
+pub(crate) enum Callee<'a> {
     Defined(&'a Signature),
     Builtin(Builtin),
 }
@@ -112,7 +112,7 @@ impl ScalarOp {
 }
 
 impl<'a> Callee<'a> {
-    pub(super) fn find(program: &'a Program, name: &str) -> Option<Callee<'a>> {
+    pub(crate) fn find(program: &'a Program, name: &str) -> Option<Callee<'a>> {
         let defined = program.function(Symbol::new(name)).map(|it| Callee::Defined(&it.signature));
         defined.or_else(|| Builtin::from_name(name).map(Callee::Builtin))
     }
@@ -121,6 +121,13 @@ impl<'a> Callee<'a> {
         match self {
             Callee::Defined(signature) => signature.name.to_string(),
             Callee::Builtin(builtin) => builtin.to_string(),
+        }
+    }
+
+    pub(crate) fn arity(self) -> usize {
+        match self {
+            Callee::Defined(signature) => signature.params.len(),
+            Callee::Builtin(builtin) => builtin.param_types().len(),
         }
     }
 

@@ -43,6 +43,15 @@ impl<'a> Scope<'a> {
         scope
     }
 
+    /// As if the first token of `range` were being typed.
+    pub(crate) fn before(db: &'a dyn Db, file: File, range: TextRange) -> Option<(Cursor<'a>, Scope<'a>)> {
+        let parse = file.parse(db);
+        let cursor = Cursor::at(parse, range.start()).filter(|cursor| cursor.word.is_empty());
+        let cursor = cursor.or_else(|| Cursor::at(parse, range.end()))?;
+        let scope = Scope::at(db, file, &cursor);
+        Some((cursor, scope))
+    }
+
     /// The nearest comes first.
     pub(crate) fn bindings(&self) -> impl Iterator<Item = &Binding> {
         self.bindings.iter().rev().unique_by(|binding| binding.name)

@@ -13,6 +13,8 @@ use super::scope::Scope;
 use super::wanted::Wanted;
 
 pub(crate) enum Site {
+    /// Outside all functions and statements.
+    Item(Section),
     /// With the word that comes before the results of the body.
     Statement {
         ending: &'static str,
@@ -26,9 +28,20 @@ pub(crate) enum Site {
     Attribute(Option<String>),
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Section {
+    EmptyFile,
+    Constants,
+    /// No constant can come after a function.
+    Functions,
+}
+
 impl Site {
     /// `None` where a new name, or only punctuation, can come.
     pub(crate) fn at(cursor: &Cursor<'_>, scope: &Scope<'_>, program: &Program) -> Option<Site> {
+        if let Some(section) = section(cursor) {
+            return Some(Site::Item(section));
+        }
         if starts_statement(cursor) {
             return Some(Site::Statement { ending: if is_in_kernel_body(cursor) { "return" } else { "in" } });
         }
@@ -75,12 +88,31 @@ fn is_writable(ty: &Type) -> bool {
     !ty.is_missing() && ty.shape().iter().all(|size| matches!(size, Operand::Var(_) | Operand::Const(..)))
 }
 
+/// `None` inside an item.
+fn section(cursor: &Cursor<'_>) -> Option<Section> {
+    let Some(anchor) = cursor.anchor else {
+        let is_other_code = |it: Token<'_>| !it.kind().is_trivia() && it.range() != cursor.word;
+        return Some(if cursor.path[0].tokens().any(is_other_code) {
+            Section::Constants
+        } else {
+            Section::EmptyFile
+        });
+    };
+    let [_, item] = cursor.path[..] else { return None };
+    let is_closed = anchor.kind() == K::RBrace && cursor.brackets.is_empty();
+    match item.kind() {
+        K::Function if is_closed => Some(Section::Functions),
+        K::NameSource | K::Types if is_closed => Some(Section::Constants),
+        _ => cursor.follows_statement.then_some(Section::Constants),
+    }
+}
+
 fn starts_statement(cursor: &Cursor<'_>) -> bool {
-    let (Some(anchor), Some(parent)) = (cursor.anchor, cursor.path.last()) else { return true };
+    let (Some(anchor), Some(parent)) = (cursor.anchor, cursor.path.last()) else { return false };
     cursor.follows_statement
         || body_opener(*parent).is_some_and(|opener| opener.range() == anchor.range())
         || match (anchor.text(), parent.kind()) {
-            ("}", K::NameSource) | ("{", K::GpuExp) => true,
+            ("{", K::GpuExp) => true,
             ("{", _) => {
                 let is_branch = cursor.brackets.len() == 1
                     && matches!(cursor.innermost().head, "then" | "else" | "->")
@@ -91,7 +123,6 @@ fn starts_statement(cursor: &Cursor<'_>) -> bool {
                         .is_some_and(|it| matches!(it.kind(), K::IfExp | K::MatchExp));
                 is_branch && cursor.starts_line
             }
-            ("}", K::Types) => cursor.brackets.is_empty(),
             _ => anchor.kind() == K::Provenance,
         }
 }

@@ -2,13 +2,14 @@
 
 use ir::{PrimType, Scalar};
 use itertools::Itertools;
+use rustc_hash::FxHashMap;
 
 use super::forms::{Callee, ScalarOp};
 
 #[derive(Default)]
-pub(super) struct Snippet {
+pub(crate) struct Snippet {
     /// With the default in each place.
-    pub(super) plain: String,
+    pub(crate) plain: String,
     /// In LSP's syntax.
     pub(super) marked: String,
     /// One for each tab stop.
@@ -33,57 +34,75 @@ impl Snippet {
         self
     }
 
-    fn zeros(&mut self, types: &[PrimType]) -> &mut Snippet {
+    /// A place for each type. It holds the operand that is given for it, or else zero.
+    fn scalars(&mut self, types: &[PrimType], given: &[&str]) -> &mut Snippet {
         for (index, &ty) in types.iter().enumerate() {
-            self.text(if index > 0 { ", " } else { "" });
-            self.place(&index.to_string(), &Scalar::zero(ty).to_string());
+            let operand = given.get(index).map_or(Scalar::zero(ty).to_string(), |it| typed(it, Some(ty)));
+            self.text(if index > 0 { ", " } else { "" }).place(&index.to_string(), &operand);
         }
         self
     }
 }
 
 impl ScalarOp {
-    pub(super) fn snippet(self) -> Snippet {
+    pub(crate) fn snippet(self, operands: &[&str]) -> Snippet {
         let mut snippet = Snippet::default();
         snippet.text(&self.word());
         match self {
-            ScalarOp::Unary(op) => snippet.text(" ").zeros(&[op.ty]),
-            ScalarOp::Binary(op) => snippet.text("(").zeros(&[op.ty; 2]).text(")"),
-            ScalarOp::Conversion(op) => {
-                snippet.text(&format!(" {} ", op.from)).zeros(&[op.from]).text(&format!(" to {}", op.to))
-            }
+            ScalarOp::Unary(op) => snippet.text(" ").scalars(&[op.ty], operands),
+            ScalarOp::Binary(op) => snippet.text("(").scalars(&[op.ty; 2], operands).text(")"),
+            ScalarOp::Conversion(op) => snippet
+                .text(&format!(" {} ", op.from))
+                .scalars(&[op.from], operands)
+                .text(&format!(" to {}", op.to)),
         };
         snippet
     }
 }
 
 impl Callee<'_> {
-    pub(super) fn snippet(self) -> Snippet {
+    /// A parameter stands in for an argument that is not given.
+    pub(crate) fn snippet(self, arguments: &[&str]) -> Snippet {
         let mut snippet = Snippet::default();
         snippet.text(&self.name()).text("(");
         let signature = match self {
             Callee::Defined(signature) => signature,
             Callee::Builtin(builtin) => {
-                snippet.zeros(&builtin.param_types()).text(&format!(") : {{{}}}", builtin.result_type()));
+                snippet.scalars(&builtin.param_types(), arguments);
+                snippet.text(&format!(") : {{{}}}", builtin.result_type()));
                 return snippet;
             }
         };
-        let names: Vec<String> = signature.params.iter().map(|param| param.name.to_string()).collect();
-        for (index, (param, name)) in signature.params.iter().zip(&names).enumerate() {
-            snippet.text(if index > 0 { ", " } else { "" }).text(if param.ty.unique { "*" } else { "" });
-            snippet.place(name, name);
+        let mut passed: FxHashMap<String, String> = FxHashMap::default();
+        for (index, param) in signature.params.iter().enumerate() {
+            let name = param.name.to_string();
+            let argument = arguments.get(index).map_or(name.clone(), |it| typed(it, param.ty.as_prim()));
+            let needs_star = param.ty.unique && !argument.starts_with('*');
+            snippet.text(if index > 0 { ", " } else { "" }).text(if needs_star { "*" } else { "" });
+            snippet.place(&name, &argument);
+            passed.insert(name, argument);
         }
         snippet.text(") : {");
         // A size in a result type follows the argument that gives it.
         for piece in signature.returns.iter().join(", ").split_inclusive(['[', ']']) {
-            match piece.strip_suffix(']').filter(|size| names.iter().any(|name| name == size)) {
-                Some(size) => snippet.place(size, size).text("]"),
+            match piece.strip_suffix(']').and_then(|size| passed.get_key_value(size)) {
+                Some((size, argument)) => snippet.place(size, argument).text("]"),
                 None => snippet.text(piece),
             };
         }
         snippet.text("}");
         snippet
     }
+}
+
+/// A bare number as a constant of this type. `None` for anything else, and for a number that the type lacks.
+pub(crate) fn with_type(number: &str, ty: PrimType) -> Option<String> {
+    let spellings = [format!("{number}{ty}"), format!("{number}.0{ty}")];
+    spellings.into_iter().find(|text| Scalar::from_literal(text).is_some())
+}
+
+fn typed(operand: &str, ty: Option<PrimType>) -> String {
+    ty.and_then(|ty| with_type(operand, ty)).unwrap_or_else(|| operand.to_owned())
 }
 
 fn escape(text: &str, special: &[char]) -> String {

@@ -1,11 +1,14 @@
-//! Snippets for statements and for the expressions that have bodies.
+//! Snippets for programs, functions, statements and operations.
 //!
-//! In a template, `%x` is a variable with a fresh tag, and `$x` is a place to fill in.
+//! In a template, `%x` is a variable with a fresh tag. The places to fill in are `$x`, which starts with a default that
+//! fits the scope, `&x`, which starts as `%x`, and text in backticks.
+
+mod operations;
 
 use std::sync::LazyLock;
 
 use ir::prim::BinKind;
-use ir::{Binding, Dialect, Form, Name, PrimType, Rep, Scalar};
+use ir::{Binding, Construct, Dialect, Name, PrimType, Rep, Scalar};
 use regex_lite::Regex;
 use rustc_hash::FxHashMap;
 
@@ -31,62 +34,54 @@ pub(super) struct Defaults {
 }
 
 const SCALAR: &str = "%res : $type";
-const ARRAY: &str = "%res : [$size]$element";
 
-const IF: &str = "if $condition\nthen {$then}\nelse {$else}\n: {$type}";
-const MATCH: &str = "match {$condition}\ncase {true} -> {$then}\ndefault -> {$else}\n: {$type}";
-const LOOP: &str = "loop {%acc : $type} = {$initial}\nfor %i:i64 < $size do {\n  let {%next : $type} =\n    %acc\n  in {%next}\n}";
-const BODY: &str = "\\ {%x : $element}\n  : {$element} ->\n  let {%y : $element} =\n    %x\n  in {%y}";
-const IDENTITY: &str = "\\ {%z : $element}\n  : {$element} ->\n  {%z}";
-const OPERATOR: &str = "\\ {%a : $element,\n   %b : $element}\n  : {$element} ->\n  let {%c : $element} =\n    $add(%a, %b)\n  in {%c}";
-const BUCKET: &str = "\\ {%x : $element}\n  : {i64,\n     $element} ->\n  {$index, %x}";
-const CHUNK: &str =
-    "\\ {%chunk : i64,\n   %acc : $element,\n   %part : [%chunk]$element}\n  : {$element} ->\n  {%acc}";
+const FUNCTION_BODY: &str = "(%x : $type)\n  : {$type} = {\n  let {%y : $type} =\n    &x\n  in {%y}\n}";
 
-pub(super) fn expressions(dialect: Dialect, rep: Rep) -> Vec<Template> {
-    let soac = |word: &str, rest: &[&str], post: Option<&str>| {
-        let post = post.filter(|_| dialect.has(Form::PostLambda));
-        let arguments = [&["$size", "{$array}"], rest, post.as_slice()].concat().join(",\n");
-        format!("{word}({})", indent(&arguments, word.len() + 1))
-    };
-    let operators = format!("{{{OPERATOR},\n{{$neutral}}}}");
-    let histogram = format!("{{[$size], 1i64, {{$destination}},\n{{$neutral}},\n{OPERATOR}}}");
-    let level = if rep.is_gpu() { "thread; ; " } else { "" };
-    let segmap =
-        format!("segmap({level})\n(%i < $size) (~%flat) : {{$element}} {{\n  return {{returns $value}}\n}}");
-    let all = [
-        ("if", "choose by a condition", SCALAR, IF.to_owned()),
-        ("match", "choose by values", SCALAR, MATCH.to_owned()),
-        ("loop", "repeat a number of times", SCALAR, LOOP.to_owned()),
-        ("map", "compute each element", ARRAY, soac("map", &[BODY], Some(IDENTITY))),
-        ("redomap", "map and reduce", "%res : $element", soac("redomap", &[BODY, &operators], Some("nilFn"))),
-        ("scanomap", "map and scan", ARRAY, soac("scanomap", &[BODY, &operators], Some(IDENTITY))),
-        ("screma", "map, scan and reduce", ARRAY, soac("screma", &[BODY, &operators, "{}"], Some(IDENTITY))),
-        ("hist", "combine values in bins", ARRAY, soac("hist", &[&histogram, BUCKET], None)),
-        (
-            "scatter",
-            "write at indices",
-            ARRAY,
-            soac("scatter", &["([$size], 1, $destination)", BUCKET], None),
-        ),
-        ("streamSeq", "fold over chunks", "%res : $element", soac("streamSeq", &["{$neutral}", CHUNK], None)),
-        ("segmap", "compute each element in a kernel", ARRAY, segmap),
-    ];
-    let words: Vec<&str> = forms::all(rep, dialect).map(|form| form.word).collect();
-    let all = all.into_iter().map(|(word, meaning, pattern, text)| Template { word, meaning, pattern, text });
-    all.filter(|template| words.contains(&template.word)).collect()
+pub(super) fn program(dialect: Dialect) -> Template {
+    let header = if has(dialect, Construct::NameSource) { "name_source {100}\n\n" } else { "" };
+    let text = format!("{header}types {{\n\n}}\n\n\n\n{}\n", entry_point(dialect));
+    Template { word: "program", meaning: "a whole program with an entry point", pattern: "", text }
+}
+
+pub(super) fn functions(dialect: Dialect) -> [Template; 2] {
+    [
+        Template {
+            word: "fun",
+            meaning: "a function",
+            pattern: "",
+            text: format!("fun\n  `f` {FUNCTION_BODY}"),
+        },
+        Template { word: "entry", meaning: "an entry point", pattern: "", text: entry_point(dialect) },
+    ]
+}
+
+fn entry_point(dialect: Dialect) -> String {
+    let result = if has(dialect, Construct::SingleResult) { "$type" } else { "{$type}" };
+    format!("entry(\"`main`\",\n      {{x: $type}},\n      {result})\n  entry_`main` {FUNCTION_BODY}")
+}
+
+/// One for each operation that has a keyword.
+pub(super) fn expressions(dialect: Dialect, rep: Rep) -> impl Iterator<Item = Template> {
+    forms::all(rep, dialect).filter_map(move |form| {
+        let (meaning, pattern, text) = operations::sketch(form.operation, dialect, rep)?;
+        Some(Template { word: form.word, meaning, pattern, text })
+    })
 }
 
 pub(super) fn statements(dialect: Dialect, rep: Rep) -> Vec<Template> {
     let plain =
         Template { word: "let", meaning: "bind a value", pattern: SCALAR, text: "$initial".to_owned() };
     // Nothing tells which block a new array should be in.
-    let has_pattern = |template: &Template| !rep.has_memory() || template.pattern != ARRAY;
+    let has_pattern = |template: &Template| !rep.has_memory() || !template.pattern.contains('[');
     let bind = |template: Template| Template {
         text: format!("let {{{}}} =\n  {}", template.pattern, indent(&template.text, 2)),
         ..template
     };
     std::iter::once(plain).chain(expressions(dialect, rep)).filter(has_pattern).map(bind).collect()
+}
+
+fn has(dialect: Dialect, construct: Construct) -> bool {
+    construct.releases().contains(dialect.release())
 }
 
 impl Defaults {
@@ -127,7 +122,7 @@ impl Defaults {
 impl Template {
     pub(super) fn fill(&self, defaults: &Defaults, tags: &mut FreshTags<'_>) -> Snippet {
         static HOLE: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new("[%$][a-z]+").expect("the regex is valid"));
+            LazyLock::new(|| Regex::new("[%$&][a-z]+|`[^`]*`").expect("the regex is valid"));
         let mut names: FxHashMap<&str, Name> = FxHashMap::default();
         let (mut snippet, mut copied) = (Snippet::default(), 0);
         for hole in HOLE.find_iter(&self.text) {
@@ -137,6 +132,8 @@ impl Template {
             let mut fresh = || *names.entry(key).or_insert_with(|| tags.fresh(key));
             match (sigil, key) {
                 ("%", "res") => snippet.place(key, key).text(&format!("_{}", fresh().tag.0)),
+                ("`", _) => snippet.place(hole.as_str(), key.trim_end_matches('`')),
+                ("&", _) => snippet.place(hole.as_str(), &fresh().to_string()),
                 ("%", _) => snippet.text(&fresh().to_string()),
                 _ => snippet.place(key, &defaults.get(key).unwrap_or_else(|| fresh().to_string())),
             };

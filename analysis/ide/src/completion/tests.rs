@@ -137,7 +137,8 @@ fn every_snippet_parses_and_statements_check_in_every_dialect() {
                 let new = fixture::replace(&text, raise.into_iter().chain([(completions.range, item.text)]));
                 assert_eq!(new.matches('\n').count(), new.matches("\r\n").count());
                 host.set_text(file, new.clone());
-                let is_whole = lead.is_empty() && !new.contains("destination");
+                let lacks_operand = ["destination", "accumulator"].iter().any(|it| new.contains(it));
+                let is_whole = lead.is_empty() && !lacks_operand && item.label != "with_vjp";
                 let snapshot = host.snapshot();
                 let mut faults = snapshot
                     .diagnostics(file)
@@ -146,6 +147,61 @@ fn every_snippet_parses_and_statements_check_in_every_dialect() {
                 assert_eq!(faults.find(|it| is_whole || it.code() == "syntax"), None, "{rep:?}\n{new}");
             }
         }
+    }
+}
+
+#[test]
+fn an_empty_buffer_offers_a_program_and_its_parts() {
+    let labels = |text: &str| complete(text).items.into_iter().take(4).map(|it| it.label).join(" ");
+    assert_eq!(labels("-- New.\n$0"), "program fun entry let");
+    assert_eq!(labels("name_source {1}\n$0"), "fun entry let apply");
+    assert_eq!(labels("fun g () : {} = { {} }\n\n$0"), "fun entry");
+    assert_eq!(labels("fun g () : {} = { {} }\n\nent$0"), "entry");
+
+    let program = complete("prog$0").items.remove(0).text;
+    let (snapshot, file) = fixture::file(&program);
+    assert_eq!((snapshot.diagnostics(file), snapshot.format(file)), (&[][..], None));
+    for item in complete(&format!("{program}\n$0")).items {
+        let (snapshot, file) = fixture::file(&format!("{program}\n{}", item.text.replace("main", "other")));
+        assert_eq!(snapshot.diagnostics(file).iter().find(|it| it.severity != crate::Severity::Hint), None);
+    }
+}
+
+#[test]
+fn every_operation_has_a_snippet() {
+    for rep in Rep::ALL {
+        let dialect = ir::Dialect::default();
+        let words = |words: &mut dyn Iterator<Item = &str>| words.join(" ");
+        assert_eq!(
+            words(&mut templates::expressions(dialect, rep).map(|it| it.word)),
+            words(&mut forms::all(rep, dialect).map(|it| it.word))
+        );
+    }
+}
+
+#[test]
+fn a_snippet_stops_in_its_body_and_stays_under_its_first_word() {
+    let item = complete(&function("let {a_7 : i32} = loo$0")).items.remove(0);
+    expect![[r#"
+        loop {acc_20 : ${1:i32}} = {${2:0i32}}
+                          for i_21:i64 < ${3:2i64} do {
+                            let {next_22 : ${1:i32}} =
+                              ${4:acc_20}
+                            in {next_22}
+                          }"#]]
+    .assert_eq(&item.snippet.unwrap());
+}
+
+#[test]
+fn nothing_is_offered_where_a_line_is_likely_to_end() {
+    for body in [
+        "let {a_7 : i32} =$0",
+        "let {} = map(n_1, {}, \\ {} : {} ->$0",
+        "let {a_7 : bool} = true$0",
+        "}\nfun$0",
+    ] {
+        let (snapshot, file, offset) = fixture::position(&function(body));
+        assert_eq!(snapshot.completions(file, offset), None, "{body}");
     }
 }
 

@@ -33,7 +33,7 @@ impl Wanted {
         }
     }
 
-    pub(super) fn element(&self) -> Option<PrimType> {
+    pub(crate) fn element(&self) -> Option<PrimType> {
         if let Wanted::Type(ty) = self { ty.element() } else { None }
     }
 

@@ -138,7 +138,13 @@ impl<'a> Cutter<'a> {
         }
         let was_in_size = self.is_in_size;
         self.is_in_size |= node.kind() == K::SizeExp;
-        node.children().for_each(|child| self.element(child, node.kind()));
+        let aliases =
+            Some(node).filter(|it| it.kind() == K::Binding).and_then(|it| it.child_token(K::LParen));
+        // Of `({xs_1}, [n_2]i32)`, only the type counts.
+        let counts = |child: &Element<'_>| {
+            aliases.is_none_or(|open| child.range().start() < open.range().start() || child.kind() == K::Type)
+        };
+        node.children().filter(counts).for_each(|child| self.element(child, node.kind()));
         self.is_in_size = was_in_size;
         if stands_alone {
             self.cut();
@@ -198,14 +204,22 @@ fn without_quoted_tags(message: &str) -> Cow<'_, str> {
     TAG.replace_all(message, "_")
 }
 
+/// A `#[trace]` without a tag is labelled with its place in the source.
+fn is_location(string: &str) -> bool {
+    !db::provenance::locations(string.trim_matches('"'), TextSize::new(0)).is_empty()
+}
+
 fn fingerprint<'a>(rows: &mut [Row<'a>]) {
     let uses = rows.iter().flat_map(|row| &row.names).filter(|name| !name.is_binder);
     let used: FxHashSet<Id<'_>> = uses.map(|name| name.id).collect();
     let mut origins: FxHashMap<Id<'_>, u64> = FxHashMap::default();
     for row in rows {
-        let is_assert = row.tokens.iter().any(|(_, token)| token.text() == "assert");
+        let operation = row.tokens.iter().find(|(_, it)| matches!(it.text(), "assert" | "trace"));
+        let [is_assert, is_trace] =
+            ["assert", "trace"].map(|word| operation.is_some_and(|(_, it)| it.text() == word));
         let word = |token: Token<'a>| match token.kind() {
             K::Str if is_assert => without_quoted_tags(token.text()),
+            K::Str if is_trace && is_location(token.text()) => "".into(),
             _ => token.text().into(),
         };
         let mut words = row.tokens.iter().map(|&(_, token)| word(token)).collect_vec();

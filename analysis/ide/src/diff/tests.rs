@@ -183,3 +183,14 @@ fn functions_come_and_go_and_may_be_broken() {
     "#]],
     );
 }
+
+#[test]
+fn aliases_and_the_location_of_a_trace_are_no_change() {
+    let dump = |ty: &str, label: &str| {
+        format!("let {{xs_1 : [1i64]i32}} = [1i32] : []i32\nlet {{ys_2 : {ty}}} = trace(\"{label}\", xs_1)\n")
+    };
+    let plain = dump("[1i64]i32", "a.fut:1:2-3");
+    assert_eq!(changes(&plain, &dump("({xs_1},\n     [1i64]i32)", "a.fut:7:2-8:1")), "");
+    assert_ne!(changes(&plain, &dump("({xs_1}, [1i64]i64)", "a.fut:1:2-3")), "");
+    assert_ne!(changes(&dump("[1i64]i32", "before"), &dump("[1i64]i32", "after")), "");
+}

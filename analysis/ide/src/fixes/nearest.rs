@@ -6,7 +6,6 @@ use syntax::ast::Statement;
 use syntax::{SyntaxKind as K, TextRange, Token};
 
 use super::{Fault, Fix};
-use crate::TextEdit;
 use crate::completion::forms::{self, ScalarOp};
 use crate::completion::site::Site;
 use crate::completion::spelling;
@@ -116,11 +115,6 @@ impl Fault<'_> {
         let names = ranked.into_iter().filter(|((fit, _), _)| Some(*fit) == best).map(|(_, name)| name);
         let layout = Layout::at(self.parse.text(), range.start());
         names.unique().take(MAX_SUGGESTIONS).map(|name| self.replace(range, layout.fit(&name))).collect()
-    }
-
-    fn replace(&self, range: TextRange, new_text: String) -> Fix {
-        let title = format!("Change to `{}`", new_text.split_whitespace().join(" "));
-        self.fix(title, [TextEdit { range, new_text }])
     }
 }
 

@@ -52,7 +52,7 @@ fn an_annotation_or_a_name_is_put_right() {
         ("{a_5 : i32} = $0add33(x_30, x_30)", "add33", "add32"),
         ("{a_5 : i64} = $0sxet i32 x_30 to i64", "sxet", "sext"),
         ("{a_5 : [n_1]i32} = $0replicat([n_1], x_30)", "replicat", "replicate"),
-        ("{a_5 : [n_1]i32} = cpoy(xs_2$0)", "cpoy", "copy"),
+        ("{a_5 : [n_1]i32} = $0cpoy(xs_2)", "cpoy", "copy"),
         ("{a_5 : $0boool} = true", "boool", "bool"),
     ] {
         assert_eq!(fixed(&function(wrong)), function(&wrong.replace("$0", "").replace(old, new)));

@@ -3,10 +3,10 @@
 use syntax::{Node, SyntaxKind as K, TextRange, Token};
 
 use super::operations;
-use crate::markdown::{bullets, inline_code};
+use crate::markdown::{bullets, inline_code, link};
 use crate::provenance;
 
-pub(super) fn describe(root: Node<'_>, token: Token<'_>) -> Option<String> {
+pub(super) fn describe(root: Node<'_>, token: Token<'_>, linker: provenance::Linker<'_>) -> Option<String> {
     match token.kind() {
         K::Keyword if token.text() == "with" && is_before_question_mark(root, token) => {
             operations::describe("with?")
@@ -17,7 +17,7 @@ pub(super) fn describe(root: Node<'_>, token: Token<'_>) -> Option<String> {
         K::Label if root.path_to(token.range()).last()?.kind() == K::Attr => {
             operations::describe_attribute(token.text()).map(str::to_owned)
         }
-        K::Provenance => call_chain(token),
+        K::Provenance => call_chain(token, linker),
         _ => None,
     }
 }
@@ -27,7 +27,7 @@ fn is_before_question_mark(root: Node<'_>, token: Token<'_>) -> bool {
 }
 
 /// Innermost first, so that it is the far callers that a long chain loses.
-fn call_chain(token: Token<'_>) -> Option<String> {
+fn call_chain(token: Token<'_>, linker: provenance::Linker<'_>) -> Option<String> {
     let chain = provenance::chain(token);
     let steps = chain.iter().rev().enumerate().map(|(depth, location)| {
         let lines = match (location.line, location.last_line) {
@@ -36,7 +36,11 @@ fn call_chain(token: Token<'_>) -> Option<String> {
         };
         let lead = if depth == 0 { "" } else { "called from " };
         let note = if location.is_in_prelude() { " (built into the compiler)" } else { "" };
-        format!("{lead}{}, {lines}{note}", inline_code(location.path))
+        let place = format!("{}, {lines}", inline_code(location.path));
+        match linker(location) {
+            Some(address) => format!("{lead}{}", link(&place, &address)),
+            None => format!("{lead}{place}{note}"),
+        }
     });
     (!chain.is_empty()).then(|| format!("This statement comes from:\n\n{}", bullets(steps)))
 }

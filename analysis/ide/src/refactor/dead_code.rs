@@ -1,5 +1,5 @@
 //! Removes what no result depends on, from the function at the cursor, or else from the whole file. In the
-//! whole file, the constants and functions that no entry point needs go as well.
+//! whole file, the constants and functions that no entry point needs go as well. Comments go with their code.
 
 use std::sync::Arc;
 
@@ -10,9 +10,9 @@ use lower::Located;
 use rustc_hash::{FxHashMap, FxHashSet};
 use syntax::Node;
 
-use super::patch::patch;
+use super::patch::{Orphans, patch};
 use super::{Refusal, Site};
-use crate::TextEdit;
+use crate::{TextEdit, layout};
 
 /// Dead code in a function ends in a variable that is never used, and the checker has found those.
 pub(super) fn is_likely(site: &Site<'_>) -> bool {
@@ -63,20 +63,24 @@ fn in_file(site: &Site<'_>, rep: Rep) -> Vec<TextEdit> {
     let edits = |item: Located<'_>| match (item.function(), item.stm()) {
         (Some(old), _) => match functions.get(&old.name()) {
             Some(new) if needs.functions.contains(&old.name()) => patch_function(site, item, old, new),
-            Some(_) => vec![site.replace(item.syntax(), "")],
+            Some(_) => vec![deletion(site, item)],
             None => Vec::new(),
         },
         (_, Some(old)) => match consts.get(&old.id) {
             Some(&new) if new == old => Vec::new(),
             Some(new) => {
                 let [before, after] = [old, new].map(|stm| print::statement(stm, site.dialect()));
-                patch(site.text, item.syntax(), before, after)
+                patch(site.text, item.syntax(), before, after, Orphans::Dropped)
             }
-            None => vec![site.replace(item.syntax(), "")],
+            None => vec![deletion(site, item)],
         },
         _ => Vec::new(),
     };
     items.flat_map(edits).collect()
+}
+
+fn deletion(site: &Site<'_>, item: Located<'_>) -> TextEdit {
+    layout::deletion(site.text, layout::with_own_comments(site.root, site.text, item.range()))
 }
 
 fn swept(function: &Function, rep: Rep) -> Function {
@@ -90,7 +94,7 @@ fn patch_function(site: &Site<'_>, item: Located<'_>, old: &Function, new: &Func
         return Vec::new();
     }
     let [before, after] = [old, new].map(|function| print::function(function, site.dialect()));
-    patch(site.text, item.syntax(), before, after)
+    patch(site.text, item.syntax(), before, after, Orphans::Dropped)
 }
 
 /// What the code that stays mentions.

@@ -98,11 +98,11 @@ pub(super) fn extract(site: &Site<'_>) -> Result<Vec<TextEdit>, Refusal> {
     let mut results = boundary.results.iter().map(|binding| binding.name).collect_vec();
     results.substitute(&inner);
 
-    let with_comment = TextRange::new(range.start(), layout::after_trailing_comment(site.text, range.end()));
-    let definition = definition(site, &signature, &moved(site, with_comment, &inner), &results);
+    let with_comments = layout::with_own_comments(site.root, site.text, range);
+    let definition = definition(site, &signature, &moved(site, with_comments, &inner), &results);
     let call = Layout::at(site.text, range.start()).fit(&print::statement(&call, site.dialect()));
     let mut edits =
-        vec![TextEdit { range: with_comment, new_text: call }, site.add_function(range, &definition)];
+        vec![TextEdit { range: with_comments, new_text: call }, site.add_function(range, &definition)];
     edits.extend(tags.name_source_edit());
     Ok(edits)
 }

@@ -3,7 +3,7 @@
 use std::convert::Infallible;
 use std::sync::Arc;
 
-use ir::traverse::{Mapper, Rebuild, Scope};
+use ir::traverse::{Mapper, Rebuild, Scope, map_bodies};
 use ir::*;
 use itertools::Itertools;
 use lower::Located;
@@ -53,7 +53,11 @@ pub(super) fn inline(site: &Site<'_>) -> Result<Vec<TextEdit>, Refusal> {
         expect_same_memory(&builder, param.name, ty, arg.value)?;
     }
 
-    let mut body = simplify::inlined_body(&mut builder, stm, &apply, callee.clone());
+    let mut callee = callee.clone();
+    if let Some(call) = &stm.provenance {
+        add_to_provenance(&mut callee.body, call);
+    }
+    let mut body = simplify::inlined_body(&mut builder, stm, &apply, callee);
     let Ok(()) = body.rebuild(&mut FoldIndexFunctions);
     let (pattern, results) = take_over_names(&stm.pattern, &mut body);
     let (stms, outcome) = builder.collect(|builder| {
@@ -73,6 +77,15 @@ pub(super) fn inline(site: &Site<'_>) -> Result<Vec<TextEdit>, Refusal> {
     edits.extend(site.needless_in(statement.range()).filter(|_| stms.is_empty()));
     edits.extend(tags.name_source_edit());
     Ok(edits)
+}
+
+/// Provenance is a chain of calls, with the outermost first.
+fn add_to_provenance(body: &mut Body, call: &str) {
+    for stm in &mut body.stms {
+        let stm = Arc::make_mut(stm);
+        stm.provenance = stm.provenance.take().map(|own| format!("{call}->{own}").into());
+        map_bodies(&mut stm.exp, |_, body| add_to_provenance(body, call));
+    }
 }
 
 /// Lets the statements that compute the results bind the names of the call, wherever the types allow.

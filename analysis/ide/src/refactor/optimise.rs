@@ -7,7 +7,7 @@ use lower::Located;
 use simplify::Pass;
 use syntax::TextSize;
 
-use super::patch::patch;
+use super::patch::{Orphans, patch};
 use super::{Refusal, Site};
 use crate::TextEdit;
 use crate::fresh::FreshTags;
@@ -30,7 +30,8 @@ pub(super) fn apply(site: &Site<'_>) -> Result<Vec<TextEdit>, Refusal> {
     tags.supply = supply;
 
     let print = |function: &Function| print::function(function, site.dialect());
-    let mut edits = patch(site.text, item.syntax(), print(source), print(&replacement.function));
+    let mut edits =
+        patch(site.text, item.syntax(), print(source), print(&replacement.function), Orphans::Kept);
     if edits.is_empty() {
         return Err(Refusal::NotHere("the optimiser leaves this function as it is"));
     }

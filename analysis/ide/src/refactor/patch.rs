@@ -5,7 +5,7 @@
 
 use itertools::Itertools;
 use similar::{Algorithm, DiffTag};
-use syntax::{Node, Parse, SyntaxKind as K, TextRange, TextSize};
+use syntax::{Node, Parse, SyntaxKind as K, TextRange, TextSize, Token};
 
 use crate::TextEdit;
 use crate::layout::{self, Layout};
@@ -17,8 +17,21 @@ struct Clause<'a> {
     key: (usize, Vec<&'a str>),
 }
 
+/// What becomes of the comments of a statement that is gone.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Orphans {
+    Kept,
+    Dropped,
+}
+
 /// `node` is a top-level item of `text`, and prints as `before`.
-pub(super) fn patch(text: &str, node: Node<'_>, before: String, after: String) -> Vec<TextEdit> {
+pub(super) fn patch(
+    text: &str,
+    node: Node<'_>,
+    before: String,
+    after: String,
+    orphans: Orphans,
+) -> Vec<TextEdit> {
     let (before, after) = (Parse::new(before), Parse::new(after));
     let (written, printed, new) = (clauses(node), clauses(before.root()), clauses(after.root()));
     // The printed clauses do not count `1.50f32` for `1.5f32` as a change.
@@ -36,23 +49,57 @@ pub(super) fn patch(text: &str, node: Node<'_>, before: String, after: String) -
     let edit = |(_, removed, added): (DiffTag, std::ops::Range<usize>, std::ops::Range<usize>)| {
         let end = start_of(removed.end).min(node.range().end());
         let range = TextRange::new(start_of(removed.start).min(end), end);
-        let code = new[added].iter().map(|clause| clause.range).reduce(TextRange::cover);
-        let indentation = match code {
-            Some(code) => layout::indentation(after.text(), code.start()),
+        let added = &new[added];
+        let indentation = match added.first() {
+            Some(clause) => layout::indentation(after.text(), clause.range.start()),
             None => layout::indentation(text, written[removed.start].range.start()),
         };
-        let first = comments.partition_point(|comment| comment.range().start() < range.start());
-        let kept = comments[first..].iter().take_while(|comment| comment.range().start() < range.end());
-        let pieces =
-            kept.map(|comment| comment.text().trim_end()).chain(code.map(|code| &after.text()[code]));
-        let mut lines: String = pieces.map(|piece| format!("\n{indentation}{piece}")).collect();
-        if code.is_none() && !layout::ends_line(text, range.end()) {
+        // The comments that go above each of the added clauses.
+        let mut above = vec![Vec::new(); added.len().max(1)];
+        for index in removed.clone() {
+            let (clause, owned) = (&written[index], TextRange::new(start_of(index), start_of(index + 1)));
+            let first = comments.partition_point(|it| it.range().start() < owned.start());
+            let mut all =
+                comments[first..].iter().take_while(|it| it.range().start() < owned.end()).peekable();
+            if all.peek().is_none() {
+                continue;
+            }
+            let heir = added.iter().position(|it| it.succeeds(clause));
+            let attached = layout::with_own_comments(node, text, clause.range);
+            let stays = |it: &&Token<'_>| {
+                heir.is_some() || orphans == Orphans::Kept || !attached.contains_range(it.range())
+            };
+            above[heir.unwrap_or(0)].extend(all.filter(stays).map(|it| it.text().trim_end()));
+        }
+        let mut lines = String::new();
+        for (index, comments) in above.into_iter().enumerate() {
+            let code = added.get(index).map(|clause| clause.range);
+            let indentation =
+                code.map_or(indentation.clone(), |it| layout::indentation(after.text(), it.start()));
+            let pieces = comments.into_iter().chain(code.map(|code| &after.text()[code]));
+            lines.extend(pieces.map(|piece| format!("\n{indentation}{piece}")));
+        }
+        if added.is_empty() && !layout::ends_line(text, range.end()) {
             lines += &format!("\n{indentation}");
         }
         let lines = if removed.start == 0 { lines.trim_start() } else { &lines };
         TextEdit { range, new_text: margin.fit(lines) }
     };
     changes.iter().map(|it| it.as_tag_tuple()).filter(|(tag, ..)| *tag != DiffTag::Equal).map(edit).collect()
+}
+
+impl Clause<'_> {
+    /// Whether it binds a name that `old` did, or both end a body.
+    fn succeeds(&self, old: &Clause<'_>) -> bool {
+        let ends_body = |clause: &Clause<'_>| matches!(clause.key.1[0], "in" | "return");
+        (ends_body(self) && ends_body(old) && self.key.0 == old.key.0)
+            || self.binders().any(|name| old.binders().contains(&name))
+    }
+
+    fn binders(&self) -> impl Iterator<Item = &str> {
+        let pattern = self.key.1.iter().copied().take_while(|&token| token != "=");
+        pattern.tuple_windows().filter(|&(_, next)| next == ":").map(|(name, _)| name)
+    }
 }
 
 fn clauses(node: Node<'_>) -> Vec<Clause<'_>> {

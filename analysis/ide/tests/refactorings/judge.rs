@@ -12,7 +12,15 @@ use crate::dump::{self, Budget, Case, Dump};
 use crate::edit::Kind;
 
 pub(crate) fn judge(dump: &Dump, kind: Kind, text: String, compiler: Option<&Path>) -> Result<(), String> {
-    if comments(&text) != comments(dump.text()) {
+    let (old, new) = (comments(dump.text()), comments(&text));
+    // Dead code takes its comments with it, but no test block.
+    let are_kept = if kind == Kind::Refactor(Refactoring::RemoveDeadCode) {
+        let tests = |comments: &[String]| comments.iter().filter(|it| it.contains("input {")).count();
+        new.iter().all(|comment| old.contains(comment)) && tests(&new) == tests(&old)
+    } else {
+        new == old
+    };
+    if !are_kept {
         return Err("the comments have changed".to_owned());
     }
     if dump.text().contains("\r\n") && text.matches('\n').count() != text.matches("\r\n").count() {

@@ -10,6 +10,8 @@
 //! | `FUTHARK_IR_COMPILER` | a Futhark 0.25.32, which must accept the results from its dumps | none is asked |
 //! | `FUTHARK_IR_COMPILE_EVERY` | that it is asked about one result in so many | 1 |
 
+#![allow(deprecated, reason = "only the released form of a test case can be built from its parts")]
+
 mod dump;
 mod edit;
 mod judge;

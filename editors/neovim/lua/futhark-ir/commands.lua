@@ -37,8 +37,6 @@ function M.show_ir(pipeline)
   server.execute('futhark-ir.showIr', argument, function(dump)
     local buffer = vim.uri_to_bufnr(dump.uri)
     open_beside(buffer)
-    -- An earlier dump may be loaded under this name.
-    vim.cmd.checktime(buffer)
     vim.api.nvim_buf_clear_namespace(buffer, marks, 0, -1)
     for _, range in ipairs(dump.ranges) do
       local mark = { end_row = range['end'].line, line_hl_group = 'LspReferenceText', strict = false }

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use tower_lsp::jsonrpc;
 use tower_lsp::lsp_types::{CodeAction, CodeActionKind, Command, Position, Range, ShowDocumentParams, Url};
 
-use super::{Build, cached_path, start};
+use super::{Build, start};
 use crate::lsp::convert;
 use crate::lsp::documents::View;
 use crate::lsp::progress::{Audience, Jobs};
@@ -114,7 +114,7 @@ fn listing(build: &Build<'_>, line: usize) -> Result<Listing> {
 }
 
 fn saved(source: &Url, listing: &Listing) -> Result<ShowDocumentParams> {
-    let path = cached_path(source, "s")?;
+    let path = output::cached_build(source.as_str(), "s")?;
     output::write(&path, &listing.text)?;
     let uri = Url::from_file_path(&path).ok().context("the cache folder has no absolute path")?;
     let position = Position::new(listing.line as u32, 0);

@@ -1,6 +1,6 @@
 //! Builds a buffer, and runs one entry point of the executable.
 
-use std::io::{self, BufRead, BufReader, Read, Seek, Write};
+use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
 use std::{fs, thread};
@@ -15,7 +15,7 @@ use crate::lsp::monitor::Trace;
 use crate::lsp::progress::{Audience, Job, Jobs};
 use crate::lsp::run::{Invocation, MAX_OUTPUT_LEN, Remarks, answer};
 use crate::lsp::workspace::Workspace;
-use crate::native::process;
+use crate::process;
 
 pub(in crate::lsp) const RUN_COMMAND: &str = "futhark-ir.buildAndRun";
 
@@ -70,12 +70,14 @@ fn run(build: &Build<'_>, arguments: &Invocation) -> jsonrpc::Result<Value> {
 }
 
 fn execute(executable: &Path, arguments: &Invocation, job: &Job) -> Result<Execution> {
-    let mut input = tempfile::tempfile()?;
-    input.write_all(arguments.input.as_bytes())?;
-    input.rewind()?;
+    let input = process::file_with(&arguments.values()?)?;
     let time = tempfile::NamedTempFile::new()?;
     let mut command = Command::new(executable);
     command.args(["-e", &arguments.entry, "-t"]).arg(time.path());
+    if let Some(file) = arguments.tuning.file(&arguments.uri) {
+        command.arg("--tuning").arg(file);
+    }
+    command.args(arguments.tuning.params.iter().map(|(name, value)| format!("--param={name}={value}")));
     let mut child = command.stdin(input).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
     let (stdout, stderr) = child.stdout.take().zip(child.stderr.take()).expect("both are piped");
     thread::scope(|scope| {

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use ide::{FailureKind, Rep, RunFailure, RunOptions, RunReport};
+use ide::{FailureKind, RunFailure, RunOptions, RunReport};
 use serde::Deserialize;
 use serde_json::Value;
 use tower_lsp::jsonrpc;
@@ -34,12 +34,15 @@ pub(in crate::lsp) async fn run(
         convert::argument(RUN_COMMAND, r#"{"uri": …, "entry": …, "input": …}"#, arguments)?;
     let uri = arguments.invocation.uri.clone();
     let buffer = workspace.documents().detach(&uri)?;
-    let revision = buffer.revision;
-    let running = jobs.run(format!("Running {}", arguments.invocation.entry), audience, move |job| {
-        Source::analyse(buffer).map(|source| interpret(&source, &arguments, Monitor::new(job)))
+    let (revision, number) = (buffer.revision, buffer.number);
+    let title = format!("Running {}", arguments.invocation.entry);
+    let running = jobs.run(title, audience, Some(uri.clone()), move |job| {
+        interpret(&Source::analyse(buffer)?, &arguments, Monitor::new(job))
     });
     let (report, answer) = running.await??;
-    workspace.annotate(uri, revision, |host, file| host.show_run(file, report));
+    if workspace.documents().admit_run(&uri, number) {
+        workspace.annotate(uri, revision, |host, file| host.show_run(file, report));
+    }
     answer
 }
 
@@ -47,28 +50,16 @@ fn interpret(
     source: &Source,
     arguments: &Arguments,
     mut monitor: Monitor,
-) -> (RunReport, jsonrpc::Result<Value>) {
-    let Arguments { invocation: Invocation { entry, input, .. }, check_memory } = arguments;
-    let (check_memory, note) = match source.runnable.rep() {
-        Rep::SeqMem | Rep::McMem if *check_memory => (true, None),
-        Rep::SeqMem | Rep::McMem => (
-            false,
-            Some("The run ignored where arrays are placed in memory. Turn on checkMemory to check that too."),
-        ),
-        Rep::GpuMem => (
-            false,
-            Some(
-                "The run ignored where arrays are placed in memory. That is checked only for seq_mem and mc_mem.",
-            ),
-        ),
-        _ => (false, None),
-    };
-    let options = RunOptions { check_memory, record: true, ..RunOptions::default() };
-    let outcome = source.runnable.run(entry, input.as_bytes(), &options, &mut monitor);
+) -> jsonrpc::Result<(RunReport, jsonrpc::Result<Value>)> {
+    let Arguments { invocation: invocation @ Invocation { uri, entry, tuning, .. }, check_memory } =
+        arguments;
+    let (options, note) = source.options(uri, tuning, *check_memory, &mut monitor)?;
+    let input = invocation.values().map_err(convert::refusal)?;
+    let outcome = source.runnable.run(entry, &input, &RunOptions { record: true, ..options }, &mut monitor);
     let text = outcome.result.as_deref().map(output).map_err(|failure| explain(source, entry, failure));
     let has_started = !outcome.result.as_ref().is_err_and(|failure| failure.kind == FailureKind::Usage);
     let remarks = Remarks { trace: source.trace(monitor), note: note.filter(|_| has_started) };
-    (RunReport::new(&source.runnable, entry, &outcome), answer(text, remarks))
+    Ok((RunReport::new(&source.runnable, entry, &outcome), answer(text, remarks)))
 }
 
 /// The first line says it all, and the rest is the way there.
@@ -80,7 +71,7 @@ fn explain(source: &Source, entry: &str, failure: &RunFailure) -> String {
     };
     let places = failure.related.iter().chain(&failure.backtrace);
     let notes = places.map(|(range, note)| format!("\n  line {}: {note}", source.line_of(*range) + 1));
-    format!("{summary}: {}{}", failure.message, notes.collect::<String>())
+    format!("{summary}: {}{}", source.runnable.with_origin(failure), notes.collect::<String>())
 }
 
 fn output(values: &[ide::Value]) -> String {

@@ -5,9 +5,12 @@ fn dead_statements_and_results_go_and_the_rest_keeps_its_text() {
     check(
         RemoveDeadCode,
         "fun f (x_1 : f32) : {f32} = {$0
+  -- apart
+
   -- above
   let {a_2 : f32} = fadd32(x_1, x_1) -- beside
   let {b_3 : f32}   = fmul32(x_1,   1.50f32) -- stays
+  -- loops
   let {c_4 : f32, d_5 : f32} =
     loop {p_6 : f32, q_7 : f32} = {a_2, b_3} for i_8:i32 < 3i32 do {
       let {r_9 : f32} = fadd32(p_6, p_6)
@@ -18,9 +21,9 @@ fn dead_statements_and_results_go_and_the_rest_keeps_its_text() {
 }",
         expect![[r#"
             fun f (x_1 : f32) : {f32} = {
-              -- above
-              -- beside
+              -- apart
               let {b_3 : f32}   = fmul32(x_1,   1.50f32) -- stays
+              -- loops
               let {d_5 : f32} =
                 loop {q_7 : f32} = {b_3}
                 for i_8:i32 < 3i32 do {

@@ -1,0 +1,39 @@
+//! Settings of tuning parameters, as `--param` and the compiler's tuning files spell them.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, anyhow};
+use ide::TuningParam;
+
+use crate::files;
+
+pub(crate) type Setting = (String, i64);
+
+pub(crate) fn parse_setting(text: &str) -> Result<Setting, String> {
+    let (name, value) = text.rsplit_once('=').ok_or("expected NAME=VALUE")?;
+    let value = value.trim().parse().map_err(|_| format!("`{value:.80}` is not a 64-bit integer"))?;
+    Ok((name.trim().to_owned(), value))
+}
+
+/// A name that the program lacks only gets a warning, since the compiler's code generator adds parameters that no dump has.
+pub(crate) fn read_file(
+    path: &Path,
+    known: &[TuningParam],
+    warn: &mut dyn FnMut(&str),
+) -> Result<Vec<Setting>> {
+    let (text, _) = files::read_text(path).with_context(|| format!("cannot read {}", path.display()))?;
+    let lines = (1..)
+        .zip(text.lines().map(str::trim))
+        .filter(|(_, line)| !line.is_empty() && !line.starts_with("--"));
+    let mut settings = Vec::new();
+    for (number, line) in lines {
+        let place = format!("{}:{number}", path.display());
+        let (name, value) = parse_setting(line).map_err(|cause| anyhow!("{place}: {cause}"))?;
+        if known.iter().any(|param| param.is_called(&name)) {
+            settings.push((name, value));
+        } else {
+            warn(&format!("{place}: there is no tuning parameter `{name}`"));
+        }
+    }
+    Ok(settings)
+}
