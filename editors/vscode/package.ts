@@ -1,5 +1,6 @@
 // Packs the extension with the given server binary inside: `tsx package.ts SERVER VSIX [PLATFORM]`.
-import { copyFile, mkdir, rm, writeFile } from "node:fs/promises";
+import { statSync } from "node:fs";
+import { copyFile, cp, mkdir, rm, writeFile } from "node:fs/promises";
 import { basename } from "node:path";
 import { createVSIX } from "@vscode/vsce";
 import { build } from "esbuild";
@@ -26,6 +27,10 @@ await writeFile("dist/futhark-ir.tmLanguage.json", JSON.stringify(grammar));
 await writeFile("dist/assembly.tmLanguage.json", JSON.stringify(assemblyGrammar));
 // The copy, the archive and the installation all keep the executable bit.
 await copyFile(server, `dist/${basename(server)}`);
+await cp("../../examples", "dist/examples", {
+  recursive: true,
+  filter: (path) => !statSync(path).isFile() || path.includes(".fut_"),
+});
 await copyFile("../../LICENSE", "dist/LICENSE");
 await createVSIX({
   packagePath: vsix,

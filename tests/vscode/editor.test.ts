@@ -15,6 +15,7 @@ import { settings } from "./features/settings";
 import { showIr } from "./features/show-ir";
 import { status } from "./features/status";
 import { task } from "./features/task";
+import { typing } from "./features/typing";
 import { writing } from "./features/writing";
 
 describe("VS Code", () => {
@@ -30,6 +31,7 @@ describe("VS Code", () => {
   describe("navigation", navigation);
   describe("reading", reading);
   describe("writing", writing);
+  describe("typing", typing);
   describe("comparing", comparing);
   describe("Show IR", showIr);
   describe("status", status);

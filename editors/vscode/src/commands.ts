@@ -1,7 +1,13 @@
 // What the server's commands have in common: trust, progress, cancelling and errors.
 import { randomUUID } from "node:crypto";
 import * as vscode from "vscode";
-import { ExecuteCommandRequest, type LanguageClient, WorkDoneProgress } from "vscode-languageclient/node";
+import {
+  ExecuteCommandRequest,
+  type LanguageClient,
+  LSPErrorCodes,
+  ResponseError,
+  WorkDoneProgress,
+} from "vscode-languageclient/node";
 import { LANGUAGE_ID, LANGUAGE_NAME } from "./language";
 import { showError } from "./messages";
 
@@ -41,9 +47,13 @@ export async function execute<T>(
   title: string,
   command: string,
   argument: unknown,
+  stop?: vscode.CancellationToken,
 ): Promise<T> {
   const params = { command, arguments: [argument], workDoneToken: randomUUID() };
   const cancellation = new vscode.CancellationTokenSource();
+  const stopping = stop?.onCancellationRequested(() => {
+    cancellation.cancel();
+  });
   let shown: vscode.Progress<{ message?: string }> | undefined;
   let status: string | undefined;
   const listener = client.onProgress(WorkDoneProgress.type, params.workDoneToken, ({ message }) => {
@@ -65,10 +75,13 @@ export async function execute<T>(
   try {
     return (await request) as T;
   } catch (error) {
-    throw cancellation.token.isCancellationRequested ? new vscode.CancellationError() : error;
+    // The server cancels the work on a document that is closed.
+    const isCancelled = error instanceof ResponseError && error.code === LSPErrorCodes.RequestCancelled;
+    throw isCancelled || cancellation.token.isCancellationRequested ? new vscode.CancellationError() : error;
   } finally {
     clearTimeout(timer);
     listener.dispose();
+    stopping?.dispose();
     cancellation.dispose();
   }
 }

@@ -6,7 +6,10 @@ import { isServed, REPRESENTATIONS } from "./language";
 import { withoutLinks } from "./messages";
 import type { Server } from "./server";
 
+export const COMPARE_WITH_PREVIOUS_COMMAND = "futhark-ir.compareWithPrevious";
+
 const COMPARE_COMMAND = "futhark-ir.compare";
+const PREVIOUS_DUMP_COMMAND = "futhark-ir.previousDump";
 /** The rest of a larger workspace is reached by browsing. */
 const MAX_LISTED_FILES = 2000;
 
@@ -27,11 +30,38 @@ export async function compare(
   if (files.length > 2) {
     throw new Error(`${files.length} files are selected, and a comparison takes two`);
   }
-  const left = files[0] ?? chosenSource(clicked);
-  const right = files[1] ?? (await chooseOther(left));
-  if (!right) {
-    return;
+  const first = files[0] ?? chosenSource(clicked);
+  const second = files[1] ?? (await chooseOther(first));
+  if (second) {
+    const isFirstNewer = (await savedAt(first)) > (await savedAt(second));
+    await (isFirstNewer
+      ? showComparison(server, diffs, second, first)
+      : showComparison(server, diffs, first, second));
   }
+}
+
+/** Compares a dump from Show IR with the one that was made before it. */
+export async function compareWithPrevious(server: Server, diffs: Diffs, clicked: unknown): Promise<void> {
+  const dump = chosenSource(clicked);
+  const previous = await server.send<string | null>(PREVIOUS_DUMP_COMMAND, { uri: dump.toString() });
+  if (previous === null) {
+    throw new Error(`Show IR has made no dump before ${baseName(dump)} with that pipeline`);
+  }
+  await showComparison(server, diffs, vscode.Uri.parse(previous), dump);
+}
+
+/** A buffer that was never saved is the newest. */
+async function savedAt(uri: vscode.Uri): Promise<number> {
+  return uri.scheme === "untitled" ? Infinity : (await vscode.workspace.fs.stat(uri)).mtime;
+}
+
+/** The older dump is on the left. */
+export async function showComparison(
+  server: Server,
+  diffs: Diffs,
+  left: vscode.Uri,
+  right: vscode.Uri,
+): Promise<void> {
   const comparison = await vscode.window.withProgress(
     { location: vscode.ProgressLocation.Window, title: "Comparing…" },
     async () => {
@@ -72,7 +102,7 @@ async function chooseOther(first: vscode.Uri): Promise<vscode.Uri | undefined> {
   const title = `Compare ${baseName(first)} with`;
   const choice = await vscode.window.showQuickPick(
     [...items, { label: "$(folder-opened) Browse…", alwaysShow: true, uri: undefined }],
-    { title, placeHolder: "Choose the dump for the right side", matchOnDescription: true },
+    { title, placeHolder: "Choose the other dump. The older one goes on the left", matchOnDescription: true },
   );
   return choice && (choice.uri ?? (await vscode.window.showOpenDialog({ title, openLabel: "Compare" }))?.[0]);
 }

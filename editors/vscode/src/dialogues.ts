@@ -1,39 +1,45 @@
-import type * as vscode from "vscode";
-import type { LanguageClient } from "vscode-languageclient/node";
+// The server's commands for which the extension asks the user something, or shows the result.
+import * as vscode from "vscode";
+import { ExecuteCommandRequest, type LanguageClient } from "vscode-languageclient/node";
 import { ASSEMBLY_COMMAND, AssemblyViews, type Place } from "./assembly";
 import { build, BUILD_COMMAND } from "./build";
 import type { EntryPoint } from "./input";
-import { BUILD_AND_RUN_COMMAND, RUN_COMMAND, Runner, TEST_COMMAND } from "./run";
+import { LANGUAGE_NAME } from "./language";
+import { showError } from "./messages";
+import { SET_PARAMS_COMMAND, TuningParams } from "./params";
+import { BUILD_AND_RUN_COMMAND, RUN_COMMAND, Runner } from "./run";
+import type { Server } from "./server";
 import { SHOW_IR_COMMAND, SourceDumps } from "./show-ir";
+import { TEST_COMMAND, Tests } from "./tests";
 
-/** The server's commands for which the extension asks the user something, or shows the result. */
-export class Dialogues {
-  private readonly runner: Runner;
-  private readonly assembly: AssemblyViews;
-  private readonly dumps: SourceDumps;
+const REFACTOR_COMMAND = "futhark-ir.refactor";
 
-  constructor(context: vscode.ExtensionContext) {
-    this.runner = new Runner(context);
-    this.assembly = new AssemblyViews(context);
-    this.dumps = new SourceDumps(context);
-  }
+type Dialogue = (client: LanguageClient, argument: unknown) => Promise<unknown>;
 
-  /** Gives `undefined` for a command that goes straight to the server. */
-  start(client: LanguageClient, command: string, argument: unknown): Promise<unknown> | undefined {
-    switch (command) {
-      case BUILD_COMMAND:
-        return build(client, argument);
-      case RUN_COMMAND:
-      case BUILD_AND_RUN_COMMAND:
-        return this.runner.run(client, command, argument as EntryPoint | undefined);
-      case ASSEMBLY_COMMAND:
-        return this.assembly.show(client, argument as Place | vscode.Uri | undefined);
-      case TEST_COMMAND:
-        return this.runner.test(client, argument as { uri: string } | undefined);
-      case SHOW_IR_COMMAND:
-        return this.dumps.show(client, argument);
-      default:
-        return undefined;
-    }
+export function registerDialogues(context: vscode.ExtensionContext, server: Server): void {
+  const params = new TuningParams(context, server);
+  const runner = new Runner(context, params);
+  const tests = new Tests(context, server, runner);
+  const assembly = new AssemblyViews(context);
+  const dumps = new SourceDumps(context);
+  const dialogues: Record<string, Dialogue> = {
+    [BUILD_COMMAND]: build,
+    [RUN_COMMAND]: (client, target) => runner.run(client, RUN_COMMAND, target as EntryPoint | undefined),
+    [BUILD_AND_RUN_COMMAND]: (client, target) =>
+      runner.run(client, BUILD_AND_RUN_COMMAND, target as EntryPoint | undefined),
+    [SET_PARAMS_COMMAND]: (client) => params.edit(client),
+    [TEST_COMMAND]: (client, target) => tests.runAndAnnounce(client, target as Partial<Place> | undefined),
+    [ASSEMBLY_COMMAND]: (client, target) => assembly.show(client, target as Place | vscode.Uri | undefined),
+    [SHOW_IR_COMMAND]: (client, clicked) => dumps.show(client, clicked),
+    [REFACTOR_COMMAND]: (client, argument) =>
+      client.sendRequest(ExecuteCommandRequest.type, { command: REFACTOR_COMMAND, arguments: [argument] }),
+  };
+  for (const [command, dialogue] of Object.entries(dialogues)) {
+    const start = (argument: unknown): Promise<unknown> =>
+      server
+        .running()
+        .then((client) => dialogue(client, argument))
+        .catch((error: unknown) => void showError(server.log, LANGUAGE_NAME, error));
+    context.subscriptions.push(vscode.commands.registerCommand(command, start));
   }
 }

@@ -1,12 +1,14 @@
 import * as vscode from "vscode";
-import { compare } from "./compare";
+import { compare, COMPARE_WITH_PREVIOUS_COMMAND, compareWithPrevious, showComparison } from "./compare";
+import { registerDialogues } from "./dialogues";
 import { Diffs } from "./diffs";
+import { Examples } from "./examples";
 import { showError } from "./messages";
 import { OptimisedViews } from "./optimised";
 import { PassDiffs } from "./passes";
 import { showReferences } from "./references";
 import { CHOOSE_REPRESENTATION_COMMAND, RepresentationStatus } from "./representation";
-import { Server } from "./server";
+import { RESTART_COMMAND, Server } from "./server";
 import { registerBuildTask } from "./task";
 
 let running: Server | undefined;
@@ -18,6 +20,8 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
   const diffs = new Diffs(context);
   const passes = new PassDiffs(server, diffs);
   const status = new RepresentationStatus(context, server);
+  const examples = new Examples(context);
+  registerDialogues(context, server);
   const command = (
     name: string,
     failure: string,
@@ -33,9 +37,21 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     command("futhark-ir.compareWithDump", "Cannot compare", (clicked, selected) =>
       compare(server, diffs, clicked, selected),
     ),
+    command(COMPARE_WITH_PREVIOUS_COMMAND, "Cannot compare", (clicked) =>
+      compareWithPrevious(server, diffs, clicked),
+    ),
+    command("futhark-ir.openExample", "Cannot open the example", (name) => examples.open(name)),
+    command("futhark-ir.compareExamples", "Cannot compare", async (left, right) =>
+      showComparison(
+        server,
+        diffs,
+        await examples.copyOf(String(left)),
+        await examples.copyOf(String(right)),
+      ),
+    ),
     command(CHOOSE_REPRESENTATION_COMMAND, "Cannot set the representation", () => status.choose()),
     vscode.commands.registerCommand("futhark-ir.showReferences", showReferences),
-    vscode.commands.registerCommand("futhark-ir.restartServer", () => server.restart()),
+    vscode.commands.registerCommand(RESTART_COMMAND, () => server.restart()),
     vscode.commands.registerCommand("futhark-ir.showLog", () => {
       server.log.show();
     }),

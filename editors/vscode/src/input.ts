@@ -33,18 +33,43 @@ export async function askForInput(entryPoint: EntryPoint, memory: vscode.Memento
     return "";
   }
   const key = JSON.stringify(["input", uri, entry]);
-  const input = answered(
-    await vscode.window.showInputBox({
-      title: `Run ${entry}`,
-      prompt: withoutLinks(`Values for ${signature(entryPoint)}`),
-      placeHolder: `For example: ${parameters.map(({ type }) => example(type)).join(" ")}`,
-      value: memory.get<string>(key),
-      // The input may have to be copied from elsewhere.
-      ignoreFocusOut: true,
-    }),
-  );
+  const input = answered(await inputBox(entryPoint, memory.get(key, "")));
   await memory.update(key, input);
   return input;
+}
+
+/** `@ FILE` names a file with the values, as it does in a test block. */
+export function asArgument(input: string): { input: string } | { inputFile: string } {
+  const inputFile = /^\s*@\s*(.*\S)/.exec(input)?.[1];
+  return inputFile === undefined ? { input } : { inputFile };
+}
+
+function inputBox(entryPoint: EntryPoint, value: string): Promise<string | undefined> {
+  const box = Object.assign(vscode.window.createInputBox(), {
+    title: `Run ${entryPoint.entry}`,
+    prompt: withoutLinks(`Values for ${signature(entryPoint)}, or @ and the path of a file`),
+    placeholder: `For example: ${(entryPoint.parameters ?? []).map(({ type }) => example(type)).join(" ")}`,
+    value,
+    buttons: [{ iconPath: new vscode.ThemeIcon("folder-opened"), tooltip: "Take the input from a file" }],
+    // The input may have to be copied from elsewhere.
+    ignoreFocusOut: true,
+  });
+  return new Promise((resolve) => {
+    box.onDidAccept(() => {
+      resolve(box.value);
+      box.hide();
+    });
+    box.onDidTriggerButton(() => {
+      const choosing = vscode.window.showOpenDialog({ title: "Choose the input", openLabel: "Run" });
+      resolve(choosing.then((files) => files?.[0] && `@ ${files[0].fsPath}`));
+      box.hide();
+    });
+    box.onDidHide(() => {
+      resolve(undefined);
+      box.dispose();
+    });
+    box.show();
+  });
 }
 
 function signature({ parameters = [] }: EntryPoint): string {

@@ -59,10 +59,9 @@ export class OptimisedViews implements vscode.TextDocumentContentProvider {
         if (uri.scheme === VIEW_SCHEME) {
           // The first listing may have come while the document was opening, when a change goes unheard.
           this.changed.fire(uri);
-        } else {
-          void this.follow(uri);
         }
       }),
+      server.onDidReceive((uri) => void this.follow(uri)),
       vscode.window.onDidChangeTextEditorSelection(({ textEditor }) => {
         if (textEditor === vscode.window.activeTextEditor) {
           this.linkCursor();

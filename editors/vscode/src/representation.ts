@@ -3,7 +3,7 @@ import { baseName, onDidClose } from "./documents";
 import { isServed, LANGUAGE_NAME, REPRESENTATIONS } from "./language";
 import { describe } from "./messages";
 import { pick } from "./pick";
-import type { Server } from "./server";
+import { RESTART_COMMAND, type Server } from "./server";
 
 export const CHOOSE_REPRESENTATION_COMMAND = "futhark-ir.chooseRepresentation";
 
@@ -28,8 +28,8 @@ type Releases = { first: string; last: string } | null;
 /** The status item that shows the representation and the releases of the active dump, and overrides the former. */
 export class RepresentationStatus {
   private readonly item = vscode.window.createStatusBarItem(vscode.StatusBarAlignment.Right, 100);
-  /** By URI. They are kept here, since a new server knows none. */
-  private readonly overrides = new Map<string, string>();
+  /** Holds the overrides, since a new server knows none. */
+  private readonly memory: vscode.Memento;
   private timer: NodeJS.Timeout | undefined;
 
   constructor(
@@ -37,10 +37,11 @@ export class RepresentationStatus {
     private readonly server: Server,
   ) {
     this.item.name = `${LANGUAGE_NAME} Representation`;
-    this.item.command = CHOOSE_REPRESENTATION_COMMAND;
+    this.memory = context.workspaceState;
     context.subscriptions.push(
       this.item,
       server.onDidReceive((uri) => void this.restore(uri)),
+      server.onDidChangeState(() => void this.update()),
       vscode.window.onDidChangeActiveTextEditor(() => void this.update()),
       vscode.workspace.onDidChangeTextDocument(({ document }) => {
         if (document === activeDump()) {
@@ -57,7 +58,7 @@ export class RepresentationStatus {
       onDidClose((uri) => {
         // The next untitled buffer may get the same name.
         if (uri.scheme === "untitled") {
-          this.overrides.delete(uri.toString());
+          void this.memory.update(overrideKey(uri), undefined);
         }
       }),
     );
@@ -68,7 +69,7 @@ export class RepresentationStatus {
     if (!uri) {
       throw new Error(`the active editor holds no ${LANGUAGE_NAME}`);
     }
-    const current = this.overrides.get(uri.toString());
+    const current = this.memory.get<string>(overrideKey(uri));
     const choice = await pick({
       title: `Read ${baseName(uri)} as`,
       placeholder: "Choose a representation",
@@ -80,13 +81,13 @@ export class RepresentationStatus {
     });
     if (choice) {
       await this.server.ask(REPRESENTATION_COMMAND, uri, { set: choice.set });
-      this.overrides.set(uri.toString(), choice.set);
+      await this.memory.update(overrideKey(uri), choice.set === AUTOMATIC ? undefined : choice.set);
       await this.update();
     }
   }
 
   private async restore(uri: vscode.Uri): Promise<void> {
-    const set = this.overrides.get(uri.toString());
+    const set = this.memory.get<string>(overrideKey(uri));
     if (set) {
       await this.ask(REPRESENTATION_COMMAND, uri, { set });
     }
@@ -95,9 +96,15 @@ export class RepresentationStatus {
 
   private async update(): Promise<void> {
     const document = activeDump();
+    if (document && this.server.problem !== undefined) {
+      const backgroundColor = new vscode.ThemeColor("statusBarItem.errorBackground");
+      const tooltip = `The server is not running: ${this.server.problem}\nClick to start it.`;
+      this.show({ text: "$(error) IR: server is down", tooltip, command: RESTART_COMMAND, backgroundColor });
+      return;
+    }
     const reading = document && (await this.ask<Reading>(REPRESENTATION_COMMAND, document.uri));
     const releases = document && (await this.ask<Releases>(RELEASES_COMMAND, document.uri));
-    if (document !== activeDump()) {
+    if (document !== activeDump() || (document && this.server.problem !== undefined)) {
       return;
     }
     if (!reading || releases === undefined) {
@@ -110,9 +117,16 @@ export class RepresentationStatus {
       ? `Its forms are those of Futhark ${bounds.join(" to ")}.`
       : "No release of Futhark has all its forms.";
     const pin = source === "override" ? "$(pinned) " : "";
-    this.item.text = `${pin}IR: ${representation} · ${releases ? bounds.join("–") : "mixed releases"}`;
-    this.item.tooltip = `This dump is read as ${representation}, ${REASONS[source]}. Click to change that.\n${compilers}`;
-    this.item.show();
+    this.show({
+      text: `${pin}IR: ${representation} · ${releases ? bounds.join("–") : "mixed releases"}`,
+      tooltip: `This dump is read as ${representation}, ${REASONS[source]}. Click to change that.\n${compilers}`,
+      command: CHOOSE_REPRESENTATION_COMMAND,
+      backgroundColor: undefined,
+    });
+  }
+
+  private show(looks: Pick<vscode.StatusBarItem, "text" | "tooltip" | "command" | "backgroundColor">): void {
+    Object.assign(this.item, looks).show();
   }
 
   /** Nobody asked for this, so a failure goes only to the log. */
@@ -122,6 +136,10 @@ export class RepresentationStatus {
       return undefined;
     });
   }
+}
+
+function overrideKey(uri: vscode.Uri): string {
+  return JSON.stringify(["representation", uri.toString()]);
 }
 
 function activeDump(): vscode.TextDocument | undefined {

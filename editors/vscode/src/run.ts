@@ -2,13 +2,13 @@ import * as vscode from "vscode";
 import { CodeLensRequest, type LanguageClient, ResponseError } from "vscode-languageclient/node";
 import { activeDocument, execute, ifTrusted } from "./commands";
 import { baseName } from "./documents";
-import { askForInput, chooseEntryPoint, type EntryPoint } from "./input";
+import { askForInput, asArgument, chooseEntryPoint, type EntryPoint } from "./input";
 import { LANGUAGE_NAME } from "./language";
 import { offer, offerAfterFailure, withoutLinks } from "./messages";
+import { describeTuning, type Tuning, type TuningParams } from "./params";
 
 export const RUN_COMMAND = "futhark-ir.run";
 export const BUILD_AND_RUN_COMMAND = "futhark-ir.buildAndRun";
-export const TEST_COMMAND = "futhark-ir.test";
 
 const MEMORY_SETTING = "futhark-ir.run.checkMemory";
 const SHOW_OUTPUT = "Show Output";
@@ -16,23 +16,26 @@ const SHOW_OUTPUT = "Show Output";
 const MAX_NOTIFICATION_LENGTH = 200;
 
 /** What comes with a result, and with a failure as its `data`. */
-interface Remarks {
+export interface Remarks {
   trace?: string;
   note?: string;
 }
 
-interface Result extends Remarks {
+export interface Result extends Remarks {
   output: string;
   /** What a native run took. */
   microseconds?: number;
 }
 
-/** Runs entry points and test blocks, and shows what came of it. */
+/** Runs entry points, and shows what came of a run. */
 export class Runner {
   private readonly output = vscode.window.createOutputChannel(`${LANGUAGE_NAME} Run`);
   private readonly notesShown = new Set<string>();
 
-  constructor(private readonly context: vscode.ExtensionContext) {
+  constructor(
+    private readonly context: vscode.ExtensionContext,
+    private readonly params: TuningParams,
+  ) {
     context.subscriptions.push(this.output);
   }
 
@@ -48,23 +51,24 @@ export class Runner {
       const entryPoint = target ?? (await chooseEntryPoint(await activeEntryPoints(client)));
       const { uri, entry } = entryPoint;
       const input = target?.input ?? (await askForInput(entryPoint, this.context.workspaceState));
-      const checkMemory = vscode.workspace.getConfiguration().get<boolean>(MEMORY_SETTING);
-      const argument = { uri, entry, input, checkMemory };
+      const options = await this.options(uri);
+      const argument = { ...options, entry, ...asArgument(input) };
       const request = execute<Result>(client, withoutLinks(`${doing} ${entry}`), command, argument);
-      return this.show(`${fileName(uri)}: ${entry} ${input}`, `${entry} returned `, request);
+      return this.show(
+        `${fileName(uri)}: ${entry} ${input}${describeTuning(options)}`,
+        `${entry} returned `,
+        request,
+      );
     });
   }
 
-  /** Runs the test block that a code lens names, or else all of the active document. */
-  test(client: LanguageClient, target?: { uri: string }): Promise<Result | undefined> {
-    return ifTrusted(client, "test", () => {
-      const argument = target ?? activeDocument(client, "test");
-      const request = execute<Result>(client, "Testing", TEST_COMMAND, argument);
-      return this.show(`${fileName(argument.uri)}: tests`, "", request);
-    });
+  /** What every run of a document is given. */
+  async options(uri: string): Promise<Tuning & { uri: string; checkMemory: boolean }> {
+    const checkMemory = vscode.workspace.getConfiguration().get(MEMORY_SETTING, false);
+    return { uri, checkMemory, ...(await this.params.of(uri)) };
   }
 
-  private async show(heading: string, lead: string, request: Promise<Result>): Promise<Result | undefined> {
+  async show(heading: string, lead: string, request: Promise<Result>): Promise<Result | undefined> {
     try {
       const result = await request;
       const time = result.microseconds === undefined ? "" : ` in ${duration(result.microseconds)}`;
@@ -82,7 +86,12 @@ export class Runner {
         throw error;
       }
       this.write(heading, (error.data ?? {}) as Remarks, error.message);
-      void this.showOutputIf(offerAfterFailure(error.message.replace(/\n.*/s, ""), SHOW_OUTPUT));
+      // A first line that ends in a colon only leads up to the cause, such as the C compiler's message.
+      const summary = error.message.replace(/(?<!:)\n.*/s, "").replaceAll("\n", " ");
+      if (error.message.includes(":\n")) {
+        this.output.show(true);
+      }
+      void this.showOutputIf(offerAfterFailure(summary, SHOW_OUTPUT));
       return undefined;
     }
   }

@@ -3,28 +3,34 @@ import * as vscode from "vscode";
 import {
   DidChangeConfigurationNotification,
   ExecuteCommandRequest,
-  LanguageClient,
+  type LanguageClient,
+  State,
   TransportKind,
 } from "vscode-languageclient/node";
-import { Dialogues } from "./dialogues";
+import { Client } from "./client";
 import { LANGUAGE_ID, LANGUAGE_NAME, SERVED_SCHEMES } from "./language";
-import { showError } from "./messages";
+import { describe, showError } from "./messages";
+
+export const RESTART_COMMAND = "futhark-ir.restartServer";
 
 /** The language server's process, and the client that talks to it. */
 export class Server {
   private readonly bundledPath: string;
   readonly log = vscode.window.createOutputChannel(LANGUAGE_NAME, { log: true });
-  private readonly dialogues: Dialogues;
   private readonly received = new vscode.EventEmitter<vscode.Uri>();
   /** Fires when the server is given a document, which happens again after a restart or a crash. */
   readonly onDidReceive = this.received.event;
+  private readonly changed = new vscode.EventEmitter<void>();
+  /** Fires when the server has started, or has gone down. */
+  readonly onDidChangeState = this.changed.event;
+  /** Why the server is down, if it is. */
+  problem: string | undefined;
   private client: LanguageClient | undefined;
   private lastChange: Promise<void> = Promise.resolve();
 
-  constructor(context: vscode.ExtensionContext) {
+  constructor(private readonly context: vscode.ExtensionContext) {
     this.bundledPath = context.asAbsolutePath(`dist/futhark-ir${process.platform === "win32" ? ".exe" : ""}`);
-    this.dialogues = new Dialogues(context);
-    context.subscriptions.push(this.log, this.received);
+    context.subscriptions.push(this.log, this.received, this.changed);
   }
 
   /** The `futhark-ir` executable that the settings name, or else the extension's own. */
@@ -44,9 +50,20 @@ export class Server {
     return this.inTurn(() => this.stopClient());
   }
 
+  /** Waits for a start that is under way, and fails with the reason if the server is down. */
+  async running(): Promise<LanguageClient> {
+    await this.lastChange;
+    if (!this.client || this.problem !== undefined) {
+      throw new Error(`the server is not running: ${this.problem ?? "it was stopped"}`);
+    }
+    return this.client;
+  }
+
   async sendSettings(): Promise<void> {
     await this.lastChange;
-    await this.client?.sendNotification(DidChangeConfigurationNotification.type, { settings: settings() });
+    if (this.problem === undefined) {
+      await this.client?.sendNotification(DidChangeConfigurationNotification.type, { settings: settings() });
+    }
   }
 
   /** Sends a command about a document, which is opened if it is not open. */
@@ -61,26 +78,28 @@ export class Server {
   }
 
   async send<T>(command: string, argument: object, token?: vscode.CancellationToken): Promise<T> {
-    await this.lastChange;
-    if (!this.client) {
-      throw new Error("the server is not running");
-    }
     const params = { command, arguments: [argument] };
-    return (await this.client.sendRequest(ExecuteCommandRequest.type, params, token)) as T;
+    return (await (await this.running()).sendRequest(ExecuteCommandRequest.type, params, token)) as T;
   }
 
-  /** Two clients must never overlap, since each registers the server's commands. */
+  /** Two servers must never overlap, or each problem would show twice. */
   private inTurn(change: () => Promise<void>): Promise<void> {
     this.lastChange = this.lastChange.then(change).catch((error: unknown) => {
+      this.setProblem(`it could not be started (setting futhark-ir.server.path): ${describe(error)}`);
       void showError(this.log, "Cannot start the server (setting futhark-ir.server.path)", error);
     });
     return this.lastChange;
   }
 
+  private setProblem(problem: string | undefined): void {
+    this.problem = problem;
+    this.changed.fire();
+  }
+
   private async startClient(): Promise<void> {
     const command = this.path;
     await access(command, constants.X_OK);
-    const client: LanguageClient = new LanguageClient(
+    const client = new Client(
       LANGUAGE_ID,
       LANGUAGE_NAME,
       { command, args: ["lsp"], transport: TransportKind.stdio },
@@ -93,16 +112,32 @@ export class Server {
             await next(document);
             this.received.fire(document.uri);
           },
-          executeCommand: (name, args, next): unknown =>
-            this.dialogues.start(client, name, args[0]) ?? next(name, args),
         },
       },
     );
     await client.start();
     this.client = client;
+    // The client starts a server again that has crashed, unless it keeps crashing.
+    client.onDidChangeState(({ newState }) => {
+      if (client === this.client) {
+        this.setProblem(newState === State.Running ? undefined : "it has crashed; use Restart Server");
+      }
+    });
+    this.setProblem(undefined);
+    await this.forwardCommands(client);
     this.log.info(
       `Started ${command}, version ${client.initializeResult?.serverInfo?.version ?? "unknown"}.`,
     );
+  }
+
+  /** Those of the server's commands that the extension has no dialogue for can be called as they are. */
+  private async forwardCommands(client: LanguageClient): Promise<void> {
+    const registered = await vscode.commands.getCommands();
+    const offered = client.initializeResult?.capabilities.executeCommandProvider?.commands ?? [];
+    for (const command of offered.filter((command) => !registered.includes(command))) {
+      const forward = (argument: object): Promise<unknown> => this.send(command, argument);
+      this.context.subscriptions.push(vscode.commands.registerCommand(command, forward));
+    }
   }
 
   private async stopClient(): Promise<void> {

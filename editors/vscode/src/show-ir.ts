@@ -1,9 +1,10 @@
 import * as vscode from "vscode";
 import type { LanguageClient, Range } from "vscode-languageclient/node";
 import { execute, ifTrusted } from "./commands";
+import { COMPARE_WITH_PREVIOUS_COMMAND } from "./compare";
 import { statementMark } from "./cursor-link";
 import { baseName, editorsOf } from "./documents";
-import { withoutLinks } from "./messages";
+import { offer, withoutLinks } from "./messages";
 import { pick } from "./pick";
 
 export const SHOW_IR_COMMAND = "futhark-ir.showIr";
@@ -24,15 +25,18 @@ interface Dump {
   uri: string;
   /** The statements that came from the chosen line, best first. */
   ranges: Range[];
+  /** The dump that the same pipeline made of the same source before this one. */
+  previous: string | null;
 }
 
 /** Show IR: compiles the active `.fut` file, and opens the dump at what came from the cursor's line. */
 export class SourceDumps {
   private readonly mark = statementMark();
-  private reload: vscode.Disposable | undefined;
+  /** The URIs of dumps. One that comes again has not changed. */
+  private readonly shown = new Set<string>();
 
   constructor(private readonly context: vscode.ExtensionContext) {
-    context.subscriptions.push(this.mark, { dispose: () => void this.reload?.dispose() });
+    context.subscriptions.push(this.mark);
   }
 
   /** A button in an editor's title passes its URI, and that editor need not be the active one. */
@@ -48,7 +52,12 @@ export class SourceDumps {
       const argument = { uri: client.code2ProtocolConverter.asUri(document.uri), line, pipeline };
       const dump = await execute<Dump>(client, "Show IR", SHOW_IR_COMMAND, argument);
       const ranges = await client.protocol2CodeConverter.asRanges(dump.ranges);
-      await this.open(client.protocol2CodeConverter.asUri(dump.uri), ranges);
+      const uri = client.protocol2CodeConverter.asUri(dump.uri);
+      await this.open(uri, ranges);
+      if (!this.shown.has(dump.uri) && dump.previous !== null) {
+        void offerComparison(uri);
+      }
+      this.shown.add(dump.uri);
       if (ranges.length === 0) {
         const place = `line ${line + 1} of ${baseName(document.uri)}`;
         void vscode.window.showInformationMessage(withoutLinks(`No statement names ${place} as its source.`));
@@ -72,37 +81,27 @@ export class SourceDumps {
   }
 
   private async open(uri: vscode.Uri, ranges: vscode.Range[]): Promise<void> {
-    this.reload?.dispose();
-    const text = new TextDecoder().decode(await vscode.workspace.fs.readFile(uri));
+    // It goes to the group that shows an earlier dump of the same source.
+    const folder = vscode.Uri.joinPath(uri, "..").path;
+    const earlier = vscode.window.visibleTextEditors.find(({ document }) =>
+      document.uri.path.startsWith(`${folder}/`),
+    );
     const editor = await vscode.window.showTextDocument(uri, {
-      viewColumn: editorsOf(uri)[0]?.viewColumn ?? vscode.ViewColumn.Beside,
+      viewColumn: earlier?.viewColumn ?? vscode.ViewColumn.Beside,
       preserveFocus: true,
     });
-    if (editor.document.getText() === text) {
-      this.point(editor, ranges);
-      return;
-    }
-    // An earlier dump is open under this name. VS Code soon reloads it, unless it has been edited.
-    this.point(editor, []);
-    this.reload = vscode.workspace.onDidChangeTextDocument(({ document }) => {
-      if (document === editor.document && document.getText() === text) {
-        this.reload?.dispose();
-        this.point(editor, ranges);
-      }
-    });
-    if (editor.document.isDirty) {
-      const message = `${baseName(uri)} has unsaved edits. Revert the file to see the new dump.`;
-      void vscode.window.showWarningMessage(withoutLinks(message));
-    }
-  }
-
-  private point(editor: vscode.TextEditor, ranges: vscode.Range[]): void {
     editor.setDecorations(this.mark, ranges);
     const [best] = ranges;
     if (best) {
       editor.selection = new vscode.Selection(best.start, best.start);
       editor.revealRange(editor.selection, vscode.TextEditorRevealType.InCenter);
     }
+  }
+}
+
+async function offerComparison(dump: vscode.Uri): Promise<void> {
+  if (await offer(`${baseName(dump)} is new, and the earlier dump is kept.`, "Compare with Previous")) {
+    await vscode.commands.executeCommand(COMPARE_WITH_PREVIOUS_COMMAND, dump);
   }
 }
 

@@ -11,6 +11,10 @@ if [ -e "$0.stalls" ]; then
   mv "$0.partial" "$0.child"
   wait
 fi
+if [ -e "$0.fails" ]; then
+  cat "$0.fails" >&2
+  exit 1
+fi
 exec cc "$@"
 `;
 
@@ -22,6 +26,11 @@ export class Compiler {
     const path = join(folder, "cc");
     await writeFile(path, SCRIPT, { mode: 0o755 });
     return new Compiler(path);
+  }
+
+  async whileFailing(message: string, work: () => Promise<void>): Promise<void> {
+    await writeFile(`${this.path}.fails`, message);
+    await work().finally(() => rm(`${this.path}.fails`));
   }
 
   /** Once `start` has led to a compiler that runs, `cancel` must end it and its child. */

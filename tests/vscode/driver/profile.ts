@@ -18,7 +18,6 @@ const SETTINGS = {
   "workbench.enableExperiments": false,
   "workbench.secondarySideBar.defaultVisibility": "hidden",
   "workbench.startupEditor": "none",
-  "editor.quickSuggestions": { other: "off" },
   // Every new folder asks whether it is trusted.
   "security.workspace.trust.startupPrompt": "always",
   // An edit stays unsaved.

@@ -73,6 +73,13 @@ export class Workbench {
     return this.folder;
   }
 
+  /** Loads the window again, as after a restart of the editor. */
+  async reload(): Promise<void> {
+    const loaded = this.page.waitForEvent("load");
+    await this.runCommand("Developer: Reload Window");
+    await loaded;
+  }
+
   /** Replaces the settings of machine scope, and waits until the window has read them. */
   async setMachineSettings(settings: Record<string, unknown>): Promise<void> {
     // Most settings do not show, but a title in the same file does.

@@ -45,6 +45,18 @@ export function build(): void {
     await workbench.notification(/^main failed: .*`ys` has size 1/);
   });
 
+  it("shows what the C compiler said when Build and Run fails", async () => {
+    await openExample("4-build.fut_soacs");
+    await workbench.server.compiler.whileFailing(
+      "cc: the disk is full\ncompilation terminated\n",
+      async () => {
+        await buildAndRun("[1] [2]");
+        await workbench.expectInOutput(/the disk is full compilation terminated/);
+        await workbench.notification(/^cannot build: .* the disk is full$/);
+      },
+    );
+  });
+
   it("builds as the settings say", async (test) => {
     test.after(() => workbench.setMachineSettings({}));
     await editor.open("debug.fut_seq", TRIPLE);

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { utimes } from "node:fs/promises";
 import { it } from "node:test";
 import { beside, editor, workbench } from "../driver";
 import { COUNT } from "../programs";
@@ -6,12 +7,13 @@ import { COUNT } from "../programs";
 const RETAGGED = COUNT.replace(/_(\d+)/g, "_70$1").replace(/name_source \{/, "$&70");
 
 export function comparing(): void {
-  it("compares with a dump that is picked, and shows only what really changed", async () => {
-    await workbench.writeFile("after.fut_soacs", RETAGGED.replace("add32", "smax32"));
-    await editor.open("before.fut_soacs", COUNT);
+  it("compares with a dump that is picked, with the older one on the left", async () => {
+    const older = await workbench.writeFile("before.fut_soacs", COUNT);
+    await utimes(older, 1e9, 1e9);
+    await editor.open("after.fut_soacs", RETAGGED.replace("add32", "smax32"));
     await workbench.runCommand("Futhark IR: Compare with Dump");
-    await workbench.inputBox("Compare before.fut_soacs with");
-    await workbench.answer("after", "after.fut_soacs");
+    await workbench.inputBox("Compare after.fut_soacs with");
+    await workbench.answer("before", "before.fut_soacs");
     await workbench.page
       .locator(".tab", { hasText: "before.fut_soacs ↔ after.fut_soacs (1 change)" })
       .waitFor();

@@ -1,3 +1,4 @@
+import assert from "node:assert/strict";
 import { it } from "node:test";
 import { editor, workbench } from "../driver";
 import { openExample } from "../programs";
@@ -27,6 +28,12 @@ export function rename(): void {
     const { text } = await openExample(EXAMPLE);
     await editor.rename("pick («n_1»", "count_2");
     await workbench.notification(/xs_2/);
+    const shown = await workbench.page
+      .locator(".notifications-center .notification-list-item")
+      .allInnerTexts();
+    assert.equal(shown.length, 1, shown.join("\n"));
+    assert.doesNotMatch(shown.join(), /Request|32803/);
+    assert.equal(await workbench.page.locator(".output-view:visible").count(), 0);
     await editor.expectText(text);
   });
 }

@@ -1,5 +1,8 @@
 import assert from "node:assert/strict";
+import { writeFile } from "node:fs/promises";
+import { dirname, join } from "node:path";
 import { it } from "node:test";
+import type { Locator } from "playwright-core";
 import { editor, workbench } from "../driver";
 import { openExample } from "../programs";
 
@@ -17,6 +20,13 @@ entry("forever", {}, bool)
   entry_forever () : {bool} = {
   let {end_3 : bool} = loop {go_4 : bool} = {true} while go_4 do { {go_4} }
   in {end_3}
+}
+`;
+
+const THRESHOLD = `entry("main", {n: i64}, bool)
+  entry_main (n_1 : i64) : {bool} = {
+  let {big_2 : bool} = cmp_size(suff_0, threshold(def, )) <= n_1
+  in {big_2}
 }
 `;
 
@@ -67,6 +77,55 @@ export function run(): void {
     await editor.expect(({ errors }) => {
       assert.match(errors.join(), /^-- .*input \{ \[2, -7\]/);
     });
+  });
+
+  it("lists cases in the Testing view, and keeps their results when the run is cancelled", async (test) => {
+    const { page } = workbench;
+    test.after(() => workbench.openNewFolder("trusted"));
+    await workbench.openNewFolder("trusted");
+    const block = (entry: string, cases: string[]): string =>
+      ["==", `entry: ${entry}`, ...cases].map((line) => `-- ${line}\n`).join("") + "\n";
+    const blocks =
+      block("answer", ['"right" input {} output { 42 }', '"wrong" input {} output { 7 }']) +
+      block("forever", ["input {}"]);
+    await editor.open("cases.fut_soacs", blocks + TRACING_AND_ENDLESS);
+    await workbench.runCommand("Testing: Focus on Test Explorer View");
+    const row = (name: RegExp): Locator => page.locator(".test-explorer").getByRole("treeitem", { name });
+    await row(/cases.fut_soacs/)
+      .locator(".monaco-tl-twistie")
+      .click();
+    await row(/^forever/).waitFor();
+    await workbench.runCommand("Test: Run All Tests");
+    await row(/answer on "wrong" \(Failed/).waitFor();
+    await row(/^forever \(Running/).waitFor();
+    await workbench.runCommand("Test: Cancel Test Run");
+    await row(/^forever \(Running/).waitFor({ state: "detached" });
+    await row(/answer on "right" \(Passed/).waitFor();
+    await row(/answer on "wrong" \(Failed/).waitFor();
+    await workbench.screenshot("testing", { x: 0, y: 35, width: 1100, height: 400 });
+  });
+
+  it("takes the input from a file, and sets tuning parameters", async () => {
+    const path = await editor.open("tuned.fut_gpu", THRESHOLD);
+    await writeFile(join(dirname(path), "size.in"), "100");
+    const runOnFile = async (): Promise<void> => {
+      await editor.lens("Run").click();
+      const box = await workbench.inputBox("n: i64");
+      await box.fill("@ size.in");
+      await box.press("Enter");
+    };
+    await runOnFile();
+    await workbench.notification(/^main returned true$/);
+
+    await workbench.runCommand("Futhark IR: Set Tuning Parameters");
+    await workbench.inputBox("Tuning parameters of tuned.fut_gpu");
+    await workbench.answer("suff", "main.suff_0");
+    const value = await workbench.inputBox("An integer");
+    await value.fill("500");
+    await value.press("Enter");
+    await (await workbench.inputBox("threshold = 500")).press("Escape");
+    await runOnFile();
+    await workbench.notification(/^main returned false$/);
   });
 
   it("asks for no input where none is taken, and shows the trace", async () => {

@@ -8,7 +8,11 @@ export function settings(): void {
     await workbench.setMachineSettings({ "futhark-ir.server.path": "/no/such/server" });
     await workbench.notification(/futhark-ir\.server\.path.*\/no\/such\/server/);
     await editor.expectErrors([]);
+    await editor.status(/IR: server is down/).waitFor();
+    await workbench.runCommand("Futhark IR: Build");
+    await workbench.notification(/the server is not running: it could not be started.*no such file/);
     await workbench.setMachineSettings({});
     await editor.expectErrors(["let {tripled_2 : i32} = mul32(x_1, «true»)"]);
+    await editor.status(/IR: soacs/).waitFor();
   });
 }

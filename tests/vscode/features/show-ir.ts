@@ -37,6 +37,28 @@ export function showIr(): void {
       assert.match(text, /^-- unsaved/);
     });
     await expectMarked(/next_15/);
+    await workbench.page.locator(".tab", { hasText: "count.standard.2.fut_soacs" }).waitFor();
+
+    const offer = await workbench.notification(/the earlier dump is kept/);
+    await offer.getByRole("button", { name: "Compare with Previous" }).click();
+    await workbench.notification(
+      /^No difference between count.standard.1.fut_soacs and count.standard.2.fut_soacs/,
+    );
+  });
+
+  it("follows provenance by Go to Definition, and from its hover", async () => {
+    await workbench.writeFile("count.fut", SOURCE);
+    const dump = `"count.fut:3:16-23"\nlet {slot_1 : i64} = 3i64\n`;
+    await workbench.openFile("defined.fut_soacs", dump);
+    await editor.status(/IR: soacs/).waitFor();
+    await editor.press("«count.fut»", "F12");
+    await editor.expectCursor("«key % 8»");
+
+    await workbench.reset();
+    await workbench.openFile("hovered.fut_soacs", dump.replace("3:16-23", "2:15-31"));
+    await editor.expectHover("«count.fut»", /line 2, column 15/);
+    await workbench.page.locator(".monaco-hover a", { hasText: "line 2, column 15" }).click();
+    await editor.expectCursor("«replicate»");
   });
 }
 

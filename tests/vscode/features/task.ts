@@ -30,6 +30,31 @@ export function task(): void {
     });
   });
 
+  it("does not go on to a dependent task after Ctrl+C", async () => {
+    const build = { type: "futhark-ir", label: "compile", file: "slow.fut_seq" };
+    const use = {
+      type: "shell",
+      label: "use it",
+      command: "touch used",
+      dependsOn: "compile",
+      group: "build",
+    };
+    const folder = await workbench.openNewFolder("trusted", {
+      "slow.fut_seq": TRIPLE,
+      ".vscode/tasks.json": JSON.stringify({ version: "2.0.0", tasks: [build, use] }),
+    });
+    await editor.open("starter.fut_seq", TRIPLE);
+    await workbench.server.compiler.expectCancelled(
+      () => workbench.runBuildTask("use it"),
+      async () => {
+        await workbench.page.locator(".terminal .xterm-screen").click();
+        await workbench.page.keyboard.press("Control+C");
+      },
+    );
+    await workbench.expectInTerminal("exit code: 130");
+    assert(!(await readdir(folder)).includes("used"));
+  });
+
   it("takes options from tasks.json, and lists the problems of a file that is not open", async () => {
     const common = { type: "futhark-ir", group: "build" };
     const tasks = [
