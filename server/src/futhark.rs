@@ -91,8 +91,9 @@ impl Futhark<'_> {
     /// Gives what the compiler printed.
     fn compile(&self, command: &mut Command, source: &Path) -> Result<Vec<u8>> {
         ensure!(source.is_file(), "there is no file {}", source.display());
-        // The compiler cannot take an absolute path for an option, and its provenance leads back from any folder.
-        command.arg(std::path::absolute(source)?);
+        // Provenance has the path as it is given, and `error:` in a test block may match that.
+        let is_like_option = source.as_os_str().as_encoded_bytes().starts_with(b"-");
+        command.arg(Path::new(if is_like_option { "." } else { "" }).join(source));
         let program = self.program.display();
         let (title, advice) = (
             &format!("the Futhark compiler `{program}`"),

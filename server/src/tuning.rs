@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow};
-use ide::TuningParam;
+use ide::{Runnable, TuningParam};
 
 use crate::files;
 
@@ -29,11 +29,17 @@ pub(crate) fn read_file(
     for (number, line) in lines {
         let place = format!("{}:{number}", path.display());
         let (name, value) = parse_setting(line).map_err(|cause| anyhow!("{place}: {cause}"))?;
-        if known.iter().any(|param| param.is_called(&name)) {
+        if known.iter().any(|param| param.is_called(&name) || param.has_default_called(&name)) {
             settings.push((name, value));
         } else {
             warn(&format!("{place}: there is no tuning parameter `{name}`"));
         }
     }
     Ok(settings)
+}
+
+/// `futhark test` reads `prog.fut.tuning` unasked. It is written for a GPU, so other pipelines lack its names.
+pub(crate) fn beside(program: &Path, runnable: &Runnable) -> Result<Vec<Setting>> {
+    let file = program.with_added_extension("tuning");
+    if file.is_file() { read_file(&file, &runnable.tuning_params(), &mut |_| {}) } else { Ok(Vec::new()) }
 }

@@ -241,7 +241,9 @@ fn items_until(p: &mut Parser, end: SyntaxKind, item: Rule) {
             return;
         }
         let expected = format!("`,` or {}", spelling(end));
-        if p.position() == before || !matches!(p.kind(), Var | Literal | Int | Str | Unknown) {
+        let at_item =
+            matches!(p.kind(), Var | Literal | Int | Str | Unknown) || (p.at(Word) && p.nth(1) == Colon);
+        if p.position() == before || !at_item {
             return p.expected(&expected);
         }
         p.expected_insertion(&expected, ",");

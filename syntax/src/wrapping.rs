@@ -4,9 +4,11 @@ use std::ops::Range;
 
 use crate::SyntaxKind::*;
 use crate::lexer::{skip_trivia, token_at};
+use crate::slips;
 
-/// How lines start that the compiler writes to standard error. PowerShell puts the command's name before the first.
-const COMPILER_MESSAGES: [&str; 10] = [
+/// How the lines start that the compiler writes to standard error, in colour or not, and those of a shell that runs it.
+/// PowerShell puts the command's name before the first message.
+const TERMINAL_LINES: [&str; 14] = [
     "[  +",
     "Warning at ",
     "Warning:",
@@ -17,11 +19,18 @@ const COMPILER_MESSAGES: [&str; 10] = [
     "futhark:",
     "futhark :",
     "futhark.exe :",
+    "\x1b[",
+    "$ ",
+    "% ",
+    "PS ",
 ];
-const LOG_LINE: &str = COMPILER_MESSAGES[0];
 const HEADERS: [&str; 2] = ["name_source {", "types {"];
-const ITEMS: [&str; 3] = ["entry(", "fun ", "let {"];
+const ITEMS: [&str; 4] = ["entry(", "fun ", "let {", "#["];
+const SOURCE_ITEMS: [&str; 3] = ["def ", "import \"", "module "];
 const FENCES: [&str; 2] = ["```", "~~~"];
+
+/// Messages below a dump are looked for on every key.
+const MAX_LINES_BELOW: usize = 200;
 
 pub(crate) enum Contents {
     /// The text before it ends without its line break.
@@ -34,51 +43,86 @@ pub(crate) enum Contents {
 pub(crate) fn contents(text: &str) -> Contents {
     let whole = skip_trivia(text, 0)..text.len();
     if starts_as_dump(text, whole.start) {
-        return Contents::Dump(0..text.len());
-    }
-    if let Some(cause) = marks_on_each_line(&text[whole.clone()]) {
-        return Contents::Unreadable(cause);
+        return Contents::Dump(without_messages_below(text, 0..text.len()));
     }
     let fenced = fenced_block(text, whole.clone());
     let block = fenced.clone().unwrap_or(whole);
-    let first = |starts: &[&str]| lines(text, block.clone()).find(|(_, line)| starts_with_any(line, starts));
-    let dump = first(&HEADERS).or_else(|| first(&ITEMS)).map(|(start, _)| start);
-    let has_messages =
-        first(&COMPILER_MESSAGES).is_some_and(|(start, _)| dump.is_none_or(|dump| start < dump));
-    let end_of_line_before = |start: usize| text[..start].trim_end_matches(['\r', '\n']).len();
-    match (dump, fenced) {
-        (Some(start), _) if has_messages => {
-            let log_below = lines(text, start..block.end).find(|(_, line)| line.starts_with(LOG_LINE));
-            Contents::Dump(end_of_line_before(start)..log_below.map_or(block.end, |(start, _)| start))
+    let code = start_of_code(text, block.clone());
+    if let Some(cause) = foreign_form(&text[block.clone()], code.is_some()) {
+        return Contents::Unreadable(cause);
+    }
+    let has_messages = lines(text, block.start..code.unwrap_or(block.end))
+        .any(|(_, line)| starts_with_any(line, &TERMINAL_LINES));
+    let start = match (code, fenced) {
+        (Some(start), _) if has_messages => start,
+        (None, _) if has_messages => {
+            return Contents::Unreadable(
+                "this is a message from the compiler, with no dump in it; `futhark dev -vFILE` saves the program that a pass broke",
+            );
         }
-        (None, _) if has_messages => Contents::Unreadable(
-            "this is a message from the compiler, with no dump in it; `futhark dev -vFILE` saves the program that a pass broke",
-        ),
-        (_, Some(block)) => Contents::Dump(end_of_line_before(block.start)..block.end),
-        (_, None) => Contents::Dump(0..text.len()),
+        (_, fenced) => fenced.map_or(0, |block| block.start),
+    };
+    Contents::Dump(without_messages_below(
+        text,
+        text[..start].trim_end_matches(['\r', '\n']).len()..block.end,
+    ))
+}
+
+/// It is asked on every key, so it reads no further than two tokens.
+fn starts_as_dump(text: &str, start: usize) -> bool {
+    let (first, len) = token_at(text, start);
+    match (first, token_at(text, skip_trivia(text, start + len)).0) {
+        (Eof | Provenance | FunKw, _)
+        | (LetKw | InKw | ReturnKw, LBrace)
+        | (EntryKw, LParen)
+        | (Hash, LBracket) => true,
+        _ => starts_with_any(&text[start..], &HEADERS),
     }
 }
 
-fn starts_as_dump(text: &str, start: usize) -> bool {
-    matches!(token_at(text, start).0, Eof | LetKw | Provenance | InKw | ReturnKw | FunKw | EntryKw)
-        || starts_with_any(&text[start..], &HEADERS)
-        || text[start..].starts_with("#[")
+/// The first line that is IR, even if it is a misspelt header. The compiler's messages indent the IR that they quote.
+fn start_of_code(text: &str, range: Range<usize>) -> Option<usize> {
+    let is_code = |&(start, line): &(usize, &str)| {
+        let opening = line.find(" {").map_or(line.trim_end(), |at| &line[..at + 2]);
+        starts_with_any(line, &ITEMS)
+            || opening == "fun"
+            || HEADERS.iter().any(|header| slips::resembles(opening, header))
+            || token_at(text, start).0 == Provenance
+    };
+    lines(text, range).find(is_code).map(|(start, _)| start)
 }
 
-fn marks_on_each_line(text: &str) -> Option<&'static str> {
+/// A dump ends in a brace that starts its line, or in a function of one line.
+fn without_messages_below(text: &str, dump: Range<usize>) -> Range<usize> {
+    let tail = text[dump.clone()].rsplit_terminator('\n').take(MAX_LINES_BELOW);
+    let below = tail.take_while(|line| {
+        !line.starts_with('}') && !starts_with_any(line, &ITEMS) && !line.trim_end().ends_with('}')
+    });
+    let first = below.filter(|line| starts_with_any(line, &TERMINAL_LINES)).last();
+    dump.start..first.map_or(dump.end, |line| line.as_ptr().addr() - text.as_ptr().addr())
+}
+
+/// Why `text` is no dump, if it is plainly something else.
+fn foreign_form(text: &str, has_code: bool) -> Option<&'static str> {
     const LINES_TO_JUDGE_BY: usize = 3;
     let starts = || text.lines().filter_map(|line| line.trim_start().chars().next()).take(LINES_TO_JUDGE_BY);
     let all =
         |is_mark: fn(char) -> bool| starts().filter(|&start| is_mark(start)).count() == LINES_TO_JUDGE_BY;
-    if all(|start| start == '>') {
-        Some("the lines start with `>`, as in a quoted message; remove those marks")
-    } else if all(|start| start == '+') || text.starts_with("diff --git ") {
-        Some("this is a patch, not a dump; remove its header and the marks at the start of each line")
+    Some(if text.bytes().take(2).any(|byte| byte == 0) {
+        "this looks like UTF-16 without a byte-order mark; save it as UTF-8"
+    } else if all(|start| start == '>') {
+        "the lines start with `>`, as in a quoted message; remove those marks"
+    } else if all(|start| start == '|') {
+        "the lines start with `|`; remove those marks"
+    } else if all(|start| start == '+') || starts_with_any(text, &["diff -", "+++ ", "@@ "]) {
+        "this is a patch, not a dump; remove its header and the marks at the start of each line"
     } else if all(|start| start.is_ascii_digit()) {
-        Some("the lines start with numbers, as in a listing; remove those")
+        "the lines start with numbers, as in a listing; remove those"
+    } else if !has_code && text.lines().any(|line| starts_with_any(line, &SOURCE_ITEMS)) {
+        "this looks like Futhark source, not IR; `futhark dev` makes a dump of it"
     } else {
-        None
-    }
+        return None;
+    })
 }
 
 /// The lines inside the first code fence that holds a dump's header, or else any IR, or else inside the first fence.
@@ -137,6 +181,10 @@ mod tests {
             ("```futhark", "```\n"),
             ("# It crashes\n```\ndef main = 1\n```\nThe dump:\n~~~\nWarning at a.fut:1:2-3:", "~~~\nThanks"),
             ("```", ""),
+            ("$ futhark dev a.fut", ""),
+            ("\x1b[33mWarning at a.fut:1:2-3\x1b[0m", ""),
+            ("in short:\n```", "```"),
+            ("1. a\n2. b\n3. c\n```", "```"),
         ] {
             assert_eq!(
                 read(&format!("\u{feff}{above}\n{DUMP}{below}")),
@@ -146,11 +194,26 @@ mod tests {
     }
 
     #[test]
+    fn no_code_is_taken_for_a_message() {
+        const WARNING: &str = "Warning at a.fut:1:2-3:\n  Unused.";
+        for code in ["#[noinline]\nfun g () : {} = { {} }\n", "\"a.fut:1:2-3\"\nlet {x_1 : i8} = 1i8\n"] {
+            assert_eq!(read(&format!("{WARNING}\n{code}")), Ok([WARNING, ""].map(String::from)));
+        }
+        assert_eq!(read(&format!("{DUMP}{WARNING}")), Ok(["", WARNING].map(String::from)));
+        assert!(read(&format!("{WARNING}\n{}", DUMP.replace("types", "tyeps"))).is_err());
+        assert!(read(&format!("{WARNING}\n{DUMP}[  +  0.001] x\nfun g () : {{}} = {{ {{}} }}")).is_err());
+    }
+
+    #[test]
     fn any_other_wrapping_is_one_error() {
         let marked = |mark: &str| DUMP.lines().map(|line| format!("{mark}{line}\n")).collect::<String>();
         for (text, cause) in [
             (marked("> "), "quoted message"),
             (marked("+"), "a patch"),
+            (format!("--- a\n+++ b\n@@ -1 +1 @@\n{}", marked(" ")), "a patch"),
+            (marked("| "), "`|`"),
+            (DUMP.chars().flat_map(|c| [c, '\0']).collect(), "UTF-16"),
+            ("entry main (x: i32) = f x\ndef f x = x\n".to_owned(), "Futhark source"),
             (marked("  17\t"), "numbers"),
             ("Error at a.fut:1:2-3:\nUnknown name \"x\"\n".to_owned(), "no dump in it"),
             (format!("nonsense\n{DUMP}"), "nonsense"),

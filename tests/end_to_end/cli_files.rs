@@ -59,4 +59,7 @@ fn what_cannot_be_read_gets_one_message_with_the_cause() {
         let said = outcome.stdout + &outcome.stderr;
         assert!(outcome.status == status && said.lines().count() == 1 && said.contains(cause), "{said}");
     }
+    sandbox.write("b.fut_gpu_mem", "fun f (a_1 : [1i64]i8, b_2 : [1i64]i8, c_3 : [1i64]i8) : {} = { {} }");
+    let said = sandbox.run("check --format json b.fut_gpu_mem").stdout;
+    assert!(said.lines().count() == 1 && said.contains("looks like a soacs dump"), "{said}");
 }

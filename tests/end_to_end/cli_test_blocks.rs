@@ -87,7 +87,7 @@ fn errors_match_what_the_compilers_executable_prints() {
 fn inputs_may_be_strings_or_random() {
     let outcome = test(
         &Sandbox::new(),
-        r#"random input { [2]i32 [3]i32 } error: invalid sizes
+        r#"random input { [2]i32[3]i32 } error: invalid sizes
            random input { [2]f32 [2]i32 }
            entry: length
            input { "é}\n\"" } output { 5 }
@@ -122,6 +122,8 @@ fn the_interpreter_and_executables_take_the_compilers_options() {
         ("--param main.suff_0=500", "false\n", ""),
         ("--param main.suff_0=500 -e other", "true\n", ""),
         ("--param suff_0=500 -e other", "false\n", ""),
+        ("--param main.suff_0=1 --param default_threshold=500", "true\n", ""),
+        ("--param main.suff_0=1 --param default_threshold=500 -e other", "false\n", ""),
         ("--param nobody.suff_0=500", "", "there is no tuning parameter `nobody.suff_0`"),
         ("--tuning a.tuning", "false\n", "a.tuning:4: there is no tuning parameter `main.made_by_codegen_7`"),
         ("--param main.suff_0=1 --tuning a.tuning", "true\n", ""),

@@ -121,6 +121,13 @@ impl Client {
         message["params"]["diagnostics"].as_array().unwrap().clone()
     }
 
+    /// Of those that have come so far.
+    pub(crate) fn latest_diagnostics(&self) -> &Value {
+        let latest =
+            self.unread.iter().rfind(|message| message["method"] == "textDocument/publishDiagnostics");
+        &latest.unwrap()["params"]["diagnostics"]
+    }
+
     pub(crate) fn wait_for(&mut self, wanted: impl Fn(&Value) -> bool) -> Value {
         loop {
             if let Some(index) = self.unread.iter().position(&wanted) {

@@ -68,6 +68,18 @@ fn results_come_as_they_are_found_and_survive_a_cancel() {
 }
 
 #[test]
+fn a_case_keeps_its_mark_while_another_of_its_line_runs() {
+    let block = "-- ==\n-- entry: main other\n-- input { } output { false }\n\n";
+    let (mut client, uri) = start("a.fut_gpu", &format!("{block}{THRESHOLDS}"));
+    client.sandbox.write("a.fut_gpu.tuning", "other.suff_0=500");
+    client.error_message(EXECUTE, command("test", json!({ "uri": uri, "cases": [0] })));
+    client.result(EXECUTE, command("test", json!({ "uri": uri, "cases": [1] })));
+    // The answer to this waits for the diagnostics.
+    client.result(EXECUTE, command("representation", json!({ "uri": uri })));
+    assert!(client.latest_diagnostics().to_string().contains("`main`: result"));
+}
+
+#[test]
 fn a_run_takes_parameters_and_files() {
     let (mut client, uri) = start("in/a.fut_gpu", THRESHOLDS);
     client.sandbox.write("in/a.tuning", "main.suff_0=500");

@@ -33,9 +33,11 @@ static char *split_assignment(char *assignment, i64 *value) {
 static boolean set_params_called(const char *name, i64 value) {
   boolean is_known = 0;
   for (rt_param *param = rt_params; param->name; param++) {
-    if (strcmp(param->name, name) && strcmp(param->short_name, name)) continue;
-    param->value = value;
-    param->is_set = is_known = 1;
+    boolean is_own = !strcmp(param->name, name) || !strcmp(param->short_name, name);
+    boolean is_default = !strncmp(name, "default_", 8) && !strcmp(name + 8, param->class);
+    if (is_own || (is_default && !param->is_set)) param->value = value;
+    param->is_set |= is_own;
+    is_known |= is_own || is_default;
   }
   return is_known;
 }

@@ -10,7 +10,10 @@ const MANY: usize = 3;
 
 /// The one error that stands for all of them, if `own`, which the file's constructs point to, explains them.
 pub(crate) fn summary(diagnostics: &[Diagnostic], read_as: Rep, own: Rep) -> Option<Diagnostic> {
-    let misfits = || diagnostics.iter().filter(|it| it.checked_code() == Some(Code::NotInRepresentation));
+    let lacks_memory = read_as.has_memory() && !own.has_memory();
+    let is_misfit =
+        |code: Code| code == Code::NotInRepresentation || (lacks_memory && code == Code::MemoryBlock);
+    let misfits = || diagnostics.iter().filter(|it| it.checked_code().is_some_and(is_misfit));
     let first = misfits()
         .min_by_key(|it| it.range.start())
         .filter(|_| own != read_as && misfits().count() >= MANY)?;

@@ -118,6 +118,16 @@ fn statement_around(root: Node<'_>, range: TextRange) -> Option<TextRange> {
     root.path_to(range).filter(|&node| Statement::cast(node).is_some()).last().map(|node| node.range())
 }
 
+impl crate::Host {
+    /// Shows the failures of the test blocks in these ranges, in place of their earlier ones.
+    #[deprecated(note = "use `Host::show_verdicts`")]
+    pub fn show_tests(&mut self, file: File, blocks: &[TextRange], failures: Vec<crate::TestFailure>) {
+        let is_in_blocks =
+            |old: &crate::TestFailure| blocks.iter().any(|block| block.contains_range(old.range));
+        self.runs[&file].replace_failures(&mut self.db, is_in_blocks, failures);
+    }
+}
+
 impl Snapshot {
     #[deprecated(note = "use `case_blocks`")]
     pub fn test_blocks(&self, file: File) -> Vec<crate::TestBlock> {

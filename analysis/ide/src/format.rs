@@ -64,13 +64,21 @@ pub(crate) fn with_comments(program: &Program, root: Located<'_>, source: &str) 
         return printed.text;
     }
     let (anchors, output) = (anchors(&printed, root), Output::new(&printed.text));
+    let braces: Vec<Token<'_>> =
+        root.syntax().tokens().filter(|token| token.kind() == SyntaxKind::RBrace).collect();
     let insertion = |comment: &Token<'_>| {
         let after = &source[comment.range().end().into()..];
         let follows_code = !layout::starts_line(source, comment.range().start());
         let next = anchors.partition_point(|&(start, _)| start < comment.range().start());
         let text = comment.text().trim_end();
-        if let Some(&(_, anchor)) = anchors[..next].last().filter(|_| follows_code) {
-            return (output.line_end(anchor), format!(" {text}"));
+        if let Some(&(place, anchor)) = anchors[..next].last().filter(|_| follows_code) {
+            // A closing brace is no place, so those between the place and the comment are counted.
+            let braces_before = |offset: TextSize| braces.partition_point(|it| it.range().start() < offset);
+            let limit = anchors.get(next).map_or(printed.text.len(), |&(_, anchor)| anchor);
+            let passed = output
+                .closing_braces(anchor..limit)
+                .take(braces_before(comment.range().start()) - braces_before(place));
+            return (output.line_end(passed.last().unwrap_or(anchor)), format!(" {text}"));
         }
         let start = anchors.get(next).map_or(printed.text.len(), |&(_, anchor)| output.line_start(anchor));
         let indent = printed.text[start..].bytes().take_while(|&byte| byte == b' ').count();
@@ -105,6 +113,7 @@ fn anchors(printed: &Printed, root: Located<'_>) -> Vec<(TextSize, usize)> {
 /// The lines of printed text, not counting line breaks inside a name, where no comment can go.
 struct Output {
     line_starts: Vec<usize>,
+    closing_braces: Vec<usize>,
 }
 
 impl Output {
@@ -117,7 +126,16 @@ impl Output {
                 .match_indices('\n')
                 .map(move |(index, _)| usize::from(token.range().start()) + index + 1)
         });
-        Output { line_starts: std::iter::once(0).chain(breaks).collect() }
+        let braces = parse.root().tokens().filter(|token| token.kind() == SyntaxKind::RBrace);
+        Output {
+            line_starts: std::iter::once(0).chain(breaks).collect(),
+            closing_braces: braces.map(|it| it.range().start().into()).collect(),
+        }
+    }
+
+    fn closing_braces(&self, range: std::ops::Range<usize>) -> impl Iterator<Item = usize> {
+        let first = self.closing_braces.partition_point(|&at| at < range.start);
+        self.closing_braces[first..].iter().copied().take_while(move |&at| at < range.end)
     }
 
     fn line_start(&self, offset: usize) -> usize {
@@ -252,5 +270,17 @@ mod tests {
         let plain =
             "let {xs_1 : [1i64]i32} =\n  [1i32] : []i32\nlet {ys_2 : [1i64]i32} =\n  -- Remark\n  xs_1\n";
         assert_eq!(snapshot.optimised_text(file, &[]).unwrap(), plain);
+    }
+
+    #[test]
+    fn a_comment_after_a_closing_brace_stays_there() {
+        let text = "fun f () : {i32} = { let {a_1 : i32} = loop {b_2 : i32} = {0i32} for i_3:i32 < 2i32 do {
+            let {c_4 : i32} = b_2 in {c_4} -- results\n} -- loop\nin {a_1}\n} -- function";
+        let (snapshot, file) = crate::fixture::file(text);
+        let formatted = snapshot.formatted(file).unwrap();
+        assert!(
+            formatted.ends_with("in {c_4} -- results\n    } -- loop\n  in {a_1}\n} -- function\n"),
+            "{formatted}"
+        );
     }
 }

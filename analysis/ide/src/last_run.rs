@@ -12,7 +12,7 @@ use syntax::{TextRange, TextSize};
 
 use check::Severity;
 use db::{Database, Diagnostic, DiagnosticKind, File};
-use driver::{RunFailure, RunOutcome, Runnable, TestFailure};
+use driver::{Case, RunFailure, RunOutcome, Runnable, TestFailure, Verdict};
 use salsa::Setter;
 
 /// What the runs of the present text of a file have left.
@@ -43,9 +43,28 @@ impl Runs {
         self.set_report(db).to(Some(report));
     }
 
-    pub(crate) fn show_tests(self, db: &mut Database, blocks: &[TextRange], mut failures: Vec<TestFailure>) {
-        let is_elsewhere = |it: &&TestFailure| !blocks.iter().any(|block| block.contains_range(it.range));
-        failures.extend(self.test_failures(db).iter().filter(is_elsewhere).cloned());
+    /// One line of a test block is a case for each of its entry points, so a failure starts with the title of its own.
+    pub(crate) fn show_verdicts(self, db: &mut Database, verdicts: &[(Case, Verdict)]) {
+        let lead = |case: &Case| format!("{}: ", case.title());
+        let failures = verdicts.iter().filter_map(|(case, verdict)| match verdict {
+            Verdict::Failed(failure) => {
+                Some(TestFailure { message: lead(case) + &failure.message, ..failure.clone() })
+            }
+            Verdict::Passed | Verdict::Skipped(_) => None,
+        });
+        let has_run_again = |old: &TestFailure| {
+            verdicts.iter().any(|(case, _)| case.range == old.range && old.message.starts_with(&lead(case)))
+        };
+        self.replace_failures(db, has_run_again, failures.collect());
+    }
+
+    pub(crate) fn replace_failures(
+        self,
+        db: &mut Database,
+        is_outdated: impl Fn(&TestFailure) -> bool,
+        mut failures: Vec<TestFailure>,
+    ) {
+        failures.extend(self.test_failures(db).iter().filter(|it| !is_outdated(it)).cloned());
         self.set_test_failures(db).to(failures);
     }
 

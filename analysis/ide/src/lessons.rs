@@ -3,6 +3,7 @@
 //! The parser can only say which token it wanted. A lesson takes the place of that message, and has the fix.
 
 mod calls;
+mod forms;
 mod numbers;
 mod operators;
 #[cfg(test)]
@@ -42,13 +43,24 @@ struct Attempt<'a> {
 pub(crate) fn lesson(db: &dyn Db, file: File, fault: &Diagnostic) -> Option<Lesson> {
     match fault.checked_code()? {
         Code::Syntax if file.parse(db).repair(fault.range).is_none() => {
-            let attempt = Attempt::at(db, file, fault);
-            let of_expression = attempt.and_then(|it| {
-                (it.infix().or_else(|| it.call()).or_else(|| it.untyped_branches()))
-                    .or_else(|| it.unknown_operation())
+            let of_expression = Attempt::at(db, file, fault).and_then(|attempt| {
+                let lessons = [
+                    Attempt::infix,
+                    Attempt::glued_operator,
+                    Attempt::call,
+                    Attempt::bare_branches,
+                    Attempt::untyped_branches,
+                    Attempt::untyped_array,
+                    Attempt::nested,
+                    Attempt::unknown_operation,
+                ];
+                lessons.into_iter().find_map(|lesson| lesson(&attempt))
             });
             of_expression.or_else(|| numbers::bare_number(db, file, fault.range))
         }
+        // Operators may be part of a name, so the compiler too takes `x_1*y_2` for a strange spelling of `y_2`.
+        Code::TagSpelling => Attempt::at(db, file, fault)?.glued_operator(),
+        Code::UnknownFunction => Attempt::at(db, file, fault)?.call(),
         Code::TypeMismatch => Attempt::at(db, file, fault)?.operation_of_other_type(),
         _ => None,
     }
@@ -82,11 +94,9 @@ impl<'a> Attempt<'a> {
     }
 
     /// Of a variable or a constant, if it is a scalar.
-    fn type_of(&self, operand: Token<'_>) -> Option<PrimType> {
-        match db::resolve::tag_of(operand) {
-            Some(tag) => self.scope()?.bindings().find(|it| it.name.tag == tag)?.ty.as_prim(),
-            None => Some(Scalar::from_literal(operand.text())?.ty()),
-        }
+    fn type_of(&self, operand: &str) -> Option<PrimType> {
+        let of_variable = || self.scope()?.bindings().find(|it| it.name.to_string() == operand)?.ty.as_prim();
+        Scalar::from_literal(operand).map(Scalar::ty).or_else(of_variable)
     }
 
     /// The types in the pattern, as the expression has to state them.

@@ -116,9 +116,9 @@ impl Host {
         self.runs[&file].show(&mut self.db, report);
     }
 
-    /// Shows the failures of the test blocks in these ranges, in place of their earlier ones.
-    pub fn show_tests(&mut self, file: File, blocks: &[TextRange], failures: Vec<TestFailure>) {
-        self.runs[&file].show_tests(&mut self.db, blocks, failures);
+    /// Marks the cases that failed, in place of their earlier marks. Other cases keep theirs.
+    pub fn show_verdicts(&mut self, file: File, verdicts: &[(Case, Verdict)]) {
+        self.runs[&file].show_verdicts(&mut self.db, verdicts);
     }
 
     /// Cancels the snapshots, as a change does. They would go on working if the host were just dropped.

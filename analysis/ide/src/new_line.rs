@@ -1,5 +1,6 @@
 //! Indents the line that Enter has just started.
 
+use syntax::Node;
 use syntax::ast::Statement;
 
 use crate::completion::cursor::Cursor;
@@ -10,9 +11,11 @@ impl Snapshot {
     /// where one ends, and would stay under its expression.
     pub fn indent_new_line(&self, file: File, offset: TextSize) -> Option<TextEdit> {
         let text = self.text(file);
-        let statement = Statement::cast(Cursor::at(file.parse(&self.db), offset)?.ended_statement()?)?;
-        let start = statement.syntax().range().start();
-        if statement.is_broken() || !layout::starts_line(text, start) || !layout::starts_line(text, offset) {
+        let (parse, start) = (
+            file.parse(&self.db),
+            Cursor::at(file.parse(&self.db), offset)?.ended_statement()?.range().start(),
+        );
+        if !layout::starts_line(text, start) || !layout::starts_line(text, offset) {
             return None;
         }
         let (before, after) = text.split_at(offset.into());
@@ -22,8 +25,15 @@ impl Snapshot {
             TextSize::of(text) - TextSize::of(rest),
         );
         let new_text = layout::indentation(text, start);
-        let splits_statement = offset < statement.syntax().range().end();
-        (!splits_statement && text[range] != new_text).then_some(TextEdit { range, new_text })
+        let is_whole = |root: Node<'_>| {
+            let statement = root.path_to(TextRange::at(start, 1.into())).filter_map(Statement::cast).last();
+            statement.is_some_and(|it| !it.is_broken() && it.syntax().range().end() <= offset)
+        };
+        // A bracket that the editor has closed ahead of time follows the cursor, and is no fault of the statement.
+        let is_whole_before_bracket =
+            || rest.starts_with(')') && is_whole(parse.reparse(&format!("{before}in {{}}{after}")).root());
+        (text[range] != new_text && (is_whole(parse.root()) || is_whole_before_bracket()))
+            .then_some(TextEdit { range, new_text })
     }
 }
 
@@ -42,6 +52,8 @@ mod tests {
         let pattern = "  let {y_2 : i32} =\n";
         assert_eq!(indentation_after(&format!("{pattern}    add32(x_1, x_1) -- why\n    $0")).unwrap(), "  ");
         assert_eq!(indentation_after("\tlet {y_2 : i32} =\r\n\t\tx_1\r\n\t\t$0in {y_2}").unwrap(), "\t");
+        let lambda = "  let {ys_2 : [1i64]i32} = map(1i64, {}, \\ {} : {i32} ->\n    let {z_3 : i32} =\n      add32(x_1, x_1)\n      $0)";
+        assert_eq!(indentation_after(lambda).unwrap(), "    ");
         for unfinished in
             ["    $0", "    if true\n    $0", "    add32(x_1,\n    $0x_1)", "    x_1\n    $0with [] = x_1"]
         {

@@ -35,6 +35,11 @@ impl TuningParam {
         Some(TuningParam { owner, name: *name, class })
     }
 
+    /// Whether `name` is that of a setting for its whole class, such as `default_threshold`.
+    pub fn has_default_called(&self, name: &str) -> bool {
+        name.strip_prefix("default_") == Some(self.class)
+    }
+
     /// A name without its owner stands for the parameter of every function.
     pub fn is_called(&self, name: &str) -> bool {
         name.strip_suffix(self.name.as_str()).is_some_and(|prefix| {

@@ -33,8 +33,7 @@ export async function compare(
   const first = files[0] ?? chosenSource(clicked);
   const second = files[1] ?? (await chooseOther(first));
   if (second) {
-    const isFirstNewer = (await savedAt(first)) > (await savedAt(second));
-    await (isFirstNewer
+    await ((await isNewer(first, second))
       ? showComparison(server, diffs, second, first)
       : showComparison(server, diffs, first, second));
   }
@@ -48,6 +47,14 @@ export async function compareWithPrevious(server: Server, diffs: Diffs, clicked:
     throw new Error(`Show IR has made no dump before ${baseName(dump)} with that pipeline`);
   }
   await showComparison(server, diffs, vscode.Uri.parse(previous), dump);
+}
+
+/** Two dumps of one series from Show IR go by their numbers, whichever was edited last. */
+async function isNewer(one: vscode.Uri, other: vscode.Uri): Promise<boolean> {
+  const [a, b] = [one, other].map(({ path }) => /^(.*)\.(\d+)\.fut_\w+$/.exec(path));
+  return a && b && a[1] === b[1]
+    ? Number(a[2]) > Number(b[2])
+    : (await savedAt(one)) > (await savedAt(other));
 }
 
 /** A buffer that was never saved is the newest. */

@@ -63,7 +63,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
       }
     }),
   );
-  await server.restart();
+  await Promise.all([server.restart(), views.restore()]);
 }
 
 export async function deactivate(): Promise<void> {

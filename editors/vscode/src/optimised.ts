@@ -21,6 +21,14 @@ const ERROR_DELAY_MS = 700;
 /** The header is this long with or without an error, so the code below it holds still. */
 const HEADER_LINES = 2;
 
+/** VS Code forgets the tab of a read-only document when the window is loaded again. */
+const OPEN_VIEWS = "optimisedViews";
+
+interface OpenView {
+  source: string;
+  viewColumn: vscode.ViewColumn;
+}
+
 interface View {
   source: vscode.Uri;
   /** The last that could be made. Its links count the header's lines. */
@@ -40,7 +48,7 @@ export class OptimisedViews implements vscode.TextDocumentContentProvider {
   private readonly faded = vscode.window.createTextEditorDecorationType({ opacity: "0.45" });
 
   constructor(
-    context: vscode.ExtensionContext,
+    private readonly context: vscode.ExtensionContext,
     private readonly server: Server,
   ) {
     context.subscriptions.push(
@@ -73,6 +81,9 @@ export class OptimisedViews implements vscode.TextDocumentContentProvider {
       vscode.window.onDidChangeVisibleTextEditors(() => {
         this.decorate();
       }),
+      vscode.window.tabGroups.onDidChangeTabs(
+        () => void context.workspaceState.update(OPEN_VIEWS, openViews()),
+      ),
       onDidClose((uri) => {
         if (uri.scheme === VIEW_SCHEME) {
           this.views.get(uri.query)?.update?.cancel();
@@ -84,7 +95,20 @@ export class OptimisedViews implements vscode.TextDocumentContentProvider {
 
   async show(clicked: unknown): Promise<void> {
     const uri = viewUri(chosenSource(clicked));
-    const viewColumn = editorsOf(uri)[0]?.viewColumn ?? vscode.ViewColumn.Beside;
+    await this.open(uri, editorsOf(uri)[0]?.viewColumn ?? vscode.ViewColumn.Beside);
+  }
+
+  /** Opens the views of the last window again, for the sources that still have a tab. */
+  async restore(): Promise<void> {
+    const shown = tabs().map(({ uri }) => uri.toString());
+    for (const { source, viewColumn } of this.context.workspaceState.get<OpenView[]>(OPEN_VIEWS, [])) {
+      if (shown.includes(source)) {
+        await this.open(viewUri(vscode.Uri.parse(source)), viewColumn);
+      }
+    }
+  }
+
+  private async open(uri: vscode.Uri, viewColumn: vscode.ViewColumn): Promise<void> {
     const document = await openHighlighted(uri);
     await vscode.window.showTextDocument(document, { viewColumn, preserveFocus: true, preview: false });
   }
@@ -150,6 +174,19 @@ export class OptimisedViews implements vscode.TextDocumentContentProvider {
       this.cursorLink.follow(view.listing.links, side, active.selection.active.line, editors);
     }
   }
+}
+
+function tabs(): { uri: vscode.Uri; viewColumn: vscode.ViewColumn }[] {
+  return vscode.window.tabGroups.all.flatMap(({ tabs, viewColumn }) =>
+    tabs.flatMap(({ input }) =>
+      input instanceof vscode.TabInputText ? [{ uri: input.uri, viewColumn }] : [],
+    ),
+  );
+}
+
+function openViews(): OpenView[] {
+  const views = tabs().filter(({ uri }) => uri.scheme === VIEW_SCHEME);
+  return views.map(({ uri, viewColumn }) => ({ source: sourceOf(uri).toString(), viewColumn }));
 }
 
 function viewUri(source: vscode.Uri): vscode.Uri {

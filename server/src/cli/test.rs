@@ -108,16 +108,10 @@ fn test(path: &Path, arguments: &Arguments, tally: &mut Tally) -> Result<Status,
     Ok(Status::Success)
 }
 
-/// `futhark test` reads `prog.fut.tuning` unasked. It is written for a GPU, so other pipelines lack its names.
 fn tuning_beside(path: &Path, runnable: &Runnable) -> Result<Vec<Setting>, Failure> {
-    let file = path.with_added_extension("tuning");
-    if !file.is_file() {
-        return Ok(Vec::new());
-    }
-    let settings =
-        tuning::read_file(&file, &runnable.tuning_params(), &mut |_| {}).map_err(Failure::of_call)?;
+    let settings = tuning::beside(path, runnable).map_err(Failure::of_call)?;
     if !settings.is_empty() {
-        print_to_stderr(&format!("note: tuning parameters are set from {}\n", file.display()));
+        print_to_stderr(&format!("note: tuning parameters are set from {}.tuning\n", path.display()));
     }
     Ok(settings)
 }

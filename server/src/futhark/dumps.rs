@@ -22,10 +22,10 @@ pub(crate) fn save(
     text: &[u8],
     has_unsaved_edits: impl Fn(&Path) -> bool,
 ) -> Result<PathBuf> {
-    // The hash keeps sources of one name apart.
+    // The hash keeps sources of one name apart, and spellings of one path, which give different provenance.
     let folder = output::cache_folder(&format!(
         "dumps/{:016x}",
-        FxBuildHasher.hash_one(std::path::absolute(source)?)
+        FxBuildHasher.hash_one((std::path::absolute(source)?, source))
     ))?;
     let stem = source.file_stem().unwrap_or_default().to_string_lossy();
     let series = Series {

@@ -29,6 +29,8 @@ pub(super) fn operation_at(p: &Parser) -> Option<Operation> {
         let next = match p.ahead() {
             // Only scalar operations take two operands, so `max(x_1, y_2)` is no slip for `map`.
             [LParen, Var | Literal | Int, Comma, Var | Literal | Int, RParen] => return None,
+            // It lacks its width, which is no more likely to be 8 than any other.
+            _ if p.text() == "iota" => return None,
             [next, ..] => next,
         };
         let fits = |operation: &Operation| {

@@ -53,7 +53,11 @@ pub(crate) fn excerpt(p: &mut Parser) {
 }
 
 pub(super) fn at_function(p: &Parser) -> bool {
-    matches!(p.kind(), FunKw | EntryKw) || (p.at(Hash) && p.nth(1) == LBracket)
+    matches!(p.kind(), FunKw | EntryKw) || (p.at(Hash) && p.nth(1) == LBracket) || at_header_without_entry(p)
+}
+
+fn at_header_without_entry(p: &Parser) -> bool {
+    p.at(LParen) && p.indent() == Some(0) && p.ahead() == [Str, Comma, LBrace]
 }
 
 fn stray_text(p: &mut Parser) {
@@ -178,7 +182,7 @@ fn function(p: &mut Parser) {
     }
     p.owner(Function, |p| {
         attributes(p);
-        if p.at(EntryKw) {
+        if p.at(EntryKw) || at_header_without_entry(p) {
             entry_header(p);
         } else if !eat_reserved(p, FunKw) {
             missing(p, "`fun` or `entry`");
@@ -224,7 +228,9 @@ fn skip_until(p: &mut Parser, found: fn(&Parser) -> bool) {
 /// `entry("main", {xs: []i32}, i32, "What it does.")`, with `{i32}` as the result in 0.25.
 fn entry_header(p: &mut Parser) {
     p.node(EntryHeader, |p| {
-        eat_reserved(p, EntryKw);
+        if !eat_reserved(p, EntryKw) {
+            p.expected_insertion("`entry`", "entry ");
+        }
         delimited(p, PARENS, |p| {
             fields(p, &[string, |p| list(p, BRACES, field), entry_results]);
             if eat(p, Comma) {

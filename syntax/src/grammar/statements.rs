@@ -160,6 +160,10 @@ pub(super) fn branch(p: &mut Parser) {
     let only_results =
         p.at(LBrace) && matches!(p.nth(1), Var | Literal | LParen | Hash | RBrace | Int | Comma);
     let attempted_results = p.at(LBrace) && p.nth(1) == Word && matches!(p.nth(2), Comma | RBrace);
+    if matches!(p.kind(), Var | Literal | Int) && !matches!(p.nth(1), Comma | RBrace) {
+        p.expected("`{`");
+        return p.nested(Body, |p| p.node(List, |p| p.node(BodyResult, operand)));
+    }
     if only_results || attempted_results || at_operand(p) { p.nested(Body, results) } else { block(p) }
 }
 
@@ -196,7 +200,12 @@ fn at_statement(p: &mut Parser, body_indent: Option<usize>) -> bool {
 
 fn results_after(p: &mut Parser, keyword: SyntaxKind, expected: &str, rule: Rule) {
     let at_keyword = matches!(p.kind(), InKw | ReturnKw) && !p.at_fence();
-    if !(at_keyword && p.at(keyword)) {
+    let word = if keyword == InKw { "in" } else { "return" };
+    if at_keyword {
+        p.expect_spelling(p.text().len(), word);
+    } else if p.at(LBrace) {
+        p.expected_insertion(expected, &format!("{word} "));
+    } else {
         p.expected(expected);
     }
     if at_keyword {

@@ -116,6 +116,8 @@ export function run(): void {
     };
     await runOnFile();
     await workbench.notification(/^main returned true$/);
+    // While it is open, it would take the Escape that is meant for the list.
+    await workbench.runCommand("Notifications: Hide Notifications");
 
     await workbench.runCommand("Futhark IR: Set Tuning Parameters");
     await workbench.inputBox("Tuning parameters of tuned.fut_gpu");
@@ -124,6 +126,7 @@ export function run(): void {
     await value.fill("500");
     await value.press("Enter");
     await (await workbench.inputBox("threshold = 500")).press("Escape");
+    await workbench.page.locator(".quick-input-widget").waitFor({ state: "hidden" });
     await runOnFile();
     await workbench.notification(/^main returned false$/);
   });

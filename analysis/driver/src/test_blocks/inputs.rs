@@ -3,6 +3,7 @@
 use eval::Value;
 use ir::{InterfaceValue, PrimType};
 use itertools::Itertools;
+use regex_lite::Regex;
 
 /// More would not fit the interpreter's memory.
 const MAX_RANDOM_ELEMENTS: usize = 1 << 28;
@@ -36,7 +37,9 @@ pub(super) fn without_strings(mut text: &str) -> Result<String, String> {
 pub(super) fn random(words: &str, params: &[InterfaceValue]) -> Result<Vec<u8>, String> {
     let mut input = Vec::new();
     let mut params = params.iter();
-    for word in words.split_whitespace() {
+    // A bracket after a letter or digit starts the next type.
+    let word = Regex::new(r"(\[[^\]]*\])*[^\s\[]+|\S+").expect("the regex is valid");
+    for word in word.find_iter(words).map(|found| found.as_str()) {
         let param = params.next().ok_or_else(|| format!("the entry point has no parameter for `{word}`"))?;
         if word.starts_with(['[', 'i', 'u', 'f', 'b']) && !word.contains('.') && word != "false" {
             input.extend(random_value(word, param)?.to_binary().map_err(|error| error.to_string())?);

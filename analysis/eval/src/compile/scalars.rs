@@ -208,7 +208,9 @@ impl Compiler<'_> {
 
     /// The last one counts.
     fn setting(&self, param: TuningParam) -> Option<i64> {
-        self.options.params.iter().rev().find(|(name, _)| param.is_called(name)).map(|(_, value)| *value)
+        let settings = || self.options.params.iter().rev();
+        let default = || settings().find(|(name, _)| param.has_default_called(name));
+        settings().find(|(name, _)| param.is_called(name)).or_else(default).map(|(_, value)| *value)
     }
 }
 
@@ -217,7 +219,8 @@ pub(super) fn check_params(program: &Program, options: &Options) -> Result<(), S
         return Ok(());
     }
     let known = program.tuning_params();
-    let is_known = |name: &str| known.iter().any(|param| param.is_called(name));
+    let is_known =
+        |name: &str| known.iter().any(|param| param.is_called(name) || param.has_default_called(name));
     let Some((unknown, _)) = options.params.iter().find(|(name, _)| !is_known(name)) else {
         return Ok(());
     };

@@ -72,12 +72,12 @@ pub(super) fn statements(dialect: Dialect, rep: Rep) -> Vec<Template> {
     let plain =
         Template { word: "let", meaning: "bind a value", pattern: SCALAR, text: "$initial".to_owned() };
     // Nothing tells which block a new array should be in.
-    let has_pattern = |template: &Template| !rep.has_memory() || !template.pattern.contains('[');
+    let needs_no_block = |template: &Template| !rep.has_memory() || !template.pattern.contains('[');
     let bind = |template: Template| Template {
         text: format!("let {{{}}} =\n  {}", template.pattern, indent(&template.text, 2)),
         ..template
     };
-    std::iter::once(plain).chain(expressions(dialect, rep)).filter(has_pattern).map(bind).collect()
+    std::iter::once(plain).chain(expressions(dialect, rep)).filter(needs_no_block).map(bind).collect()
 }
 
 fn has(dialect: Dialect, construct: Construct) -> bool {

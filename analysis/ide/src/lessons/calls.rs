@@ -1,20 +1,25 @@
-//! Functions and operations that are applied in the wrong way, and expressions that lack their result types.
+//! Functions and operations that are applied in the wrong way.
 
 use ir::prim::ConvKind;
 use ir::{BinOp, ConvOp, Operation, UnOp};
 use itertools::Itertools;
-use syntax::{SyntaxKind as K, TextRange, Token};
+use syntax::{SyntaxKind as K, Token};
 
 use super::{Attempt, Lesson, is_operand};
 use crate::TextEdit;
-use crate::completion::cursor::code_before;
 use crate::completion::forms::{Callee, ScalarOp};
+
+const NO_APPLY: &str = "only a function is called with `apply`, and this is an operation";
 
 impl Attempt<'_> {
     /// A name and its operands, with or without parentheses and `apply`.
     pub(super) fn call(&self) -> Option<Lesson> {
         let has_apply = self.tokens[0].text() == "apply";
         let (&name, rest) = self.tokens[usize::from(has_apply)..].split_first()?;
+        let rest = &rest[..rest.iter().position(|it| matches!(it.text(), ":" | "to")).unwrap_or(rest.len())];
+        if name.text() == "iota" {
+            return self.iota(name);
+        }
         let has_parentheses = match rest {
             [open, .., close] if (open.kind(), close.kind()) == (K::LParen, K::RParen) => true,
             [_, ..] if rest.iter().all(is_operand) => false,
@@ -27,6 +32,9 @@ impl Attempt<'_> {
         }
         let texts = operands.iter().map(|it| it.text()).collect_vec();
         if let Some(callee) = Callee::find(&db::lowered(self.db, self.file).program, name.text()) {
+            if has_apply && self.tokens.iter().any(|it| it.kind() == K::Colon) {
+                return None;
+            }
             let rule = if has_apply {
                 "a call states the types of its results".to_owned()
             } else {
@@ -39,23 +47,33 @@ impl Attempt<'_> {
             return Some(self.rewrite(name, rule, right.map(|call| format!("apply {call}"))));
         }
         let (op, rule) = match (&operands[..], UnOp::from_name(name.text()), BinOp::from_name(name.text())) {
+            ([_], Some(op), _) if has_apply => (ScalarOp::Unary(op), NO_APPLY),
+            ([_, _], _, Some(op)) if has_apply => (ScalarOp::Binary(op), NO_APPLY),
             ([_], Some(op), _) if has_parentheses => {
                 (ScalarOp::Unary(op), "an operation on one value has no parentheses")
             }
             ([_, _], _, Some(op)) if !has_parentheses => {
                 (ScalarOp::Binary(op), "an operation on two values has them in parentheses")
             }
-            (&[operand], ..) => return self.conversion(name, operand),
-            (&[x, y], ..) => return self.untyped_operation(name, [x, y]),
-            _ => return None,
+            (&[operand], ..) => {
+                return self.conversion(name, operand).or_else(|| self.untyped_operation(name, &texts));
+            }
+            _ => return self.untyped_operation(name, &texts),
         };
         Some(self.rewrite(name, rule.to_owned(), Some(op.snippet(&texts).plain)))
+    }
+
+    fn iota(&self, name: Token<'_>) -> Option<Lesson> {
+        let element = self.scope()?.owner.stm()?.pattern.first()?.ty.element().filter(|it| it.is_int())?;
+        let new_text = format!("iota{}", element.bit_width());
+        let message = format!("`iota` has the width of its elements in its name: write `{new_text}`");
+        Some(Lesson { range: name.range(), message, edit: Some(TextEdit { range: name.range(), new_text }) })
     }
 
     /// `sitofp64(n_1)`
     fn conversion(&self, name: Token<'_>, operand: Token<'_>) -> Option<Lesson> {
         let kind = ConvKind::from_name(name.text().split(|c: char| !c.is_ascii_alphabetic()).next()?)?;
-        let types = self.type_of(operand).zip(self.declared_scalar());
+        let types = self.type_of(operand.text()).zip(self.declared_scalar());
         let of_kind = || ConvOp::all().filter(move |op| op.kind == kind);
         let rule = "a conversion names the types before and after";
         Some(match of_kind().find(|op| types == Some((op.from, op.to))) {
@@ -69,29 +87,6 @@ impl Attempt<'_> {
                 self.rewrite(name, format!("{rule}, as in `{example}`"), None)
             }
         })
-    }
-
-    /// An `if` or `match` that ends after its last branch.
-    pub(super) fn untyped_branches(&self) -> Option<Lesson> {
-        let expression =
-            self.statement.expression().filter(|it| matches!(it.kind(), K::IfExp | K::MatchExp))?;
-        let own = expression.children().filter_map(|it| it.token()).map(Token::text).counts();
-        let last = code_before(expression, expression.range().end())?;
-        let is_whole = (own.contains_key("else") || own.contains_key("default"))
-            && own.get("{") == own.get("}")
-            && last.kind() == K::RBrace;
-        if !is_whole || own.contains_key(":") || self.fault.range.end() < last.range().end() {
-            return None;
-        }
-        let types = self.declared_types().map(|types| format!(": {{{}}}", types.iter().join(", ")));
-        let message = format!(
-            "`{}` ends with the types of its results, as in `{}`",
-            self.tokens[0].text(),
-            types.as_deref().unwrap_or(": {i32}")
-        );
-        let range = TextRange::empty(last.range().end());
-        let edit = types.map(|types| TextEdit { range, new_text: format!(" {types}") });
-        Some(Lesson { range: last.range(), message, edit })
     }
 
     /// Any word passes for a scalar operation, so the parser stumbles only over what follows an unknown one.

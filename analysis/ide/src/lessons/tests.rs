@@ -37,6 +37,9 @@ fn a_function_is_called_with_apply() {
         "{y_9 : [n_1]i32} = f_1(n_1, xs_3)",
         "{y_9 : [n_1]i32} = apply f_1(n_1, *xs_3)",
         "{y_9 : f32} = sqrt32(x_2, x_2, x_2)",
+        "{y_9 : f32} = sqrt32(x_2) : {f32}",
+        "{y_9 : f32} = sqrt(x_2)",
+        "{y_9 : f32} = apply fadd32(x_2, x_2) : {f32}",
     ];
     expect![[r#"
         sqrt32: `sqrt32` is a function, and a call starts with `apply` and states its result types: write `apply sqrt32(x_2) : {f32}`
@@ -51,6 +54,12 @@ fn a_function_is_called_with_apply() {
           {y_9 : [n_1]i32} = apply f_1(n_1, *xs_3) : {[n_1]i32}
         sqrt32: `sqrt32` is a function, and a call starts with `apply` and states its result types
           no fix
+        sqrt32: `sqrt32` is a function, and a call starts with `apply` and states its result types: write `apply sqrt32(x_2) : {f32}`
+          {y_9 : f32} = apply sqrt32(x_2) : {f32}
+        sqrt: an operation has its type in its name: write `apply sqrt32(x_2) : {f32}`
+          {y_9 : f32} = apply sqrt32(x_2) : {f32}
+        fadd32: only a function is called with `apply`, and this is an operation: write `fadd32(x_2, x_2)`
+          {y_9 : f32} = fadd32(x_2, x_2)
     "#]].assert_eq(&statements.map(taught).concat());
 }
 
@@ -70,6 +79,20 @@ fn an_operation_has_a_name_and_a_type() {
         "{y_9 : f64} = sitofp64(n_1)",
         "{y_9 : f64} = sitofp x_2",
         "{y_9 : [n_1]i32} = cp(xs_3)",
+        "{y_9 : f32} = x_2*x_2",
+        "{y_9 : f32} = x_2/2",
+        "{y_9 : f32} = x_2 -1",
+        "{y_9 : f32} = -x_2",
+        "{y_9 : bool} = !c_4",
+        "{y_9 : f32} = add(x_2, x_2)",
+        "{y_9 : f32} = abs(x_2)",
+        "{y_9 : f32} = abs32 x_2",
+        "{y_9 : bool} = eq(n_1, n_1)",
+        "{y_9 : bool} = lt64(n_1, 0)",
+        "{y_9 : f32} = sitofp n_1 to f32",
+        "{y_9 : [n_1]i64} = iota(n_1, 0i64, 1i64)",
+        "{y_9 : f32} = x_2 + x_2 * x_2",
+        "{y_9 : f32} = fadd32(x_2, fmul32(x_2, x_2))",
     ];
     expect![[r#"
         *: there are no infix operators, and an operation has its type in its name: write `fmul32(x_2, x_2)`
@@ -98,6 +121,34 @@ fn an_operation_has_a_name_and_a_type() {
           no fix
         cp: `cp` is not an operation
           no fix
+        x_2*x_2: there are no infix operators, and an operation has its type in its name: write `fmul32(x_2, x_2)`
+          {y_9 : f32} = fmul32(x_2, x_2)
+        x_2/2: there are no infix operators, and an operation has its type in its name: write `fdiv32(x_2, 2.0f32)`
+          {y_9 : f32} = fdiv32(x_2, 2.0f32)
+        -1: there are no infix operators, and an operation has its type in its name: write `fsub32(x_2, 1.0f32)`
+          {y_9 : f32} = fsub32(x_2, 1.0f32)
+        -x_2: there are no prefix operators, and an operation has its type in its name: write `neg_f32 x_2`
+          {y_9 : f32} = neg_f32 x_2
+        !c_4: there are no prefix operators, and an operation has its type in its name: write `neg_bool c_4`
+          {y_9 : bool} = neg_bool c_4
+        add: an operation has its type in its name: write `fadd32(x_2, x_2)`
+          {y_9 : f32} = fadd32(x_2, x_2)
+        abs: an operation has its type in its name: write `fabs32 x_2`
+          {y_9 : f32} = fabs32 x_2
+        x_2: expected `i32`, found `x_2` of type `f32`
+          no fix
+        eq: an operation has its type in its name: write `eq_i64(n_1, n_1)`
+          {y_9 : bool} = eq_i64(n_1, n_1)
+        lt64: an operation has its type in its name: write `slt64(n_1, 0i64)`
+          {y_9 : bool} = slt64(n_1, 0i64)
+        sitofp: a conversion names the types before and after: write `sitofp i64 n_1 to f32`
+          {y_9 : f32} = sitofp i64 n_1 to f32
+        iota: `iota` has the width of its elements in its name: write `iota64`
+          {y_9 : [n_1]i64} = iota64(n_1, 0i64, 1i64)
+        +: a statement does one operation, on variables and constants: give each inner result a `let` of its own
+          no fix
+        fmul32: a statement does one operation, on variables and constants: give each inner result a `let` of its own
+          no fix
     "#]].assert_eq(&statements.map(taught).concat());
 }
 
@@ -112,6 +163,8 @@ fn numbers_and_branches_state_their_types() {
         "{y_9 : f32} = if c_4 then {x_2} else {0.0f32}",
         "{k_8 : i64, y_9 : [k_8]i32} = match {c_4} case {true} -> {n_1, xs_3} default -> { {n_1, xs_3} }",
         "{y_9 : i32} = slt64(n_1, n_1)",
+        "{y_9 : f32} = if c_4 then x_2 else 0",
+        "{y_9 : [2i64]f32} = [x_2, x_2]",
     ];
     expect![[r#"
         0: a number needs its type as a suffix, as in `0i32`
@@ -142,6 +195,7 @@ fn a_slip_is_marked_and_mended_where_it_is() {
         "{y_9 : f32} = neg_32 x_2",
         "{y_9 : [n_1]i32} = xs_3 wiht [0i64] = 1i32",
         "{y_9 : f32} = fadd32(x_2 x_2)",
+        "{y_9 : f32} = if c_4 then { let {z_8 : f32} = x_2 return {z_8} } else {x_2} : {f32}",
         "{y_9 : f32} = if c_4 then { \"a.fut:1:1-2\" lt {z_8 : f32} = x_2 in {z_8} } else {x_2} : {f32}",
         "{y_9 : f32} = if c_4 then { \"a.fut:1:1-2\" {z_8 : f32} = x_2 in {z_8} } else {x_2} : {f32}",
     ];
@@ -158,10 +212,28 @@ fn a_slip_is_marked_and_mended_where_it_is() {
           {y_9 : [n_1]i32} = xs_3 with [0i64] = 1i32
         x_2: expected `,`, found `x_2`
           {y_9 : f32} = fadd32(x_2, x_2)
+        return: expected `in`, found `return`
+          {y_9 : f32} = if c_4 then { let {z_8 : f32} = x_2 in {z_8} } else {x_2} : {f32}
         lt: expected `let`, found `lt`
           {y_9 : f32} = if c_4 then { "a.fut:1:1-2" let {z_8 : f32} = x_2 in {z_8} } else {x_2} : {f32}
         {: expected `let`, found `{`
           {y_9 : f32} = if c_4 then { "a.fut:1:1-2" let {z_8 : f32} = x_2 in {z_8} } else {x_2} : {f32}
     "#]]
     .assert_eq(&statements.map(taught).concat());
+}
+
+#[test]
+fn a_missing_word_or_comma_is_put_back() {
+    let right = "entry(\"main\", {x: i32, k: i32}, i32)\n  entry_main (x_1 : i32, k_2 : i32) : {i32} = {\n  let {y_3 : i32} = add32(x_1, k_2)\n  in {y_3}\n}";
+    for (missing, rest) in [("entry(", "("), ("i32, k", "i32 k"), ("in {", "{")] {
+        let wrong = right.replacen(missing, rest, 1);
+        let (snapshot, file) = fixture::file(&wrong);
+        let [error] = &snapshot.diagnostics(file).iter().filter(|it| it.is_error()).collect::<Vec<_>>()[..]
+        else {
+            panic!("{wrong}")
+        };
+        let edits = snapshot.fixes(file, error.range).remove(0).edits;
+        let fixed = fixture::replace(&wrong, edits.into_iter().map(|it| (it.range, it.new_text)));
+        assert_eq!(fixed.replace("entry (", "entry("), right);
+    }
 }

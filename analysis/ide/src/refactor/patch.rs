@@ -54,8 +54,9 @@ pub(super) fn patch(
             Some(clause) => layout::indentation(after.text(), clause.range.start()),
             None => layout::indentation(text, written[removed.start].range.start()),
         };
-        // The comments that go above each of the added clauses.
-        let mut above = vec![Vec::new(); added.len().max(1)];
+        // The comments that go above each of the added clauses, and at the end of its line.
+        let (mut above, mut beside) =
+            (vec![Vec::new(); added.len().max(1)], vec![String::new(); added.len()]);
         for index in removed.clone() {
             let (clause, owned) = (&written[index], TextRange::new(start_of(index), start_of(index + 1)));
             let first = comments.partition_point(|it| it.range().start() < owned.start());
@@ -69,7 +70,12 @@ pub(super) fn patch(
             let stays = |it: &&Token<'_>| {
                 heir.is_some() || orphans == Orphans::Kept || !attached.contains_range(it.range())
             };
-            above[heir.unwrap_or(0)].extend(all.filter(stays).map(|it| it.text().trim_end()));
+            for comment in all.filter(stays) {
+                match heir.filter(|_| comment.range().start() >= clause.range.end()) {
+                    Some(heir) => beside[heir].extend([" ", comment.text().trim_end()]),
+                    None => above[heir.unwrap_or(0)].push(comment.text().trim_end()),
+                }
+            }
         }
         let mut lines = String::new();
         for (index, comments) in above.into_iter().enumerate() {
@@ -78,8 +84,9 @@ pub(super) fn patch(
                 code.map_or(indentation.clone(), |it| layout::indentation(after.text(), it.start()));
             let pieces = comments.into_iter().chain(code.map(|code| &after.text()[code]));
             lines.extend(pieces.map(|piece| format!("\n{indentation}{piece}")));
+            lines.extend(beside.get(index).map(String::as_str));
         }
-        if added.is_empty() && !layout::ends_line(text, range.end()) {
+        if beside.last().is_none_or(|comment| !comment.is_empty()) && !layout::ends_line(text, range.end()) {
             lines += &format!("\n{indentation}");
         }
         let lines = if removed.start == 0 { lines.trim_start() } else { &lines };

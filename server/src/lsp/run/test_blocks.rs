@@ -91,8 +91,12 @@ impl TestRun<'_> {
     fn run(&self) -> jsonrpc::Result<Value> {
         let Arguments { uri, tuning, check_memory, .. } = self.arguments;
         let mut monitor = Monitor::new(self.job.clone());
-        let (options, note) = self.source.options(uri, tuning, *check_memory, &mut monitor)?;
+        let (mut options, note) = self.source.options(uri, tuning, *check_memory, &mut monitor)?;
         let path = path_of(uri);
+        if let Some(path) = path.as_ref().filter(|_| tuning.file(uri).is_none()) {
+            let inherited = crate::tuning::beside(path, &self.source.runnable).map_err(convert::refusal)?;
+            options.params.splice(..0, inherited);
+        }
         let mut bench = Bench::new(path.as_deref(), self);
         let mut results: Vec<(Case, Verdict)> = Vec::new();
         for (index, case) in self.chosen_cases()? {
@@ -102,8 +106,8 @@ impl TestRun<'_> {
             }
             self.announce(index, &verdict);
             results.push((case, verdict));
-            if matches!(results.last(), Some((_, Verdict::Failed(_)))) {
-                self.mark_failures(&results);
+            if let [.., last @ (_, Verdict::Failed(_))] = &results[..] {
+                self.mark_failures(std::slice::from_ref(last));
             }
         }
         self.mark_failures(&results);
@@ -145,16 +149,9 @@ impl TestRun<'_> {
         );
     }
 
-    /// The cases that have not run keep their marks.
     fn mark_failures(&self, results: &[(Case, Verdict)]) {
-        let ranges: Vec<TextRange> = results.iter().map(|(case, _)| case.range).collect();
-        let named = |(case, failure): (&Case, &TestFailure)| TestFailure {
-            message: format!("{}: {}", case.title(), failure.message),
-            ..failure.clone()
-        };
-        let failures = failures(results).map(named).collect();
         self.workspace.annotate(self.arguments.uri.clone(), self.revision, |host, file| {
-            host.show_tests(file, &ranges, failures)
+            host.show_verdicts(file, results)
         });
     }
 

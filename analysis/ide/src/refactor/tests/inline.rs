@@ -23,6 +23,24 @@ fun broken () : {i32} = { let {m_2 : i32} = add32( in {m_2} }",
 }
 
 #[test]
+fn an_inlined_statement_has_the_call_in_its_provenance() {
+    check(
+        InlineCall,
+        "fun g (a_1 : i32) : {i32} = {
+  \"lib.fut:1:2-3\"
+  let {b_2 : i32} = add32(a_1, a_1)
+  in {b_2}
+}
+fun f (x_3 : i32) : {i32} = {
+  \"main.fut:4:5-6\"
+  let {y_4 : i32} = apply $0g(x_3) : {i32}
+  in {y_4}
+}",
+        expect![[""]],
+    );
+}
+
+#[test]
 fn a_constant_is_no_certificate() {
     check(
         InlineVariable,
