@@ -179,23 +179,42 @@ impl<'a> Checker<'a> {
 
     /// Compares a type that is written out with the one that `source` calls for.
     pub(crate) fn expect_annotation(&mut self, written: &Type, expected: &Type, source: &str) -> bool {
+        self.expect_annotation_or(Severity::Error, written, expected, source)
+    }
+
+    pub(crate) fn expect_annotation_or(
+        &mut self,
+        of_sizes: Severity,
+        written: &Type,
+        expected: &Type,
+        source: &str,
+    ) -> bool {
         let agrees = written.agrees_with(expected);
         if !agrees {
             let message = format!("expected `{}` {source}, found `{}`", expected.plain(), written.plain());
-            self.wrong_annotation(written, expected, message);
+            self.wrong_annotation(of_sizes, written, expected, message);
         }
         agrees
     }
 
-    /// Blames the size alone if only that differs.
-    pub(crate) fn wrong_annotation(&mut self, written: &Type, expected: &Type, message: String) {
+    /// If only a size differs, that alone is blamed, with the severity `of_sizes`.
+    pub(crate) fn wrong_annotation(
+        &mut self,
+        of_sizes: Severity,
+        written: &Type,
+        expected: &Type,
+        message: String,
+    ) {
         let same_but_sizes = (written.element(), written.rank()) == (expected.element(), expected.rank());
         let size = written
             .shape()
             .iter()
             .zip(expected.shape())
             .find(|(a, b)| same_but_sizes && !ir::sizes_agree(a, b));
-        self.error(Code::TypeMismatch, size.map_or(written.part, |(size, _)| size.part()), message);
+        match size {
+            Some((size, _)) => self.say(of_sizes, Code::TypeMismatch, size.part(), message),
+            None => self.error(Code::TypeMismatch, written.part, message),
+        }
     }
 
     pub(crate) fn expect_annotations(

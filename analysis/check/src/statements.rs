@@ -70,7 +70,7 @@ impl<'a> Checker<'a> {
                     let message = format!(
                         "`{name}` is declared as `{plain_declared}`, but the expression gives `{plain_given}`"
                     );
-                    self.wrong_annotation(declared, given, message);
+                    self.wrong_annotation(Severity::Error, declared, given, message);
                 }
             }
         }
@@ -176,9 +176,10 @@ impl<'a> Checker<'a> {
     ) -> (Vec<VarId>, Vec<Type>) {
         let params = self.bind_all(&lambda.params, Position::Binding, |_| Role::OwnedParam);
         if self.expect_count(lambda.params_part, "parameter", args.len(), params.len(), why) {
+            let of_sizes = self.error_in(Rule::LambdaParameterSizes);
             for (&param, arg) in params.iter().zip(args) {
                 let ty = self.scope[param].ty().clone();
-                self.scope[param].trusted &= self.expect_annotation(&ty, &arg.ty, why);
+                self.scope[param].trusted &= self.expect_annotation_or(of_sizes, &ty, &arg.ty, why);
             }
         }
         let mut returns = self.types(&lambda.returns, Position::Plain);

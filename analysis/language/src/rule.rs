@@ -7,13 +7,19 @@ use crate::{Release, Releases};
 pub enum Rule {
     ScratchSizes,
     AccumulatorIndices,
+    LambdaParameterSizes,
     LoopOperands,
     CertificateTypes,
 }
 
 impl Rule {
-    pub const ALL: &[Rule] =
-        &[Rule::ScratchSizes, Rule::AccumulatorIndices, Rule::LoopOperands, Rule::CertificateTypes];
+    pub const ALL: &[Rule] = &[
+        Rule::ScratchSizes,
+        Rule::AccumulatorIndices,
+        Rule::LambdaParameterSizes,
+        Rule::LoopOperands,
+        Rule::CertificateTypes,
+    ];
 
     pub fn releases(self) -> Releases {
         self.row().0
@@ -30,6 +36,10 @@ impl Rule {
             Rule::AccumulatorIndices => {
                 (Releases::since(Release::V0_25_33), "The indices of `update_acc` are `i64`.")
             }
+            Rule::LambdaParameterSizes => (
+                Releases::since(Release::V0_26_4),
+                "The parameters of a lambda have the sizes of what they are given, and not only its rank.",
+            ),
             Rule::LoopOperands => (
                 Releases::before(Release::V0_26_4),
                 "A loop's bound has the type of its index, and a unique parameter consumes its initial value.",

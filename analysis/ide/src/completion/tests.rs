@@ -162,7 +162,8 @@ fn an_empty_buffer_offers_a_program_and_its_parts() {
     let (snapshot, file) = fixture::file(&program);
     assert_eq!((snapshot.diagnostics(file), snapshot.format(file)), (&[][..], None));
     for item in complete(&format!("{program}\n$0")).items {
-        let raised = fixture::replace(&program, item.name_source.into_iter().map(|it| (it.range, it.new_text)));
+        let raised =
+            fixture::replace(&program, item.name_source.into_iter().map(|it| (it.range, it.new_text)));
         let (snapshot, file) = fixture::file(&format!("{raised}\n{}", item.text.replace("main", "other")));
         assert_eq!(snapshot.diagnostics(file).iter().find(|it| it.severity != crate::Severity::Hint), None);
     }

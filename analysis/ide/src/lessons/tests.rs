@@ -135,8 +135,8 @@ fn an_operation_has_a_name_and_a_type() {
           {y_9 : f32} = fadd32(x_2, x_2)
         abs: an operation has its type in its name: write `fabs32 x_2`
           {y_9 : f32} = fabs32 x_2
-        x_2: expected `i32`, found `x_2` of type `f32`
-          no fix
+        abs32: `abs32` is for `i32`, and this operand is `f32`: write `fabs32`
+          {y_9 : f32} = fabs32 x_2
         eq: an operation has its type in its name: write `eq_i64(n_1, n_1)`
           {y_9 : bool} = eq_i64(n_1, n_1)
         lt64: an operation has its type in its name: write `slt64(n_1, 0i64)`
@@ -183,6 +183,10 @@ fn numbers_and_branches_state_their_types() {
           {k_8 : i64, y_9 : [k_8]i32} = match {c_4} case {true} -> {n_1, xs_3} default -> { {n_1, xs_3} } : {i64, [?0]i32}
         i32: `y_9` is declared as `i32`, but the expression gives `bool`
           {y_9 : bool} = slt64(n_1, n_1)
+        x_2: the results of a branch stand in braces, and their types follow: write `if c_4 then {x_2} else {0.0f32} : {f32}`
+          {y_9 : f32} = if c_4 then {x_2} else {0.0f32} : {f32}
+        ]: an array ends with the type of its elements, as in `: []f32`
+          {y_9 : [2i64]f32} = [x_2, x_2] : []f32
     "#]].assert_eq(&statements.map(taught).concat());
 }
 

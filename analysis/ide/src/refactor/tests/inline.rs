@@ -36,7 +36,18 @@ fun f (x_3 : i32) : {i32} = {
   let {y_4 : i32} = apply $0g(x_3) : {i32}
   in {y_4}
 }",
-        expect![[""]],
+        expect![[r#"
+            fun g (a_1 : i32) : {i32} = {
+              "lib.fut:1:2-3"
+              let {b_2 : i32} = add32(a_1, a_1)
+              in {b_2}
+            }
+            fun f (x_3 : i32) : {i32} = {
+              "main.fut:4:5-6->lib.fut:1:2-3"
+              let {y_4 : i32} =
+                add32(x_3, x_3)
+              in {y_4}
+            }"#]],
     );
 }
 
