@@ -4,7 +4,7 @@
 
 use std::fs;
 use std::path::Path;
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 use crate::values::{awkward_floats, identity};
 use crate::{Executable, SHARE_EVERYTHING, Source, build_command, programs_folder, run, text};
@@ -49,10 +49,9 @@ fn assembly_keeps_its_blocks_in_every_object_format() {
         let output = run(build.arg("--emit=asm").env("CC", format!("clang --target={target}")), "");
         let assembly = text(&output.stdout);
         assert!(output.status.success(), "{target}: {}", text(&output.stderr));
-        let function =
-            assembly.split("\n\n").find(|symbol| symbol.contains("entry_main_fn0:")).expect(&assembly);
+        let function = assembly.split("\n\n").find(|symbol| symbol.contains("fadd64")).expect(&assembly);
         assert!(
-            function.contains("fadd64") && function.contains("LBB") && function.contains("\tret"),
+            function.contains("sitofp") && function.contains("LBB") && function.contains("\tret"),
             "{target}:\n{assembly}"
         );
         for noise in ["Ltmp", "Lfunc_", "Lloh", ".loh", ".seh_", ".scl", "debug"] {
@@ -65,12 +64,17 @@ fn assembly_keeps_its_blocks_in_every_object_format() {
 #[ignore = "needs MinGW and Wine"]
 fn executables_run_on_windows() {
     let prefix = Path::new(env!("CARGO_TARGET_TMPDIR")).join("wine");
-    let wine = || {
-        let mut wine = Command::new("wine");
-        wine.env("WINEPREFIX", &prefix).env("WINEDEBUG", "-all");
+    let wine = |program: &str| {
+        let mut wine = Command::new(program);
+        wine.env("WINEPREFIX", &prefix).env("WINEDEBUG", "-all").env("LC_ALL", "C.UTF-8");
         wine
     };
-    agrees_with_this_machine("x86_64-w64-mingw32-gcc", wine);
+    // Otherwise each run would start Wine's services, and wait for them to let go of its output.
+    fs::create_dir_all(&prefix).unwrap();
+    for (program, flag) in [("wineserver", "-p30"), ("wineboot", "-i")] {
+        wine(program).arg(flag).stdout(Stdio::null()).stderr(Stdio::null()).status().unwrap();
+    }
+    agrees_with_this_machine("x86_64-w64-mingw32-gcc", || wine("wine"));
 }
 
 #[test]
@@ -89,11 +93,10 @@ fn agrees_with_this_machine(compiler: &str, emulator: impl Fn() -> Command) {
             let found = run(emulator().arg(foreign.path()).args(args).env("OMP_NUM_THREADS", "3"), input);
             let expected = own.run(args, input);
             let context = format!("{} {args:?}: {}", path.display(), text(&found.stderr));
-            assert_eq!(
-                (found.status.code(), text(&found.stdout)),
-                (expected.status.code(), text(&expected.stdout)),
-                "{context}"
-            );
+            assert_eq!(found.status.code(), expected.status.code(), "{context}");
+            for (found, expected) in text(&found.stdout).split(' ').zip(text(&expected.stdout).split(' ')) {
+                assert_eq!(found, expected, "{context}");
+            }
             assert!(
                 found.stdout == expected.stdout && text(&found.stderr).ends_with(&text(&expected.stderr)),
                 "{context}"

@@ -190,9 +190,10 @@ static void print_outputs(const rt_port *ports, const rt_value *outputs, boolean
 
 int main(int argc, char **argv) {
   rt_prepare_streams();
+  rt_make_arguments_utf8(&argc, &argv);
   options chosen = parse_options(argc, argv);
   const rt_entry *entry = find_entry(chosen.entry);
-  FILE *times = chosen.times ? fopen(chosen.times, "wb") : NULL;
+  FILE *times = chosen.times ? rt_open(chosen.times, "wb") : NULL;
   if (chosen.times && !times) rt_fail("cannot write to %s: %s", chosen.times, strerror(errno));
   rt_value *inputs = read_inputs(entry);
   rt_compute_constants();

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "platform.h"
 #include "values.h"
 
 boolean rt_parse_i64(const char *text, i64 *value) {
@@ -50,7 +51,7 @@ void rt_set_param(char *assignment) {
 }
 
 void rt_load_tuning(const char *path) {
-  FILE *file = fopen(path, "r");
+  FILE *file = rt_open(path, "r");
   if (!file) rt_fail("cannot read %s: %s", path, strerror(errno));
   char buffer[4096];
   for (int number = 1; fgets(buffer, sizeof buffer, file); number++) {

@@ -8,6 +8,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "platform.h"
 #include "values.h"
 
 // The shape of a binary value may lie, so its block grows with the bytes that really come, from this size.
@@ -126,7 +127,7 @@ static boolean parse_float(const char *word, rt_type type, rt_scalar *scalar) {
   char *end = "";
   f64 value;
   if (isdigit(*digits) || *digits == '.') {
-    value = type == RT_F32 ? strtof(word, &end) : strtod(word, &end);
+    value = type == RT_F32 ? strtof(word, &end) : rt_strtod(word, &end);
   } else {
     if (!strncmp(digits, rt_types[type].name, 3) && digits[3] == '.') digits += 4;
     if (!strcasecmp(digits, "nan")) value = NAN;

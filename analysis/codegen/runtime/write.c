@@ -4,11 +4,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "platform.h"
 #include "values.h"
 
 static boolean reads_back(const char *text, rt_type type, f64 value) {
   if (type == RT_F32) return strtof(text, NULL) == value;
-  f64 read = strtod(text, NULL);
+  f64 read = rt_strtod(text, NULL);
   return (type == RT_F16 ? rt_from_half(rt_to_half(read)) : read) == value;
 }
 
