@@ -63,8 +63,9 @@ fn lines_with_dashes(text: &str) -> impl Iterator<Item = (TextSize, &str)> {
     let (bytes, mut end) = (text.as_bytes(), 0);
     std::iter::from_fn(move || {
         let dashes = end + memchr::memmem::find(&bytes[end..], b"--")?;
-        let start = memchr::memrchr(b'\n', &bytes[..dashes]).map_or(0, |at| at + 1);
-        end = memchr::memchr(b'\n', &bytes[dashes..]).map_or(text.len(), |at| dashes + at + 1);
+        let start = memchr::memrchr2(b'\n', b'\r', &bytes[..dashes]).map_or(0, |at| at + 1);
+        end = memchr::memchr2(b'\n', b'\r', &bytes[dashes..]).map_or(text.len(), |at| dashes + at + 1);
+        end += usize::from(bytes[end - 1..].starts_with(b"\r\n"));
         Some((TextSize::of(&text[..start]), &text[start..end]))
     })
 }
@@ -219,7 +220,7 @@ impl<'a> Parser<'a> {
     }
 
     fn line(&mut self) -> &'a str {
-        self.take_while(|c| c != '\n')
+        self.take_while(|c| c != '\n' && c != '\r')
     }
 
     fn take_while(&mut self, belongs: fn(char) -> bool) -> &'a str {

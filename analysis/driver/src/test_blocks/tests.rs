@@ -16,13 +16,14 @@ fn check(text: &str, expected: Expect) {
                 Expectation::Skipped(reason) => format!("skipped: {reason}"),
                 Expectation::Malformed(message) => format!("<{}> {message}", &text[case.range]),
             };
-            let line = text[..case.range.start().into()].lines().count();
+            let line = db::line_index::LineIndex::new(text).line_at(case.range.start().into()) + 1;
             lines += &format!("{line} {}: {outcome}\n", case.title());
         }
         lines
     };
     expected.assert_eq(&describe(text));
     assert_eq!(describe(text), describe(&format!("\u{feff}{}", text.replace('\n', "\r\n"))));
+    assert_eq!(describe(text), describe(&text.replace('\n', "\r")));
 }
 
 #[test]
