@@ -24,6 +24,35 @@ fn opt_makes_a_file_that_check_accepts_for_the_release() {
 }
 
 #[test]
+fn a_scan_is_hidden_from_accumulators_for_a_release_that_would_fuse_them() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "a.fut_soacs",
+        r#"name_source {20}
+        entry("main", {xs: []i64}, []i64) entry_main (xs_1 : [2i64]i64) : {[2i64]i64} = {
+          let {at_2 : [2i64]i64} =
+            scanomap(2i64, {xs_1}, \ {x_3 : i64} : {i64} -> {x_3},
+                     {\ {a_4 : i64, b_5 : i64} : {i64} -> let {c_6 : i64} = add64(a_4, b_5) in {c_6}, {0i64}},
+                     \ {s_15 : i64} : {i64} -> {s_15})
+          let {zeros_7 : [2i64]i64} = replicate([2i64], 0i64)
+          let {ys_8 : [2i64]i64} =
+            with_acc({([2i64], {zeros_7})}, \ {c_9 : unit, acc_10 : acc(c_9, [2i64], {i64})} : {acc(c_9, [2i64], {i64})} ->
+              let {done_11 : acc(c_9, [2i64], {i64})} =
+                map(2i64, {at_2, acc_10}, \ {i_12 : i64, acc_13 : acc(c_9, [2i64], {i64})} : {acc(c_9, [2i64], {i64})} ->
+                  let {acc_14 : acc(c_9, [2i64], {i64})} = update_acc(acc_13, {i_12}, {7i64}) in {acc_14},
+                  \ {acc_16 : acc(c_9, [2i64], {i64})} : {acc(c_9, [2i64], {i64})} -> {acc_16})
+              in {done_11})
+          in {ys_8}
+        }"#,
+    );
+    for (release, is_hidden) in [("0.25.32", true), ("0.25.33", false)] {
+        let converted = sandbox.run(&format!("opt --passes none --futhark-version {release} a.fut_soacs"));
+        assert_eq!((converted.status, converted.stderr.as_str()), (0, ""));
+        assert_eq!(converted.stdout.contains("opaque(at_1000002)"), is_hidden, "{}", converted.stdout);
+    }
+}
+
+#[test]
 fn an_unknown_release_is_a_wrong_call() {
     let outcome = Sandbox::new().run("check --futhark-version 0.9 a.fut_soacs");
     assert!(outcome.status == 2 && outcome.stderr.contains("0.25.27"), "{outcome:?}");

@@ -33,8 +33,9 @@ pub fn convert(mut program: Program, release: Release) -> Result<Program, NoCoun
     // What an old compiler has printed keeps its tags, so that mending one form in it changes little else.
     let lowest_tag =
         if program.dialect.release().needs_large_tags() { FIRST_SAFE_TAG } else { FIRST_LARGE_TAG };
+    let hides_scans = soacs::would_fuse_scans_into_accumulators(&program, release);
     program.dialect = program.dialect.for_release(release);
-    let mut converter = Converter { builder: Builder::new(&program), release };
+    let mut converter = Converter { builder: Builder::new(&program), release, hides_scans };
     let mut constants = Body::new(std::mem::take(&mut program.consts), []);
     converter.body(&mut constants)?;
     program.consts = constants.stms;
@@ -68,6 +69,8 @@ fn raise_tags(program: &mut Program, lowest: Tag) {
 struct Converter {
     builder: Builder,
     release: Release,
+    /// Whether a SOAC with accumulators must get its arrays through `opaque`, which stops fusion.
+    hides_scans: bool,
 }
 
 impl Converter {

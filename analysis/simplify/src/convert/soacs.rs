@@ -67,7 +67,7 @@ impl Converter {
         };
         let (scanned, reduced) = (Operator::total_arity(scans), Operator::total_arity(reductions));
         let Some(lambda) = post.take() else {
-            self.builder.emit(stm);
+            self.emit_screma(stm);
             return Ok(());
         };
         let outputs = stm.pattern.split_off(reduced);
@@ -89,8 +89,20 @@ impl Converter {
             ..self.builder.stm(outputs, Op::Soac(map(width, arrays, lambda)).into())
         };
         self.builder.emit(stm);
-        self.builder.emit(map);
+        self.emit_screma(map);
         Ok(())
+    }
+
+    fn emit_screma(&mut self, mut stm: Stm) {
+        let Soac { arrays, lambda, .. } = stm.exp.as_soac_mut().expect("it is a screma");
+        if self.hides_scans && lambda.params.iter().any(|param| param.ty.is_acc()) {
+            for (array, _) in arrays.iter_mut().zip(&lambda.params).filter(|(_, param)| !param.ty.is_acc()) {
+                let hidden = self.builder.binding(array.base, self.builder.type_of(*array).plain());
+                let opaque = Exp::Opaque(std::mem::replace(array, hidden.name).into());
+                self.builder.emit(self.builder.stm(vec![hidden], opaque));
+            }
+        }
+        self.builder.emit(stm);
     }
 
     /// A `scatter` is a `map` that writes to accumulators without an operator.
@@ -143,6 +155,19 @@ impl Converter {
         let inputs = dests.into_iter().map(input).collect();
         Exp::WithAcc(Box::new(WithAcc { inputs, lambda: Lambda::new([certs, whole].concat(), types, body) }))
     }
+}
+
+/// Later releases write each `scatter` with accumulators. One that still has `scatter` fuses a scan into those, and then
+/// crashes on what it made.
+pub(super) fn would_fuse_scans_into_accumulators(program: &Program, release: Release) -> bool {
+    let mut has_scan = false;
+    if Construct::Scatter.is_read_by(release) && !Construct::Scatter.is_read_by(program.dialect.release()) {
+        for_each_statement(program, |stm| {
+            let kind = stm.exp.as_soac().map(|soac| &soac.kind);
+            has_scan |= matches!(kind, Some(SoacKind::Screma { scans, .. }) if !scans.is_empty());
+        });
+    }
+    has_scan
 }
 
 fn map(width: Operand, arrays: Vec<Name>, lambda: Lambda) -> Soac {
