@@ -71,7 +71,8 @@ fn shorten(line: &str) -> String {
 }
 
 fn longest_backtick_run(text: &str) -> usize {
-    text.split(|c| c != '`').map(str::len).max().unwrap_or(0)
+    let run_from = |(start, _)| text[start..].bytes().take_while(|&byte| byte == b'`').count();
+    text.match_indices('`').map(run_from).max().unwrap_or(0)
 }
 
 #[cfg(test)]

@@ -3,7 +3,7 @@
 use std::convert::Infallible;
 use std::sync::Arc;
 
-use ir::traverse::{Mapper, Rebuild, Scope};
+use ir::traverse::{Mapper, Rebuild, Scope, for_each_body};
 use ir::{Body, Dialect, Function, Stm};
 use itertools::Itertools;
 
@@ -45,7 +45,12 @@ impl Cutter {
                 return false;
             };
             self.left = left;
-            let Ok(()) = Arc::make_mut(stm).exp.rebuild(self);
+            let mut has_statements = false;
+            for_each_body(&stm.exp, |_, body| has_statements |= !body.stms.is_empty());
+            // Most have none, and need not be copied.
+            if has_statements {
+                let Ok(()) = Arc::make_mut(stm).exp.rebuild(self);
+            }
             true
         });
     }
@@ -63,8 +68,9 @@ impl Mapper for Cutter {
 /// Provenance is left out, as it would crowd out the code.
 fn block(printed: &str, is_cut: bool) -> String {
     let with_next = printed.lines().chain([""]).tuple_windows();
-    let is_provenance =
-        |line: &str, next: &str| line.trim_start().starts_with('"') && next.trim_start().starts_with("let {");
+    let is_provenance = |line: &str, next: &str| {
+        line.trim_ascii_start().starts_with('"') && next.trim_ascii_start().starts_with("let {")
+    };
     let lines = with_next.filter(|(line, next)| !is_provenance(line, next)).map(|(line, _)| line);
     if is_cut { start_of_code_block(lines) } else { code_block(lines) }
 }
