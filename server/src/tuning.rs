@@ -29,7 +29,7 @@ pub(crate) fn read_file(
     for (number, line) in lines {
         let place = format!("{}:{number}", path.display());
         let (name, value) = parse_setting(line).map_err(|cause| anyhow!("{place}: {cause}"))?;
-        if known.iter().any(|param| param.is_called(&name) || param.has_default_called(&name)) {
+        if known.iter().any(|param| param.is_set_by(&name)) {
             settings.push((name, value));
         } else {
             warn(&format!("{place}: there is no tuning parameter `{name}`"));

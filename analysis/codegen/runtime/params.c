@@ -5,7 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "platform.h"
 #include "values.h"
 
 boolean rt_parse_i64(const char *text, i64 *value) {

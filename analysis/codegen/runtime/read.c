@@ -8,7 +8,6 @@
 #include <string.h>
 #include <strings.h>
 
-#include "platform.h"
 #include "values.h"
 
 // The shape of a binary value may lie, so its block grows with the bytes that really come, from this size.

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "platform.h"
 #include "values.h"
 
 static boolean reads_back(const char *text, rt_type type, f64 value) {

@@ -71,8 +71,7 @@ fn shorten(line: &str) -> String {
 }
 
 fn longest_backtick_run(text: &str) -> usize {
-    let run_from = |(start, _)| text[start..].bytes().take_while(|&byte| byte == b'`').count();
-    text.match_indices('`').map(run_from).max().unwrap_or(0)
+    text.split(|c| c != '`').map(str::len).max().unwrap_or(0)
 }
 
 #[cfg(test)]

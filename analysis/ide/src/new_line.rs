@@ -10,11 +10,8 @@ impl Snapshot {
     /// After a whole statement, the line goes back to that statement's column. An editor's own rules cannot tell
     /// where one ends, and would stay under its expression.
     pub fn indent_new_line(&self, file: File, offset: TextSize) -> Option<TextEdit> {
-        let text = self.text(file);
-        let (parse, start) = (
-            file.parse(&self.db),
-            Cursor::at(file.parse(&self.db), offset)?.ended_statement()?.range().start(),
-        );
+        let (text, parse) = (self.text(file), file.parse(&self.db));
+        let start = Cursor::at(parse, offset)?.ended_statement()?.range().start();
         if !layout::starts_line(text, start) || !layout::starts_line(text, offset) {
             return None;
         }

@@ -35,6 +35,11 @@ impl TuningParam {
         Some(TuningParam { owner, name: *name, class })
     }
 
+    /// Whether a setting of this name applies to it, as its own or as the default of its class.
+    pub fn is_set_by(&self, name: &str) -> bool {
+        self.is_called(name) || self.has_default_called(name)
+    }
+
     /// Whether `name` is that of a setting for its whole class, such as `default_threshold`.
     pub fn has_default_called(&self, name: &str) -> bool {
         name.strip_prefix("default_") == Some(self.class)

@@ -5,7 +5,7 @@ use ide::{BuildOptions, HintKind, Pass, Release, Safety};
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::futhark::DEFAULT_PROGRAM as DEFAULT_FUTHARK;
+use crate::futhark;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Settings {
@@ -48,7 +48,7 @@ impl Settings {
         }
         if let Some(path) = group("futharkPath") {
             let path = path.as_str().context("`futharkPath` must be a string")?;
-            self.futhark_path = if path.is_empty() { DEFAULT_FUTHARK } else { path }.to_owned();
+            self.futhark_path = if path.is_empty() { futhark::DEFAULT_PROGRAM } else { path }.to_owned();
         }
         if let Some(version) = group("futharkVersion") {
             let version = version.as_str().context("`futharkVersion` must be a string")?;
@@ -71,7 +71,7 @@ impl Default for Settings {
         Settings {
             hints: HintKind::ALL.into(),
             build: BuildSettings::default(),
-            futhark_path: DEFAULT_FUTHARK.to_owned(),
+            futhark_path: futhark::DEFAULT_PROGRAM.to_owned(),
             release: None,
         }
     }

@@ -219,8 +219,7 @@ pub(super) fn check_params(program: &Program, options: &Options) -> Result<(), S
         return Ok(());
     }
     let known = program.tuning_params();
-    let is_known =
-        |name: &str| known.iter().any(|param| param.is_called(name) || param.has_default_called(name));
+    let is_known = |name: &str| known.iter().any(|param| param.is_set_by(name));
     let Some((unknown, _)) = options.params.iter().find(|(name, _)| !is_known(name)) else {
         return Ok(());
     };

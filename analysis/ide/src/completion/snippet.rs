@@ -101,7 +101,8 @@ pub(crate) fn with_type(number: &str, ty: PrimType) -> Option<String> {
     spellings.into_iter().find(|text| Scalar::from_literal(text).is_some())
 }
 
-fn typed(operand: &str, ty: Option<PrimType>) -> String {
+/// The operand, with this type added if it is a bare number.
+pub(crate) fn typed(operand: &str, ty: Option<PrimType>) -> String {
     ty.and_then(|ty| with_type(operand, ty)).unwrap_or_else(|| operand.to_owned())
 }
 

@@ -6,7 +6,7 @@ use syntax::{SyntaxKind as K, TextRange, Token};
 use super::{Attempt, Lesson, is_operand};
 use crate::TextEdit;
 use crate::completion::cursor::code_before;
-use crate::completion::snippet::with_type;
+use crate::completion::snippet::typed;
 
 impl Attempt<'_> {
     /// `if c_1 then x_2 else y_3`
@@ -16,15 +16,8 @@ impl Attempt<'_> {
             return None;
         }
         let right = self.declared_types().and_then(|types| types.into_iter().exactly_one().ok()).map(|ty| {
-            let typed = |it: Token<'_>| {
-                ty.as_prim().and_then(|ty| with_type(it.text(), ty)).unwrap_or(it.text().to_owned())
-            };
-            format!(
-                "if {} then {{{}}} else {{{}}} : {{{ty}}}",
-                condition.text(),
-                typed(then),
-                typed(otherwise)
-            )
+            let [then, otherwise] = [then, otherwise].map(|it| typed(it.text(), ty.as_prim()));
+            format!("if {} then {{{then}}} else {{{otherwise}}} : {{{ty}}}", condition.text())
         });
         Some(self.rewrite(
             then,
@@ -46,14 +39,8 @@ impl Attempt<'_> {
             return None;
         }
         let types = self.declared_types().map(|types| format!(": {{{}}}", types.iter().join(", ")));
-        let message = format!(
-            "`{}` ends with the types of its results, as in `{}`",
-            self.tokens[0].text(),
-            types.as_deref().unwrap_or(": {i32}")
-        );
-        let range = TextRange::empty(last.range().end());
-        let edit = types.map(|types| TextEdit { range, new_text: format!(" {types}") });
-        Some(Lesson { range: last.range(), message, edit })
+        let rule = format!("`{}` ends with the types of its results", self.tokens[0].text());
+        Some(missing_ending(last, &rule, types, ": {i32}"))
     }
 
     /// `[x_1, y_2]`
@@ -70,15 +57,7 @@ impl Attempt<'_> {
             .declared_types()
             .and_then(|types| Some(types.first()?.with_shape(types[0].shape().get(1..)?.to_vec())));
         let ending = row.map(|row| format!(": []{row}"));
-        let message = format!(
-            "an array ends with the type of its elements, as in `{}`",
-            ending.as_deref().unwrap_or(": []i32")
-        );
-        let edit = ending.map(|ending| TextEdit {
-            range: TextRange::empty(close.range().end()),
-            new_text: format!(" {ending}"),
-        });
-        Some(Lesson { range: close.range(), message, edit })
+        Some(missing_ending(close, "an array ends with the type of its elements", ending, ": []i32"))
     }
 
     /// `add32(x_1, mul32(y_2, z_3))` and `x_1 + y_2 * z_3`
@@ -95,4 +74,12 @@ impl Attempt<'_> {
         let rule = "a statement does one operation, on variables and constants: give each inner result a `let` of its own";
         Some(self.rewrite(*blamed, rule.to_owned(), None))
     }
+}
+
+/// A lesson whose fix adds `ending` after `last`. If that is not known, it shows `example` and has no fix.
+fn missing_ending(last: Token<'_>, rule: &str, ending: Option<String>, example: &str) -> Lesson {
+    let message = format!("{rule}, as in `{}`", ending.as_deref().unwrap_or(example));
+    let range = TextRange::empty(last.range().end());
+    let edit = ending.map(|ending| TextEdit { range, new_text: format!(" {ending}") });
+    Lesson { range: last.range(), message, edit }
 }
