@@ -14,6 +14,7 @@ mod report;
 mod run;
 mod run_settings;
 mod streams;
+mod terminal;
 mod test;
 
 use std::path::PathBuf;

@@ -67,8 +67,8 @@ def outcome(binary: str, futhark: str, release: str, dump: Path) -> str:
     return f"the compiler builds {dump}, but `{wrong[0]['entry']}` gives another result" if wrong else PASSED
 
 
-def gives_result(futhark: str, executable: Path, case: dict[str, str]) -> bool:
-    done = run(executable, "-e", case["entry"], stdin=case["input"] + "\n")
+def gives_result(futhark: str, executable: Path, case: dict[str, str], *flags: str) -> bool:
+    done = run(executable, *flags, "-e", case["entry"], stdin=case["input"] + "\n")
     if "error" in case or done.returncode != 0:
         return "error" in case and done.returncode != 0
     found, expected = executable.with_name("found"), executable.with_name("expected")

@@ -87,7 +87,7 @@ fn bad_input_and_a_program_with_errors_are_failures() {
 #[test]
 fn a_wrong_call_says_what_would_be_right() {
     assert_fails(call(SUM, "run a.fut_soacs", ""), 2, "sum");
-    assert_fails(call(PROGRAM, "run a.fut_gpu_mem --memory", ""), 2, "needs a seq_mem or mc_mem dump");
+    assert_fails(call(PROGRAM, "run a.fut_gpu --memory", ""), 2, "needs a seq_mem, mc_mem or gpu_mem dump");
     assert_fails(call(PROGRAM, "run a.fut_soacs --param tile", ""), 2, "NAME=VALUE");
     assert_fails(Sandbox::new().run("run -"), 2, "must be a file");
 }
@@ -198,4 +198,42 @@ entry("main", {x: f64}, i16) entry_main (x_1 : f64) : {i16} = {
         let outcome = call(program, arguments, input);
         assert_eq!((outcome.status, &*outcome.stdout, &*outcome.stderr), (0, stdout, stderr));
     }
+}
+
+/// Scatters the numbers below `n` to the indices, and then gives one element.
+const SCATTER: &str = r#"-- ==
+-- input { [1, 0] 0 } output { 1 }
+-- input { [0, 0, 2] 2 } output { 2 }
+-- input { [0, 0, 2] 0 } output { 1 }
+entry("main", {is: []i64, k: i64}, i64) main (n_1 : i64, is_2 : [n_1]i64, k_3 : i64) : {i64} = {
+  let {dest_4 : [n_1]i64} = replicate([n_1], 0i64)
+  let {vs_5 : [n_1]i64} = iota64(n_1, 0i64, 1i64)
+  let {out_6 : [n_1]i64} = with_acc({([n_1], {dest_4})},
+    \ {c_7 : unit, a_8 : acc(c_7, [n_1], {i64})} : {acc(c_7, [n_1], {i64})} ->
+      let {b_9 : acc(c_7, [n_1], {i64})} = map(n_1, {is_2, vs_5, a_8},
+        \ {i_10 : i64, v_11 : i64, d_12 : acc(c_7, [n_1], {i64})} : {acc(c_7, [n_1], {i64})} ->
+          let {e_13 : acc(c_7, [n_1], {i64})} = update_acc(d_12, {i_10}, {v_11})
+          in {e_13})
+      in {b_9})
+  let {x_14 : i64} = out_6[k_3]
+  in {x_14}
+}
+"#;
+
+#[test]
+fn a_shuffled_run_lets_another_write_win() {
+    assert_eq!(call(SCATTER, "run a.fut_soacs", "[0, 0, 0] 0").stdout, "2i64\n");
+    assert_eq!(call(SCATTER, "run a.fut_soacs --shuffle 0", "[0, 0, 0] 0").stdout, "0i64\n");
+}
+
+#[test]
+fn a_shuffled_test_fails_only_where_the_results_change() {
+    assert_eq!(call(SCATTER, "test a.fut_soacs", "").stdout, "3 passed, 0 failed\n");
+    let sandbox = Sandbox::new();
+    sandbox.write("a.fut_soacs", SCATTER);
+    let outcome = sandbox.run("test --shuffle a.fut_soacs");
+    assert_eq!(outcome.status, 1);
+    expect![""].assert_eq(&(outcome.stderr + &outcome.stdout));
+    assert!(sandbox.run("test --shuffle 12 a.fut_soacs").stdout.ends_with("2 passed, 1 failed\n"));
+    assert_fails(sandbox.run("test --shuffle 12"), 2, "no file or folder");
 }

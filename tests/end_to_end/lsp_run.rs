@@ -146,7 +146,7 @@ fn a_run_that_ends_after_an_edit_gives_its_result_and_leaves_nothing() {
 fn a_memory_dump_says_that_placement_was_ignored_unless_it_is_checked() {
     let mut client = Client::start();
     for (extension, check, has_note) in
-        [("seq_mem", false, true), ("seq_mem", true, false), ("gpu_mem", true, true), ("seq", true, false)]
+        [("seq_mem", false, true), ("seq_mem", true, false), ("gpu_mem", true, false), ("seq", true, false)]
     {
         let uri = client.uri(&format!("a.fut_{extension}"));
         client.open(&uri, PROGRAM);

@@ -2,8 +2,8 @@
 
 use std::sync::{Arc, OnceLock};
 
-use eval::value::{self, Role};
-use eval::{FailureKind, Interpreter, Monitor, Recording, Value};
+use eval::value::{self, Packed, Role};
+use eval::{FailureKind, Interpreter, Monitor, Recording, Settings, Value};
 use ir::{Exp, Interface, OwnerId, Place, Rep, SourceBacktrace, TuningParam};
 use lower::{Lowered, Owner};
 use rustc_hash::FxHashMap;
@@ -36,8 +36,8 @@ pub struct RunOptions {
     pub record: bool,
 }
 
-pub struct RunOutcome {
-    pub result: Result<Vec<Value>, RunFailure>,
+pub struct RunOutcome<V = Value> {
+    pub result: Result<Vec<V>, RunFailure>,
     pub recording: Option<Recording>,
 }
 
@@ -51,6 +51,13 @@ pub struct RunFailure {
     pub backtrace: Vec<(TextRange, String)>,
 }
 
+impl From<&RunOptions> for Settings {
+    fn from(options: &RunOptions) -> Settings {
+        let RunOptions { params, check_memory, record } = options.clone();
+        eval::Options { params, check_memory, record, loops_copy: false }.into()
+    }
+}
+
 impl Runnable {
     pub fn lowered(&self) -> &Arc<Lowered> {
         &self.lowered
@@ -61,7 +68,7 @@ impl Runnable {
     }
 
     pub fn can_check_memory(&self) -> bool {
-        matches!(self.rep, Rep::SeqMem | Rep::McMem)
+        self.rep.has_memory()
     }
 
     pub fn interface(&self, entry: &str) -> Result<Interface, RunFailure> {
@@ -76,13 +83,25 @@ impl Runnable {
         options: &RunOptions,
         monitor: &mut dyn Monitor,
     ) -> RunOutcome {
+        let RunOutcome { result, recording } = self.run_with(entry, input, &options.into(), monitor);
+        RunOutcome { result: result.map(|values| values.iter().map(Packed::unpack).collect()), recording }
+    }
+
+    /// As [`run`](Runnable::run), with more settings and in less room.
+    pub fn run_with(
+        &self,
+        entry: &str,
+        input: &[u8],
+        settings: &Settings,
+        monitor: &mut dyn Monitor,
+    ) -> RunOutcome<Packed<'static>> {
         let arguments = match self.arguments(entry, input, monitor) {
             Ok(arguments) => arguments,
             Err(failure) => return RunOutcome { result: Err(failure), recording: None },
         };
-        let RunOptions { params, check_memory, record } = options.clone();
-        let options = eval::Options { params, check_memory, record, loops_copy: self.loops_copy };
-        let outcome = self.interpreter.run(entry, &arguments, &options, monitor);
+        let mut settings = settings.clone();
+        settings.options.loops_copy |= self.loops_copy;
+        let outcome = self.interpreter.run_with(entry, &arguments, &settings, monitor);
         RunOutcome {
             result: outcome.result.map_err(|failure| self.locate(failure)),
             recording: outcome.recording,
@@ -101,14 +120,14 @@ impl Runnable {
         })
     }
 
-    fn arguments(
+    fn arguments<'a>(
         &self,
         entry: &str,
-        input: &[u8],
+        input: &'a [u8],
         monitor: &mut dyn Monitor,
-    ) -> Result<Vec<Value>, RunFailure> {
+    ) -> Result<Vec<Packed<'a>>, RunFailure> {
         let (params, warn) = (self.interface(entry)?.inputs, &mut |warning: &str| monitor.warn(warning));
-        value::read_with_warnings(input, &params, Role::Argument, warn).map_err(|error| RunFailure {
+        value::read_packed(input, &params, Role::Argument, warn).map_err(|error| RunFailure {
             kind: FailureKind::Usage,
             message: error.to_string(),
             range: None,

@@ -3,6 +3,7 @@
 mod inputs;
 mod judge;
 mod parse;
+mod shuffled;
 #[cfg(test)]
 mod tests;
 

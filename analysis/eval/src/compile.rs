@@ -1,84 +1,84 @@
-//! Turns a program into steps. This module hands out the slots and goes through the statements.
+//! Turns a program into steps. This module goes through its functions and statements.
 
 mod accumulate;
 mod arrays;
 mod control;
+mod folds;
 mod indexing;
 mod kernels;
+mod lambdas;
+mod launches;
 mod placement;
+mod release;
+mod repeat;
 mod scalars;
+mod shuffle;
+mod slots;
 mod soacs;
 
+use std::cell::Cell;
+use std::sync::Arc;
+
 use ir::*;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
-use crate::array::Word;
+use self::accumulate::Direct;
+use self::shuffle::Order;
+use crate::buffer::Word;
 use crate::failure::{Flow, Halt};
-use crate::machine::{Accumulator, Code, ENTRY_ROUTINE, Machine, Routine, Site, Slot, Steps};
-use crate::{Failure, FailureKind, Interpreter, Options, Recording};
-
-pub(crate) struct Compiled {
-    pub(crate) code: Code,
-    pub(crate) constants: Steps,
-    pub(crate) constant_slots: TagMap<Slot>,
-    /// Puts the entry point's arguments in blocks, when memory is checked.
-    pub(crate) place_inputs: Steps,
-}
+use crate::machine::Machine;
+use crate::step::{Accumulator, Action, Code, ENTRY_ROUTINE, Routine, Site, Slot, Step, Variables};
+use crate::{Failure, FailureKind, Interpreter, Recording, Settings};
 
 struct Compiler<'a> {
-    options: &'a Options,
+    settings: &'a Settings,
     interpreter: &'a Interpreter,
     /// The entry point and the functions that are called, in the order of their routines.
     reached: Vec<&'a Function>,
     routine_numbers: FxHashMap<Symbol, usize>,
-    /// The repetitions around the steps that are being emitted.
-    depth: usize,
+    signatures: SignatureTable,
     variables: TagMap<(Slot, &'a Type)>,
     constants: TagMap<(Slot, &'a Type)>,
-    literals: FxHashMap<u64, usize>,
-    signatures: SignatureTable,
     consumed: Consumption,
-    words: Vec<Word>,
-    objects: usize,
-    accumulators: Vec<Accumulator>,
-    sites: Vec<Site>,
-    recording: Recording,
-    steps: Steps,
-    /// The operation of the statement that is being compiled.
-    place: Place,
+    /// By certificate.
+    direct_accumulators: TagMap<Direct>,
+    /// Variables that follow their annotations before their statements end.
+    placed_early: TagSet,
+    /// The flat indices of multicore kernels.
+    cores: TagSet,
     /// Of the function that is being compiled.
     tuning_owner: Option<Symbol>,
+    /// The operation of the statement that is being compiled.
+    place: Place,
+    order: Order,
+    /// The repetitions around the steps that are being emitted, and how many of those are parallel.
+    depth: usize,
+    parallel_depth: usize,
+    /// Goes up at the end of each statement.
+    clock: usize,
+    allocations: usize,
+    /// When each object was last mentioned, unless it has been released.
+    objects: Vec<Cell<Option<usize>>>,
+    words: Vec<Word>,
+    literals: FxHashMap<u64, usize>,
+    accumulators: Vec<Accumulator>,
+    parallel_loops: usize,
+    sites: Vec<Site>,
+    recording: Recording,
+    steps: Vec<Step>,
 }
 
 pub(crate) fn compile(
     interpreter: &Interpreter,
     entry: &Function,
-    options: &Options,
-) -> Result<Compiled, Failure> {
+    settings: &Settings,
+) -> Result<Code, Failure> {
     let program = &interpreter.program;
-    scalars::check_params(program, options).map_err(|message| Failure::new(FailureKind::Usage, message))?;
-    let signatures = SignatureTable::new(program);
-    let mut compiler = Compiler {
-        options,
-        interpreter,
-        reached: vec![entry],
-        routine_numbers: FxHashMap::from_iter([(entry.name(), ENTRY_ROUTINE)]),
-        depth: 0,
-        variables: TagMap::default(),
-        constants: TagMap::default(),
-        literals: FxHashMap::default(),
-        consumed: Aliasing::of_statements(&program.consts, &signatures).consumption(),
-        signatures,
-        words: Vec::new(),
-        objects: 0,
-        accumulators: Vec::new(),
-        sites: Vec::new(),
-        recording: Recording::default(),
-        steps: Steps::default(),
-        place: OwnerId::NONE.at(Part::WHOLE),
-        tuning_owner: None,
-    };
+    scalars::check_params(program, &settings.options)
+        .map_err(|message| Failure::new(FailureKind::Usage, message))?;
+    let mut compiler = Compiler::new(interpreter, entry, settings);
     let (constants, ()) = compiler.nested(|compiler| program.consts.iter().for_each(|stm| compiler.stm(stm)));
+    let constant_variables = compiler.scalars_and_arrays();
     let top_level = program.consts.iter().flat_map(|stm| &stm.pattern).map(|binding| binding.name.tag);
     compiler.constants = top_level.map(|tag| (tag, compiler.variables[&tag])).collect();
     let mut routines = vec![compiler.routine(entry)];
@@ -86,19 +86,60 @@ pub(crate) fn compile(
     while let Some(&function) = compiler.reached.get(routines.len()) {
         routines.push(compiler.routine(function));
     }
-    let constant_slots = compiler.constants.iter().map(|(&tag, &(slot, _))| (tag, slot)).collect();
-    let Compiler { words, objects, accumulators, sites, recording, .. } = compiler;
-    let code = Code { words, objects, routines, accumulators, sites: sites.into(), recording };
-    Ok(Compiled { code, constants, constant_slots, place_inputs })
+    let Compiler { words, objects, accumulators, parallel_loops, sites, recording, .. } = compiler;
+    Ok(Code {
+        words,
+        objects: objects.len(),
+        constants,
+        constant_variables,
+        place_inputs,
+        routines,
+        accumulators,
+        parallel_loops,
+        sites,
+        recording,
+    })
 }
 
 impl<'a> Compiler<'a> {
+    fn new(interpreter: &'a Interpreter, entry: &'a Function, settings: &'a Settings) -> Compiler<'a> {
+        let signatures = SignatureTable::new(&interpreter.program);
+        Compiler {
+            settings,
+            interpreter,
+            reached: vec![entry],
+            routine_numbers: FxHashMap::from_iter([(entry.name(), ENTRY_ROUTINE)]),
+            consumed: Aliasing::of_statements(&interpreter.program.consts, &signatures).consumption(),
+            signatures,
+            variables: TagMap::default(),
+            constants: TagMap::default(),
+            direct_accumulators: TagMap::default(),
+            placed_early: TagSet::default(),
+            cores: TagSet::default(),
+            tuning_owner: None,
+            place: OwnerId::NONE.at(Part::WHOLE),
+            order: Order::of(settings),
+            depth: 0,
+            parallel_depth: 0,
+            clock: 0,
+            allocations: 0,
+            objects: Vec::new(),
+            words: Vec::new(),
+            literals: FxHashMap::default(),
+            accumulators: Vec::new(),
+            parallel_loops: 0,
+            sites: Vec::new(),
+            recording: Recording::default(),
+            steps: Vec::new(),
+        }
+    }
+
     fn routine(&mut self, function: &'a Function) -> Routine {
-        self.variables = TagMap::default();
+        (self.variables, self.direct_accumulators) = Default::default();
         self.consumed = Aliasing::of(&function.body, &self.signatures).consumption();
         self.place = function.id.at(Part::WHOLE);
         self.tuning_owner = Some(function.tuning_name());
-        let (first_word, first_object) = (self.words.len(), self.objects);
+        let (first_word, first_object) = (self.words.len(), self.objects.len());
         let params = self.declare(&function.signature.params);
         let (steps, results) = self.nested(|this| {
             this.bound(&function.signature.params);
@@ -110,7 +151,8 @@ impl<'a> Compiler<'a> {
             steps,
             results,
             words: first_word..self.words.len(),
-            objects: first_object..self.objects,
+            objects: first_object..self.objects.len(),
+            variables: if self.settings.stops { self.scalars_and_arrays() } else { Variables::default() },
         }
     }
 
@@ -125,25 +167,46 @@ impl<'a> Compiler<'a> {
 
     /// Emits the statements, and yields the slots of the results.
     fn body(&mut self, body: &'a Body) -> Vec<Slot> {
-        let outer = self.place;
-        body.stms.iter().for_each(|stm| self.stm(stm));
+        let (outer, mut lifetimes) = (self.place, self.start_lifetimes());
+        for stm in &body.stms {
+            self.stm(stm);
+            self.end_statement(&mut lifetimes);
+        }
         self.place = outer;
-        body.values().map(|value| self.slot(value)).collect()
+        let results = body.values().map(|value| self.slot(value)).collect();
+        self.release_after_last_uses(lifetimes);
+        results
+    }
+
+    fn stm(&mut self, stm: &'a Arc<Stm>) {
+        self.place = stm.id.at(stm.exp_part);
+        if self.settings.stops {
+            self.other(|m| m.stop());
+        }
+        if self.settings.has_recording() {
+            let counter = self.recording.add_statement(stm.id);
+            self.emit(Action::Count(counter));
+        }
+        self.with_writers(stm, |this| this.in_its_order(stm));
+        for binding in &stm.pattern {
+            if !self.placed_early.remove(&binding.name.tag) {
+                self.follow_annotation(binding);
+            }
+            self.observe(binding);
+        }
     }
 
     #[deny(clippy::wildcard_enum_match_arm)]
-    fn stm(&mut self, stm: &'a Stm) {
-        self.place = stm.id.at(stm.exp_part);
-        if self.options.record {
-            let index = self.recording.add_statement(stm.id);
-            self.infallible(move |m| m.recording.runs[index] += 1);
-        }
+    fn exp(&mut self, stm: &'a Stm) {
         let pattern = &stm.pattern[..];
         let to = self.declare(pattern);
         match &stm.exp {
             Exp::Missing => unreachable!("the program is well typed"),
-            Exp::Operand(x) | Exp::Opaque(x) => self.assign_operand(to[0], *x),
-            Exp::Trace(label, x) => self.trace(label, *x, to[0]),
+            Exp::Operand(x) | Exp::Opaque(x) => {
+                let value = self.slot(*x);
+                self.bind(&pattern[0], value);
+            }
+            Exp::Trace(label, x) => self.trace(label, *x, &pattern[0]),
             Exp::Un(..) | Exp::Bin(..) | Exp::Conv(..) | Exp::Assert(_) | Exp::UserParam(..) => {
                 self.scalar(&stm.exp, to[0].index())
             }
@@ -166,7 +229,6 @@ impl<'a> Compiler<'a> {
             | Exp::Manifest(..)
             | Exp::Concat { .. } => self.array_operation(&stm.exp, &pattern[0]),
         }
-        self.bound(pattern);
     }
 
     #[deny(clippy::wildcard_enum_match_arm)]
@@ -179,67 +241,25 @@ impl<'a> Compiler<'a> {
             Op::Size(size) => self.size_op(size, self.variable(pattern[0].name).index()),
             Op::Alloc { bytes, .. } => self.alloc(*bytes, &pattern[0]),
             Op::EnsureDirect(array) => self.ensure_direct(*array, pattern),
-            Op::Derivative(_) | Op::WithVjp { .. } => self.refuse(format!(
-                "`{}` cannot be run; run `futhark dev -s` first, which replaces it",
-                op.keyword()
-            )),
-        }
-    }
-
-    fn declare(&mut self, bindings: &'a [Binding]) -> Vec<Slot> {
-        let declare = |binding: &'a Binding| {
-            let slot = self.temporary(&binding.ty);
-            self.variables.insert(binding.name.tag, (slot, &binding.ty));
-            slot
-        };
-        bindings.iter().map(declare).collect()
-    }
-
-    /// Emits what follows once variables have their values.
-    fn bound(&mut self, bindings: &[Binding]) {
-        for binding in bindings {
-            self.follow_annotation(binding);
-            let Some(element) = binding.ty.element().filter(|_| self.options.record) else { continue };
-            let index = self.recording.add_binder(self.place.owner.at(binding.name.part), element);
-            match self.variable(binding.name) {
-                Slot::Word(slot) => {
-                    self.infallible(move |m| m.recording.observations[index].see_scalar(m.words[slot]))
-                }
-                slot => self.infallible(move |m| {
-                    let array = m.array(slot.index()).clone();
-                    m.recording.observations[index].see_array(&array);
-                }),
+            Op::Derivative(_) | Op::WithVjp { .. } => {
+                self.refuse(format!("`{}` cannot be run, as it was not differentiated", op.keyword()))
             }
         }
     }
 
-    fn temporary(&mut self, ty: &Type) -> Slot {
-        if ty.is_prim() {
-            return Slot::Word(self.new_word());
-        }
-        if ty.is_array() || (ty.is_mem() && self.options.check_memory) {
-            self.new_object()
-        } else {
-            Slot::Nothing
+    /// Emits what follows once parameters or indices have their values.
+    fn bound(&mut self, bindings: &[Binding]) {
+        for binding in bindings {
+            self.follow_annotation(binding);
+            self.observe(binding);
         }
     }
 
-    fn temporary_like(&mut self, slot: Slot) -> Slot {
-        match slot {
-            Slot::Word(_) => Slot::Word(self.new_word()),
-            Slot::Object(_) => self.new_object(),
-            Slot::Nothing => Slot::Nothing,
+    fn observe(&mut self, binding: &Binding) {
+        if let Some(element) = binding.ty.element().filter(|_| self.settings.options.record) {
+            let observation = self.recording.add_binder(self.place.owner.at(binding.name.part), element);
+            self.emit(Action::Observe { observation, value: self.variable(binding.name) });
         }
-    }
-
-    fn new_word(&mut self) -> usize {
-        self.words.push(Word::default());
-        self.words.len() - 1
-    }
-
-    fn new_object(&mut self) -> Slot {
-        self.objects += 1;
-        Slot::Object(self.objects - 1)
     }
 
     fn site(&mut self, binding: &Binding) -> usize {
@@ -247,92 +267,30 @@ impl<'a> Compiler<'a> {
         self.sites.len() - 1
     }
 
-    fn lookup(&self, name: Name) -> (Slot, &'a Type) {
-        *self
-            .variables
-            .get(&name.tag)
-            .or_else(|| self.constants.get(&name.tag))
-            .expect("the program is well typed")
+    fn emit(&mut self, action: Action) {
+        self.steps.push(Step { action, place: self.place });
     }
 
-    fn variable(&self, name: Name) -> Slot {
-        self.lookup(name).0
+    fn other(&mut self, action: impl Fn(&mut Machine<'_>) -> Flow + 'static) {
+        self.emit(Action::Other(Box::new(action)));
     }
 
-    fn slots_of(&self, bindings: &[Binding]) -> Vec<Slot> {
-        bindings.iter().map(|binding| self.variable(binding.name)).collect()
-    }
-
-    fn slot(&mut self, operand: Operand) -> Slot {
-        match operand {
-            Operand::Var(name) => self.variable(name),
-            constant => Slot::Word(self.literal(constant.as_const().map_or(0, Scalar::bits))),
-        }
-    }
-
-    fn literal(&mut self, bits: u64) -> usize {
-        *self.literals.entry(bits).or_insert_with(|| {
-            self.words.push(Word::new(bits));
-            self.words.len() - 1
-        })
-    }
-
-    fn slots(&mut self, operands: &[Operand]) -> Vec<Slot> {
-        operands.iter().map(|&operand| self.slot(operand)).collect()
-    }
-
-    fn word(&mut self, operand: Operand) -> usize {
-        self.slot(operand).index()
-    }
-
-    fn words(&mut self, operands: &[Operand]) -> Vec<usize> {
-        operands.iter().map(|&operand| self.word(operand)).collect()
-    }
-
-    fn step(&mut self, step: impl Fn(&mut Machine<'_>) -> Flow + 'static) {
-        self.steps.0.push((Box::new(step), self.place));
-    }
-
-    fn infallible(&mut self, step: impl Fn(&mut Machine<'_>) + 'static) {
-        self.step(move |m| {
-            step(m);
+    fn infallible(&mut self, action: impl Fn(&mut Machine<'_>) + 'static) {
+        self.other(move |m| {
+            action(m);
             Ok(())
         });
     }
 
     /// Emits a step that fails, in place of what the interpreter cannot do.
     fn refuse(&mut self, message: String) {
-        self.step(move |_| Err(Halt::new(FailureKind::Usage, message.clone())));
+        self.other(move |_| Err(Halt::new(FailureKind::Usage, message.clone())));
     }
 
     /// The steps that `f` emits.
-    fn nested<T>(&mut self, f: impl FnOnce(&mut Self) -> T) -> (Steps, T) {
+    fn nested<T>(&mut self, f: impl FnOnce(&mut Self) -> T) -> (Vec<Step>, T) {
         let outer = std::mem::take(&mut self.steps);
         let value = f(self);
         (std::mem::replace(&mut self.steps, outer), value)
-    }
-
-    fn assign_operand(&mut self, to: Slot, from: Operand) {
-        let from = self.slot(from);
-        self.assign(&[to], &[from]);
-    }
-
-    /// All at once: one may be the source of another.
-    fn assign(&mut self, to: &[Slot], from: &[Slot]) {
-        let moves: Vec<(Slot, Slot)> =
-            to.iter().copied().zip(from.iter().copied()).filter(|(to, from)| to != from).collect();
-        let targets: FxHashSet<Slot> = moves.iter().map(|&(to, _)| to).collect();
-        let (mut saves, mut rest) = (Vec::new(), Vec::new());
-        for (to, from) in moves {
-            let source = if targets.contains(&from) { self.temporary_like(from) } else { from };
-            saves.extend((source != from).then_some((source, from)));
-            rest.push((to, source));
-        }
-        saves.extend(rest);
-        match saves[..] {
-            [] => {}
-            [(Slot::Word(to), Slot::Word(from))] => self.infallible(move |m| m.words[to] = m.words[from]),
-            _ => self.infallible(move |m| saves.iter().for_each(|&(to, from)| m.assign(to, from))),
-        }
     }
 }

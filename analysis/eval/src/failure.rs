@@ -60,6 +60,10 @@ impl Halt {
         halt
     }
 
+    pub(crate) fn cancelled() -> Halt {
+        Halt::new(FailureKind::Cancelled, "the run was cancelled".to_owned())
+    }
+
     pub(crate) fn is_cancellation(&self) -> bool {
         self.0.failure.kind == FailureKind::Cancelled
     }
@@ -88,7 +92,7 @@ impl Halt {
 
     /// The failure, and the fault behind it if that is still to be found.
     pub(crate) fn finish(self) -> (Failure, Option<u64>) {
-        let Inner { mut failure, fault, frames_left_out } = *self.0;
+        let Inner { mut failure, fault, frames_left_out, .. } = *self.0;
         if let Some((_, last)) = failure.backtrace.last_mut().filter(|_| frames_left_out > 0) {
             *last += &format!(", and {frames_left_out} more");
         }

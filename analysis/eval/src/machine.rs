@@ -1,27 +1,28 @@
-//! The state of a run, and the code that it runs.
+//! The state of a run, and how it goes from step to step.
 
-use std::ops::Range;
+mod arrays;
+mod calls;
+mod indexing;
+mod values;
+
 use std::rc::Rc;
 
-use ir::{Name, OwnerId, Place, Scalar, Symbol};
+use ir::{OwnerId, Place, PrimType, Scalar};
 use rustc_hash::FxHashSet;
 
-use crate::array::{Array, Heap, Word};
+pub(crate) use self::calls::{Call, Saved};
+use crate::array::Array;
+use crate::buffer::{Buffer, Word};
 use crate::failure::{FailureKind, Flow, Halt};
+use crate::heap::Heap;
 use crate::layout::Shape;
-use crate::memory::Block;
-use crate::{MachineDependent, Monitor, Recording};
-
-/// Where the value of a variable or constant is kept. A function has one set of slots, which a recursive
-/// call saves and restores.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Slot {
-    Word(usize),
-    Object(usize),
-    /// An accumulator is found through the certificate in its type, and a block matters only when
-    /// memory is checked.
-    Nothing,
-}
+use crate::memory::{Block, Threads};
+use crate::quick::Instruction;
+use crate::scalar::in_message;
+use crate::step::{Action, Code, MessagePart, ScalarOp, Site, Slot, Step};
+use crate::strip::{Queue, Strips};
+use crate::tape::Tape;
+use crate::{MachineDependent, Monitor, Paused, Recording};
 
 #[derive(Clone, Default)]
 pub(crate) enum Object {
@@ -31,130 +32,210 @@ pub(crate) enum Object {
     Block(Rc<Block>),
     /// The segments of a `flatmap` so far.
     Pieces(Vec<Array>),
-}
-
-pub(crate) type Step = Box<dyn Fn(&mut Machine<'_>) -> Flow>;
-
-/// Each step with the place to blame if it fails.
-#[derive(Default)]
-pub(crate) struct Steps(pub(crate) Vec<(Step, Place)>);
-
-/// A binder that a message may have to name.
-#[derive(Clone, Copy)]
-pub(crate) struct Site {
-    pub(crate) name: Name,
-    pub(crate) place: Place,
-}
-
-pub(crate) struct Routine {
-    pub(crate) name: Symbol,
-    pub(crate) params: Vec<Slot>,
-    pub(crate) steps: Steps,
-    pub(crate) results: Vec<Slot>,
-    pub(crate) words: Range<usize>,
-    pub(crate) objects: Range<usize>,
-}
-
-/// One input of a `with_acc`. An update puts its operands in these slots and runs the steps.
-pub(crate) struct Accumulator {
-    pub(crate) indices: Vec<Slot>,
-    pub(crate) values: Vec<Slot>,
-    pub(crate) steps: Steps,
-}
-
-pub(crate) struct Code {
-    /// The words as a run starts: constants have their values.
-    pub(crate) words: Vec<Word>,
-    pub(crate) objects: usize,
-    /// The functions that can be reached, from [`ENTRY_ROUTINE`] on.
-    pub(crate) routines: Vec<Routine>,
-    /// The certificate of an accumulator holds its index here.
-    pub(crate) accumulators: Vec<Accumulator>,
-    pub(crate) sites: Rc<[Site]>,
-    pub(crate) recording: Recording,
+    Queue(Box<Queue>),
 }
 
 pub(crate) struct Machine<'a> {
     pub(crate) code: &'a Code,
+    pub(crate) tape: &'a Tape<'a>,
+    /// Of the instruction that is being run.
+    pub(crate) position: usize,
+    pub(crate) calls: Vec<Call>,
+    /// How many calls of each routine are under way.
+    pub(crate) active_calls: Vec<u32>,
     pub(crate) words: Vec<Word>,
     pub(crate) objects: Vec<Object>,
     pub(crate) heap: Heap,
+    pub(crate) counting: Rc<Buffer>,
     pub(crate) recording: Recording,
-    /// How many calls of each routine are under way.
-    pub(crate) active_calls: Vec<u32>,
+    pub(crate) strips: Strips,
+    pub(crate) threads: Threads,
+    /// For shuffling.
+    pub(crate) random: fastrand::Rng,
+    /// The work that may be done before the next poll.
+    pub(crate) fuel: i64,
+    work: u64,
     monitor: &'a mut dyn Monitor,
-    /// The statements that the monitor knows to depend on the machine.
+    attempt: Attempt,
+    /// The statements that the monitor has had a note on.
     noted: FxHashSet<OwnerId>,
     faults: u64,
-    /// The fault that an earlier run found to matter.
-    fatal_fault: Option<u64>,
-    work: u64,
-    next_poll: u64,
-    stack_base: usize,
 }
 
-pub(crate) const ENTRY_ROUTINE: usize = 0;
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Attempt {
+    First,
+    /// An earlier run found this fault to matter.
+    ToFault(u64),
+}
 
 /// About a millisecond's worth.
-const WORK_BETWEEN_POLLS: u64 = 1 << 18;
+const WORK_BETWEEN_POLLS: i64 = 1 << 18;
 
-impl Slot {
-    /// The index of a slot that is known to hold a scalar or an array.
-    pub(crate) fn index(self) -> usize {
-        match self {
-            Slot::Word(index) | Slot::Object(index) => index,
-            Slot::Nothing => unreachable!("the program is well typed"),
+impl<'a> Machine<'a> {
+    pub(crate) fn new(
+        code: &'a Code,
+        tape: &'a Tape<'a>,
+        monitor: &'a mut dyn Monitor,
+        attempt: Attempt,
+        seed: u64,
+    ) -> Machine<'a> {
+        Machine {
+            code,
+            tape,
+            position: 0,
+            calls: Vec::new(),
+            active_calls: vec![0; code.routines.len()],
+            words: code.words.clone(),
+            objects: vec![Object::Unset; code.objects],
+            heap: Heap::default(),
+            counting: Rc::new(Buffer::counting()),
+            recording: code.recording.clone(),
+            strips: Strips::new(code),
+            threads: Threads::default(),
+            random: fastrand::Rng::with_seed(seed),
+            fuel: WORK_BETWEEN_POLLS,
+            work: 0,
+            monitor,
+            attempt,
+            noted: FxHashSet::default(),
+            faults: 0,
         }
     }
-}
 
-impl Steps {
+    /// Runs the routine that starts at this position of the tape.
+    pub(crate) fn run(&mut self, start: usize) -> Flow {
+        self.position = start;
+        self.resume().map_err(|halt| self.with_monitor(|_, run| run.locate(halt)))
+    }
+
+    fn resume(&mut self) -> Flow {
+        loop {
+            if self.faults == 0 {
+                self.run_quickly::<false>()
+            } else {
+                self.run_quickly::<true>()
+            }
+            if self.fuel <= 0 {
+                self.poll()?;
+                continue;
+            }
+            self.position = match (self.tape.step(self.position), &self.tape.instructions[self.position]) {
+                (Some(step), &Instruction::Strip { commit_at, next_at, .. }) => {
+                    self.offer_strip(step, commit_at as usize, next_at as usize)?
+                }
+                (Some(step), _) => self.step(step)?,
+                (None, _) => match self.return_to_caller() {
+                    Some(position) => position,
+                    None => return Ok(()),
+                },
+            };
+        }
+    }
+
+    /// Yields the position to go on from.
     #[inline]
-    pub(crate) fn run(&self, m: &mut Machine<'_>) -> Flow {
-        for (step, place) in &self.0 {
-            step(m).map_err(|halt| halt.at(*place))?;
+    fn step(&mut self, step: &'a Step) -> Flow<usize> {
+        match &step.action {
+            Action::Scalar { op, to, operands } => {
+                self.words[*to] = self.scalar(*op, *operands, step.place)?
+            }
+            Action::Move { to, from } => self.assign(*to, *from),
+            Action::Assert { condition, message } => self.assert(*condition, message)?,
+            Action::Need { word, what } => drop(self.words[*word].needed_as(what)?),
+            Action::Array(action) => self.make_array(action)?,
+            Action::Read { to, from } => self.read(*to, from)?,
+            Action::Write(write) => self.write(write)?,
+            Action::Inside { to, selection } => {
+                self.words[*to] = Word::new(self.is_inside(selection)?.into())
+            }
+            Action::Release(arrays) => arrays.iter().for_each(|&array| self.objects[array] = Object::Unset),
+            Action::Undefine { control, results, accumulates } => {
+                self.undefine(self.words[*control].fault, results, *accumulates)?
+            }
+            Action::Call { routine, args, .. } => return self.call(*routine, args),
+            Action::Accumulate { name, certificate, args } => {
+                return self.accumulate(*name, *certificate, args);
+            }
+            Action::Observe { observation, value } => match *value {
+                Slot::Word(word) => self.recording.observations[*observation].see_scalar(self.words[word]),
+                array => {
+                    self.recording.observations[*observation].see_array(self.objects[array.index()].array())
+                }
+            },
+            Action::Place(annotation) => self.place(annotation)?,
+            Action::Switch { position, worker } => {
+                self.words[*worker] =
+                    Word::new(self.threads.switch_to(self.words[*position].bits as i64) as u64)
+            }
+            Action::Other(action) => action(self)?,
+            Action::If { .. } | Action::Loop(_) | Action::Count(_) => {
+                unreachable!("the inner loop does these")
+            }
+        }
+        Ok(self.position + 1)
+    }
+
+    fn scalar(&mut self, op: ScalarOp, operands: [usize; 3], place: Place) -> Flow<Word> {
+        let operands = operands.map(|slot| self.words[slot]);
+        let bits = operands.map(|word| word.bits);
+        let Some(result) = op.apply(operands) else {
+            return self.fault(|_| Halt::fault(format!("division by zero: {}", op.show(bits))));
+        };
+        if let Some(reason) = op.why_undefined(bits).filter(|_| result.fault == 0)
+            && self.is_first_note(place)
+        {
+            let (operation, result) = (op.show(bits), Scalar::from_bits(op.result_type(), result.bits));
+            let message = format!(
+                "`{operation}` gives {result} here, but in Futhark it depends on the machine: {reason}"
+            );
+            self.tell(|monitor, _| monitor.machine_dependent(&MachineDependent { place, message }));
+        }
+        Ok(result)
+    }
+
+    fn assert(&self, condition: usize, message: &[MessagePart]) -> Flow {
+        if self.words[condition].needed_as("the condition of an assert")? != 0 {
+            return Ok(());
+        }
+        let show = |part: &MessagePart| match *part {
+            MessagePart::Text(ref text) => text.to_string(),
+            MessagePart::Value(slot, ty) => in_message(Scalar::from_bits(ty, self.words[slot].bits)),
+        };
+        Err(Halt::new(FailureKind::Assert, message.iter().map(show).collect()))
+    }
+
+    /// What was added to an accumulator cannot be made undefined, so there the fault matters.
+    fn undefine(&mut self, fault: u64, results: &[Slot], accumulates: bool) -> Flow {
+        if accumulates {
+            return Err(Halt::undefined(fault, "what is added to an accumulator"));
+        }
+        for &result in results {
+            match result {
+                Slot::Word(word) => self.words[word].fault = fault,
+                array => {
+                    let Array { buffer, layout, .. } = self.array(array.index());
+                    let undefined =
+                        self.allocate(buffer.element, &layout.shape(), Some(Word::undefined(fault)))?;
+                    self.set_array(array.index(), undefined);
+                }
+            }
         }
         Ok(())
     }
 
-    /// Runs them as one of any number of repetitions.
-    #[inline]
-    pub(crate) fn run_again(&self, m: &mut Machine<'_>) -> Flow {
-        m.spend(self.0.len() as u64 + 1)?;
-        self.run(m)
-    }
-}
-
-impl<'a> Machine<'a> {
-    pub(crate) fn new(code: &'a Code, monitor: &'a mut dyn Monitor, fatal_fault: Option<u64>) -> Machine<'a> {
-        Machine {
-            code,
-            words: code.words.clone(),
-            objects: vec![Object::Unset; code.objects],
-            heap: Heap::default(),
-            recording: code.recording.clone(),
-            active_calls: vec![0; code.routines.len()],
-            monitor,
-            noted: FxHashSet::default(),
-            faults: 0,
-            fatal_fault,
-            work: 0,
-            next_poll: WORK_BETWEEN_POLLS,
-            stack_base: stack_position(),
-        }
-    }
-
     #[inline]
     pub(crate) fn array(&self, slot: usize) -> &Array {
-        let Object::Array(array) = &self.objects[slot] else { unreachable!("the program is well typed") };
+        self.objects[slot].array()
+    }
+
+    #[inline]
+    pub(crate) fn array_mut(&mut self, slot: usize) -> &mut Array {
+        let Object::Array(array) = &mut self.objects[slot] else { unreachable!("the program is well typed") };
         array
     }
 
-    pub(crate) fn pieces(&mut self, slot: usize) -> &mut Vec<Array> {
-        let Object::Pieces(pieces) = &mut self.objects[slot] else { unreachable!("the list is made first") };
-        pieces
-    }
-
+    #[inline]
     pub(crate) fn set_array(&mut self, slot: usize, array: Array) {
         self.objects[slot] = Object::Array(array);
     }
@@ -168,6 +249,7 @@ impl<'a> Machine<'a> {
         }
     }
 
+    #[inline]
     pub(crate) fn size(&self, slot: usize) -> Flow<i64> {
         match self.words[slot].needed_as("the size of an array")? as i64 {
             size if size < 0 => Err(Halt::fault(format!("the size of an array is negative: {size}"))),
@@ -176,13 +258,17 @@ impl<'a> Machine<'a> {
     }
 
     pub(crate) fn shape(&self, slots: &[usize]) -> Flow<Shape> {
-        slots.iter().map(|&slot| self.size(slot)).collect()
+        let mut shape = Shape::new();
+        for &slot in slots {
+            shape.push(self.size(slot)?);
+        }
+        Ok(shape)
     }
 
     /// A new array. Filling it counts as work, since that may be all that a loop does.
-    pub(crate) fn allocate(&mut self, shape: &[i64], fill: Word) -> Flow<Array> {
-        let array = self.heap.array(shape, fill)?;
-        self.spend(crate::layout::element_count(shape).unwrap_or(0) as u64)?;
+    pub(crate) fn allocate(&mut self, element: PrimType, shape: &[i64], gap: Option<Word>) -> Flow<Array> {
+        let array = Array::new(&self.heap, element, shape, gap)?;
+        self.fuel -= crate::layout::element_count(shape).unwrap_or(0);
         Ok(array)
     }
 
@@ -190,7 +276,7 @@ impl<'a> Machine<'a> {
     #[cold]
     pub(crate) fn fault(&mut self, describe: impl FnOnce(&Machine<'_>) -> Halt) -> Flow<Word> {
         self.faults += 1;
-        if self.fatal_fault == Some(self.faults) {
+        if self.attempt == Attempt::ToFault(self.faults) {
             Err(describe(self))
         } else {
             Ok(Word::undefined(self.faults))
@@ -204,52 +290,42 @@ impl<'a> Machine<'a> {
             .with_related(place, format!("it comes from `{name}`"))
     }
 
-    pub(crate) fn trace(&mut self, line: &str) {
-        // The first run has printed it.
-        if self.fatal_fault.is_none() {
-            self.monitor.trace(line);
-        }
+    pub(crate) fn is_first_note(&mut self, place: Place) -> bool {
+        self.noted.insert(place.owner)
     }
 
-    /// Tells the monitor that Futhark leaves the `operation` undefined, unless it has heard so of this statement.
-    #[cold]
-    #[inline(never)]
-    pub(crate) fn note_machine_dependence(
-        &mut self,
-        place: Place,
-        reason: &str,
-        result: Scalar,
-        operation: impl FnOnce() -> String,
-    ) {
-        if self.fatal_fault.is_none() && self.noted.insert(place.owner) {
-            let message = format!(
-                "`{}` gives {result} here, but in Futhark it depends on the machine: {reason}",
-                operation()
-            );
-            self.monitor.machine_dependent(&MachineDependent { place, message });
-        }
+    /// Lets the monitor look at the run before a statement.
+    pub(crate) fn stop(&mut self) -> Flow {
+        let flow = self.tell(|monitor, run| monitor.stop(run));
+        if flow.is_some_and(|flow| flow.is_break()) { Err(Halt::cancelled()) } else { Ok(()) }
     }
 
-    #[inline]
-    pub(crate) fn spend(&mut self, work: u64) -> Flow {
-        self.work += work;
-        if self.work >= self.next_poll { self.poll() } else { Ok(()) }
+    /// Does nothing in a second attempt, as the monitor has heard it in the first.
+    pub(crate) fn tell<T>(&mut self, f: impl FnOnce(&mut dyn Monitor, &Paused<'_>) -> T) -> Option<T> {
+        (self.attempt == Attempt::First).then(|| self.with_monitor(f))
+    }
+
+    fn with_monitor<T>(&mut self, f: impl FnOnce(&mut dyn Monitor, &Paused<'_>) -> T) -> T {
+        let Machine { code, tape, position, ref calls, ref words, ref objects, .. } = *self;
+        f(self.monitor, &Paused { code, tape, position, calls, words, objects })
     }
 
     #[cold]
-    fn poll(&mut self) -> Flow {
-        self.next_poll = self.work + WORK_BETWEEN_POLLS;
-        let cancelled = || Halt::new(FailureKind::Cancelled, "the run was cancelled".to_owned());
-        self.monitor.poll(self.work).continue_value().ok_or_else(cancelled)
-    }
-
-    /// The rest is for the deepest nesting inside one function.
-    pub(crate) fn has_stack_for_a_call(&self) -> bool {
-        self.stack_base.abs_diff(stack_position()) < ir::STACK_SIZE / 4 * 3
+    pub(crate) fn poll(&mut self) -> Flow {
+        self.work += (WORK_BETWEEN_POLLS - std::mem::replace(&mut self.fuel, WORK_BETWEEN_POLLS)) as u64;
+        let work = self.work;
+        let flow = self.with_monitor(|monitor, run| {
+            monitor.progress(run);
+            monitor.poll(work)
+        });
+        flow.continue_value().ok_or_else(Halt::cancelled)
     }
 }
 
-fn stack_position() -> usize {
-    let marker = 0u8;
-    std::ptr::from_ref(std::hint::black_box(&marker)).addr()
+impl Object {
+    #[inline]
+    pub(crate) fn array(&self) -> &Array {
+        let Object::Array(array) = self else { unreachable!("the program is well typed") };
+        array
+    }
 }

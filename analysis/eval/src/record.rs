@@ -3,7 +3,8 @@
 use ir::{OwnerId, Place, PrimType, Scalar};
 use rustc_hash::FxHashMap;
 
-use crate::array::{Array, Word};
+use crate::array::Array;
+use crate::buffer::Word;
 
 #[derive(Clone, Debug, Default)]
 pub struct Recording {
@@ -38,20 +39,27 @@ impl Recording {
         Some(&self.observations[index]).filter(|observation| observation.count > 0)
     }
 
+    /// Copies of a statement, such as differentiation makes, count together.
     pub(crate) fn add_statement(&mut self, statement: OwnerId) -> usize {
-        self.statements.insert(statement, self.runs.len());
-        self.runs.push(0);
-        self.runs.len() - 1
+        *self.statements.entry(statement).or_insert_with(|| {
+            self.runs.push(0);
+            self.runs.len() - 1
+        })
     }
 
     pub(crate) fn add_binder(&mut self, binder: Place, element: PrimType) -> usize {
-        self.binders.insert((binder.owner, binder.part.0), self.observations.len());
-        self.observations.push(Observation { count: 0, element, shape: Vec::new(), first: Vec::new() });
-        self.observations.len() - 1
+        *self.binders.entry((binder.owner, binder.part.0)).or_insert_with(|| {
+            self.observations.push(Observation::new(element));
+            self.observations.len() - 1
+        })
     }
 }
 
 impl Observation {
+    pub(crate) fn new(element: PrimType) -> Observation {
+        Observation { count: 0, element, shape: Vec::new(), first: Vec::new() }
+    }
+
     pub(crate) fn see_scalar(&mut self, word: Word) {
         self.count += 1;
         self.first.clear();
@@ -63,8 +71,8 @@ impl Observation {
         self.first.clear();
         self.shape.clear();
         self.shape.extend(array.layout.dims.iter().map(|dim| dim.count as usize));
-        let _is_cut_short = array.cells(|cell| {
-            self.push(cell.get());
+        let _is_cut_short = array.for_each(|word| {
+            self.push(word);
             if self.first.len() < MAX_ELEMENTS { Ok(()) } else { Err(()) }
         });
     }

@@ -1,6 +1,8 @@
 //! The values that entry points read and write, in Futhark's text and binary formats.
 
+mod compare;
 mod literal;
+mod packed;
 mod read;
 #[cfg(test)]
 mod tests;
@@ -8,7 +10,9 @@ mod write;
 
 use ir::{PrimType, ValueType};
 
-pub use self::read::{ReadError, Role, read, read_with_warnings};
+pub use self::compare::Difference;
+pub use self::packed::Packed;
+pub use self::read::{ReadError, Role, read, read_packed, read_with_warnings};
 pub use self::write::RankTooHigh;
 
 const BINARY_VERSION: u8 = 2;
@@ -35,13 +39,21 @@ impl Value {
 
     /// The type with its sizes, such as `[2][3]u8`.
     pub fn sized_type(&self) -> String {
-        self.shape.iter().map(|size| format!("[{size}]")).chain([self.ty.element_name()]).collect()
+        sized_type(self.ty, &self.shape)
     }
 }
 
-/// The four letters that name the elements in the binary format, and their size in bytes. Futhark has a
-/// `bool` stand for a `unit` there.
-fn binary_element(ty: ValueType) -> (String, usize) {
+fn sized_type(ty: ValueType, shape: &[usize]) -> String {
+    shape.iter().map(|size| format!("[{size}]")).chain([ty.element_name()]).collect()
+}
+
+/// In bytes, in the binary format. Futhark has a `bool` stand for a `unit` there.
+pub(crate) fn width(element: PrimType) -> usize {
+    element.byte_size().max(1)
+}
+
+/// The four letters that name the elements in the binary format.
+fn binary_name(ty: ValueType) -> String {
     let ty = if ty.element == PrimType::Unit { ValueType { element: PrimType::Bool, ..ty } } else { ty };
-    (format!("{:>4}", ty.element_name()), ty.element.byte_size())
+    format!("{:>4}", ty.element_name())
 }

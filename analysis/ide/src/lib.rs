@@ -54,7 +54,10 @@ pub use driver::{
 };
 #[allow(deprecated)]
 pub use driver::{Expected, TestBlock, TestCase};
-pub use eval::{FailureKind, MachineDependent, Monitor, Value};
+pub use eval::value::Packed;
+pub use eval::{
+    FailureKind, FrameKind, MachineDependent, Monitor, OrderDependent, Paused, Settings, Shuffle, Value,
+};
 pub use ir::{Release, Releases, Rep, STACK_SIZE, SourceBacktrace, TuningParam};
 pub use salsa::{CancellationToken, Cancelled};
 pub use simplify::Pass;

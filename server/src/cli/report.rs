@@ -58,7 +58,12 @@ impl<'a> Source<'a> {
 
     /// `file:line`
     pub(super) fn location(&self, range: TextRange) -> String {
-        format!("{}:{}", self.name, self.lines.position(self.text, range.start().into(), Unit::Utf8).line + 1)
+        format!("{}:{}", self.name, self.line(range))
+    }
+
+    /// Counts from 1.
+    pub(super) fn line(&self, range: TextRange) -> usize {
+        self.lines.position(self.text, range.start().into(), Unit::Utf8).line + 1
     }
 
     /// The source lines for an error whose message is printed apart.

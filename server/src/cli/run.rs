@@ -1,19 +1,17 @@
 //! `futhark-ir run`
 
-use std::cell::OnceCell;
-use std::io::IsTerminal;
-use std::ops::ControlFlow;
+use std::io::{BufWriter, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, anyhow};
 use clap::ValueHint;
-use ide::{MachineDependent, Monitor, RunFailure, Runnable, Severity, TextRange, Value};
-use rustc_hash::FxHashSet;
+use ide::{Packed, RunFailure, Runnable, Severity, Shuffle};
 
 use super::input::Input;
 use super::report::{self, Format, Source};
 use super::run_settings::RunSettings;
-use super::streams::print_verbatim;
+use super::streams::{print_verbatim, print_with};
+use super::terminal::Terminal;
 use super::{Failure, FromSource, Reading, Status, compile, print, print_to_stderr};
 use crate::files;
 
@@ -27,6 +25,9 @@ pub(crate) struct Arguments {
     binary: bool,
     #[command(flatten)]
     settings: RunSettings,
+    /// Run parallel iterations in another order, and regroup reductions, scans and histograms
+    #[arg(long, value_name = "SEED", value_hint = ValueHint::Other)]
+    shuffle: Option<u64>,
     /// List the tuning parameters, and run nothing
     #[arg(long)]
     print_params: bool,
@@ -54,18 +55,9 @@ struct CompilerOptions {
     profile: bool,
 }
 
-/// Prints traces and notes, and never cancels.
-pub(super) struct Terminal<'a> {
-    input: &'a Input,
-    runnable: &'a Runnable,
-    /// Made at the first note, since it reads the whole text.
-    source: OnceCell<Source<'a>>,
-    /// The operations that have had their note, in this run or an earlier one.
-    noted: FxHashSet<TextRange>,
-}
-
 pub(super) fn run(arguments: Arguments) -> Result<Status, Failure> {
-    let Arguments { entry, binary, settings, print_params, reading, from_source, file, _ignored } = arguments;
+    let Arguments { entry, binary, settings, shuffle, print_params, reading, from_source, file, _ignored } =
+        arguments;
     if files::is_stdin(&file) {
         return Err(Failure::of_call(anyhow!(
             "the program must be a file, as standard input is for its arguments"
@@ -78,7 +70,8 @@ pub(super) fn run(arguments: Arguments) -> Result<Status, Failure> {
             runnable.tuning_params().iter().map(|param| format!("{param} ({})\n", param.class)).collect();
         return print(std::io::stdout(), lines).map(|()| Status::Success);
     }
-    let options = settings.options(input, &runnable, Vec::new())?;
+    let mut options = settings.options(input, &runnable, Vec::new())?;
+    options.shuffle = shuffle.map(Shuffle::Run);
     let interface =
         runnable.interface(&entry).map_err(|failure| Failure::of_call(anyhow!(failure.message)))?;
     note_warnings(input);
@@ -89,7 +82,10 @@ pub(super) fn run(arguments: Arguments) -> Result<Status, Failure> {
     } else {
         files::read_values(Path::new("-")).context("cannot read standard input").map_err(Failure::of_call)?
     };
-    match runnable.run(&entry, &values, &options, &mut Terminal::new(input, &runnable)).result {
+    match Terminal::new(input, &runnable)
+        .watch(|terminal| runnable.run_with(&entry, &values, &options, terminal))
+        .result
+    {
         Ok(results) => print_results(&results, binary).map(|()| Status::Success),
         Err(failure) => Ok(report_failure(input, &runnable, &failure)),
     }
@@ -103,33 +99,6 @@ pub(super) fn runnable(input: &Input) -> Result<Runnable, Failure> {
     })
 }
 
-impl<'a> Terminal<'a> {
-    pub(super) fn new(input: &'a Input, runnable: &'a Runnable) -> Terminal<'a> {
-        Terminal { input, runnable, source: OnceCell::new(), noted: FxHashSet::default() }
-    }
-}
-
-impl Monitor for Terminal<'_> {
-    fn trace(&mut self, line: &str) {
-        print_verbatim(line);
-    }
-
-    fn poll(&mut self, _steps: u64) -> ControlFlow<()> {
-        ControlFlow::Continue(())
-    }
-
-    fn warn(&mut self, message: &str) {
-        print_to_stderr(&format!("warning: {message}\n"));
-    }
-
-    fn machine_dependent(&mut self, operation: &MachineDependent) {
-        if let Some(range) = self.runnable.range_of(operation.place).filter(|&it| self.noted.insert(it)) {
-            let location = self.source.get_or_init(|| Source::new(self.input)).location(range);
-            print_to_stderr(&format!("note: {location}: {}\n", operation.message));
-        }
-    }
-}
-
 fn note_warnings(input: &Input) {
     if input
         .snapshot
@@ -141,11 +110,13 @@ fn note_warnings(input: &Input) {
     }
 }
 
-fn print_results(results: &[Value], binary: bool) -> Result<(), Failure> {
+fn print_results(results: &[Packed<'_>], binary: bool) -> Result<(), Failure> {
     results.iter().try_for_each(|value| {
-        let bytes =
-            if binary { value.to_binary().map_err(Failure::of_work)? } else { format!("{value}\n").into() };
-        print(std::io::stdout(), bytes)
+        let parts = binary.then(|| value.to_binary()).transpose().map_err(Failure::of_work)?;
+        print_with(BufWriter::new(std::io::stdout()), |stdout| match parts {
+            Some(parts) => parts.iter().try_for_each(|part| stdout.write_all(part)),
+            None => writeln!(stdout, "{value}"),
+        })
     })
 }
 

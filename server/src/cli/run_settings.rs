@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::anyhow;
 use clap::ValueHint;
-use ide::{RunOptions, Runnable};
+use ide::{Runnable, Settings};
 
 use super::input::Input;
 use super::{Failure, print_to_stderr};
@@ -18,7 +18,7 @@ pub(super) struct RunSettings {
     /// Set tuning parameters from a file, with one NAME=VALUE a line
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     pub(super) tuning: Option<PathBuf>,
-    /// Check where arrays lie in memory (only for seq_mem and mc_mem)
+    /// Check where arrays lie in memory, and look for races (for seq_mem, mc_mem and gpu_mem)
     #[arg(long)]
     memory: bool,
 }
@@ -30,10 +30,10 @@ impl RunSettings {
         input: &Input,
         runnable: &Runnable,
         inherited: Vec<Setting>,
-    ) -> Result<RunOptions, Failure> {
+    ) -> Result<Settings, Failure> {
         if self.memory && !runnable.can_check_memory() {
             let cause = anyhow!(
-                "--memory needs a seq_mem or mc_mem dump, but {} is {}",
+                "--memory needs a seq_mem, mc_mem or gpu_mem dump, but {} is {}",
                 input.name,
                 runnable.rep().name()
             );
@@ -46,12 +46,13 @@ impl RunSettings {
                 .extend(tuning::read_file(file, &runnable.tuning_params(), warn).map_err(Failure::of_call)?);
         }
         params.extend(self.params.iter().cloned());
-        Ok(RunOptions { params, check_memory: self.memory, record: false })
+        let mut settings = Settings::default();
+        (settings.options.params, settings.options.check_memory) = (params, self.memory);
+        Ok(settings)
     }
 
     pub(super) fn placement_note(&self, runnable: &Runnable) -> Option<String> {
-        let advice = if runnable.can_check_memory() { "; --memory checks it" } else { "" };
-        (runnable.rep().has_memory() && !self.memory)
-            .then(|| format!("note: the placement of arrays in memory is ignored{advice}\n"))
+        (runnable.can_check_memory() && !self.memory)
+            .then(|| "note: the placement of arrays in memory is ignored; --memory checks it\n".to_owned())
     }
 }

@@ -5,8 +5,16 @@ use std::io::{ErrorKind, Write};
 use super::Failure;
 
 /// A reader that has seen enough, as `head` does, is no failure.
-pub(super) fn print(mut stdout: impl Write, output: impl AsRef<[u8]>) -> Result<(), Failure> {
-    match stdout.write_all(output.as_ref()).and_then(|()| stdout.flush()) {
+pub(super) fn print(stdout: impl Write, output: impl AsRef<[u8]>) -> Result<(), Failure> {
+    print_with(stdout, |stdout| stdout.write_all(output.as_ref()))
+}
+
+/// The same for output that is too long to be made first.
+pub(super) fn print_with<W: Write>(
+    mut stdout: W,
+    write: impl FnOnce(&mut W) -> std::io::Result<()>,
+) -> Result<(), Failure> {
+    match write(&mut stdout).and_then(|()| stdout.flush()) {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => {
             Err(Failure::of_work(anyhow::Error::new(error).context("cannot write to standard output")))
         }
@@ -22,4 +30,9 @@ pub(super) fn print_to_stderr(text: &str) {
 /// For a line of the program's own words, from which [`print_to_stderr`] would strip control characters.
 pub(super) fn print_verbatim(line: &str) {
     let _ = std::io::stderr().write_all(format!("{line}\n").as_bytes());
+}
+
+/// Replaces the line that the cursor is on, in a terminal.
+pub(super) fn show_status(line: &str) {
+    let _ = std::io::stderr().write_all(format!("\r\x1b[K{line}").as_bytes());
 }

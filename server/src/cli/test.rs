@@ -4,14 +4,14 @@ use std::env::consts::EXE_EXTENSION;
 use std::path::{Path, PathBuf};
 
 use anyhow::anyhow;
-use ide::{BuildOptions, Case, Runnable, Verdict};
+use ide::{BuildOptions, Case, Runnable, Shuffle, Verdict};
 use rustc_hash::FxHashSet;
 
 use super::input::{self, Input, Wanted};
 use super::report::Source;
-use super::run::{self, Terminal};
 use super::run_settings::RunSettings;
-use super::{Failure, FromSource, Reading, Status, interrupt, print, print_to_stderr};
+use super::terminal::Terminal;
+use super::{Failure, FromSource, Reading, Status, interrupt, print, print_to_stderr, run};
 use crate::native::Program;
 use crate::output;
 use crate::process::IsCancelled;
@@ -22,10 +22,13 @@ use crate::tuning::{self, Setting};
 pub(crate) struct Arguments {
     #[command(flatten)]
     settings: RunSettings,
+    /// Also run each case in other orders, and report the first operation whose result changes
+    #[arg(long, value_name = "SEED")]
+    shuffle: Option<Option<PathBuf>>,
     #[command(flatten)]
     from_source: FromSource,
     /// Dumps, folders of dumps, or `-` for standard input; with --pipeline, `.fut` files or folders of those
-    #[arg(required = true, value_name = "PATH")]
+    #[arg(required_unless_present = "shuffle", value_name = "PATH")]
     paths: Vec<PathBuf>,
 }
 
@@ -45,10 +48,25 @@ struct Subject<'a> {
     from_source: &'a FromSource,
 }
 
-pub(super) fn run(arguments: Arguments) -> Result<Status, Failure> {
+impl Arguments {
+    /// The seed is optional, so a word after `--shuffle` that is no number is a path.
+    fn take_seed(&mut self) -> Option<u64> {
+        let word = self.shuffle.take()?;
+        let seed = word.as_ref().and_then(|word| word.to_str()?.parse().ok());
+        self.paths.splice(..0, word.filter(|_| seed.is_none()));
+        seed.or(Some(0))
+    }
+}
+
+pub(super) fn run(mut arguments: Arguments) -> Result<Status, Failure> {
+    let shuffle = arguments.take_seed().map(Shuffle::Compare);
+    if arguments.paths.is_empty() {
+        return Err(Failure::of_call(anyhow!("there is no file or folder to test")));
+    }
     let mut tally = Tally::default();
     let wanted = if arguments.from_source.pipeline.is_some() { Wanted::Sources } else { Wanted::Dumps };
-    let worst = input::for_each_file(&arguments.paths, wanted, |path| test(path, &arguments, &mut tally));
+    let worst =
+        input::for_each_file(&arguments.paths, wanted, |path| test(path, &arguments, shuffle, &mut tally));
     let Tally { passed, failed, skipped, .. } = tally;
     if passed + failed + skipped == 0 && worst == Status::Success {
         return Err(Failure::of_call(anyhow!(
@@ -64,7 +82,12 @@ pub(super) fn run(arguments: Arguments) -> Result<Status, Failure> {
 }
 
 /// The status leaves failed cases out: they are in the tally.
-fn test(path: &Path, arguments: &Arguments, tally: &mut Tally) -> Result<Status, Failure> {
+fn test(
+    path: &Path,
+    arguments: &Arguments,
+    shuffle: Option<Shuffle>,
+    tally: &mut Tally,
+) -> Result<Status, Failure> {
     let Arguments { settings, from_source, .. } = arguments;
     let (given_dump, text) = if from_source.pipeline.is_some() {
         (None, input::read_text(path)?.0)
@@ -92,14 +115,15 @@ fn test(path: &Path, arguments: &Arguments, tally: &mut Tally) -> Result<Status,
         let inherited = if settings.tuning.is_none() { tuning_beside(path, &runnable)? } else { Vec::new() };
         Ok((settings.options(&dump, &runnable, inherited)?, dump, runnable))
     };
-    let (options, dump, runnable) = prepare().inspect_err(|_: &Failure| tally.failed += to_run.len())?;
+    let (mut options, dump, runnable) = prepare().inspect_err(|_: &Failure| tally.failed += to_run.len())?;
+    options.shuffle = shuffle;
     if let Some(note) = settings.placement_note(&runnable).filter(|note| tally.notes.insert(note.clone())) {
         print_to_stderr(&note);
     }
     let (mut terminal, statements) = (Terminal::new(&dump, &runnable), Source::new(&dump));
     let mut bench = Bench::new(Some(path), Subject { path, dump: &dump, from_source });
     for case in &to_run {
-        let verdict = runnable.judge(case, &options, &mut bench, &mut terminal);
+        let verdict = terminal.watch(|terminal| runnable.judge_with(case, &options, &mut bench, terminal));
         tally.add(&blocks, case, &verdict)?;
         if let Verdict::Failed(ide::TestFailure { cause: cause @ Some(_), .. }) = verdict {
             say(&statements.excerpts(cause, &[]))?;

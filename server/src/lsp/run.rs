@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 use ide::line_index::LineIndex;
-use ide::{File, Monitor as _, Rep, RunOptions, Runnable, Snapshot, TextRange};
+use ide::{File, Monitor as _, RunOptions, Runnable, Snapshot, TextRange};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tower_lsp::jsonrpc;
@@ -119,15 +119,9 @@ impl Source {
         let mut params =
             tuning.file(uri).map(from_file).transpose().map_err(convert::refusal)?.unwrap_or_default();
         params.extend(tuning.params.clone());
-        let note = match self.runnable.rep() {
-            Rep::SeqMem | Rep::McMem if !check_memory => Some(
-                "The run ignored where arrays are placed in memory. Turn on checkMemory to check that too.",
-            ),
-            Rep::GpuMem => Some(
-                "The run ignored where arrays are placed in memory. That is checked only for seq_mem and mc_mem.",
-            ),
-            _ => None,
-        };
+        let note = (self.runnable.can_check_memory() && !check_memory).then_some(
+            "The run ignored where arrays are placed in memory. Turn on checkMemory to check that too.",
+        );
         Ok((
             RunOptions {
                 params,

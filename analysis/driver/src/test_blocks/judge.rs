@@ -2,19 +2,14 @@
 
 use std::io::ErrorKind;
 
-use eval::value::{self, Role};
-use eval::{FailureKind, Monitor, Value};
+use eval::value::{self, Packed, Role};
+use eval::{FailureKind, Monitor, Settings};
 use ir::InterfaceValue;
 use itertools::{Itertools, izip};
 use regex_lite::Regex;
 
-use super::{Case, Expectation, Input, TestBench, TestFailure, Values, Verdict, inputs};
+use super::{Case, Expectation, Input, TestBench, TestFailure, Values, Verdict, inputs, shuffled};
 use crate::run::{RunFailure, RunOptions, Runnable};
-
-/// As in `futhark test`, a float may be off by this share of its array's largest element, or of 1.
-const TOLERANCE: f64 = 0.002;
-
-const MAX_SHOWN_ELEMENTS: usize = 24;
 
 /// What the compiler's executables say when the shapes of the arguments do not fit their types.
 const INVALID_SIZES: &str = "entry point arguments have invalid sizes.";
@@ -33,13 +28,24 @@ impl Runnable {
         bench: &mut dyn TestBench,
         monitor: &mut dyn Monitor,
     ) -> Verdict {
-        let run = || Trial { runnable: self, case, bench }.run(options, monitor).err();
+        self.judge_with(case, &options.into(), bench, monitor)
+    }
+
+    /// With [`Settings::shuffle`], a case must pass as written, and its results must not depend on the order.
+    pub fn judge_with(
+        &self,
+        case: &Case,
+        settings: &Settings,
+        bench: &mut dyn TestBench,
+        monitor: &mut dyn Monitor,
+    ) -> Verdict {
+        let run = || Trial { runnable: self, case, bench }.run(settings, monitor).err();
         case.foregone_verdict().or_else(run).unwrap_or(Verdict::Passed)
     }
 }
 
 impl Trial<'_> {
-    fn run(mut self, options: &RunOptions, monitor: &mut dyn Monitor) -> Result<(), Verdict> {
+    fn run(mut self, settings: &Settings, monitor: &mut dyn Monitor) -> Result<(), Verdict> {
         let Trial { runnable, case, .. } = self;
         let interface = runnable.interface(&case.entry).map_err(|failure| case.failed(failure.message))?;
         let input = match &case.input {
@@ -50,17 +56,20 @@ impl Trial<'_> {
         };
         // It comes before the run, which would be in vain if a file is missing.
         let expected = self.expected_results(&input, &interface.outputs, monitor)?;
-        match (&case.expected, runnable.run(&case.entry, &input, options, monitor).result) {
+        let mut as_written = settings.clone();
+        as_written.shuffle = None;
+        match (&case.expected, runnable.run_with(&case.entry, &input, &as_written, monitor).result) {
             (Expectation::Error(pattern), Ok(found)) => {
-                let found = found.iter().map(abbreviate).join(" ");
+                let found = found.iter().map(Packed::abridged).join(" ");
                 Err(case.failed(format!("expected an error that matches `{pattern}`, found {{ {found} }}")))
             }
             (_, Ok(found)) => {
                 let difference =
                     izip!(&interface.outputs, &expected, &found).find_map(|(output, expected, found)| {
-                        Some(format!("result `{}`{}", output.path, difference(expected, found)?))
+                        Some(format!("result `{}`{}", output.path, expected.difference(found)?))
                     });
-                difference.map_or(Ok(()), |difference| Err(case.failed(difference)))
+                difference.map_or(Ok(()), |difference| Err(case.failed(difference)))?;
+                shuffled::judge(runnable, case, &input, &found, settings, monitor)
             }
             (expected, Err(failure)) => {
                 let wanted = match expected {
@@ -84,7 +93,7 @@ impl Trial<'_> {
         input: &[u8],
         outputs: &[InterfaceValue],
         monitor: &mut dyn Monitor,
-    ) -> Result<Vec<Value>, Verdict> {
+    ) -> Result<Vec<Packed<'static>>, Verdict> {
         let case = self.case;
         let bytes = match &case.expected {
             Expectation::Values(values) => self.bytes_of(values)?,
@@ -92,7 +101,8 @@ impl Trial<'_> {
                 .map_err(|cause| case.failed(format!("there is no `auto output`: {cause}")))?,
             _ => return Ok(Vec::new()),
         };
-        value::read_with_warnings(&bytes, outputs, Role::Result, &mut |warning| monitor.warn(warning))
+        value::read_packed(&bytes, outputs, Role::Result, &mut |warning| monitor.warn(warning))
+            .map(|values| values.into_iter().map(Packed::into_owned).collect())
             .map_err(|error| case.failed(format!("the expected output is invalid: {error}")))
     }
 
@@ -121,47 +131,5 @@ impl Trial<'_> {
             FailureKind::Cancelled => return false,
         };
         pattern.is_match(&failure.message) || pattern.is_match(&format!("Error: {as_compiled}\n"))
-    }
-}
-
-/// To follow the name of the result. Both values have the same type.
-fn difference(expected: &Value, found: &Value) -> Option<String> {
-    let contrast = |expected: &Value, found: &Value| {
-        format!(": expected {}, found {}", abbreviate(expected), abbreviate(found))
-    };
-    if expected.shape != found.shape {
-        return Some(contrast(expected, found));
-    }
-    let position = first_difference(expected, found)?;
-    if expected.shape.is_empty() {
-        return Some(contrast(expected, found));
-    }
-    let mut rest = position;
-    let reversed_index = expected.shape.iter().rev().map(|&size| {
-        let at = rest % size;
-        rest /= size;
-        at
-    });
-    let index = reversed_index.collect_vec().iter().rev().join(", ");
-    Some(format!(" at [{index}]{}", contrast(&expected.element(position), &found.element(position))))
-}
-
-fn first_difference(expected: &Value, found: &Value) -> Option<usize> {
-    let ty = expected.ty.element;
-    let mut pairs = expected.elements.iter().zip(&found.elements);
-    if !ty.is_float() {
-        return pairs.position(|(expected, found)| expected != found);
-    }
-    let magnitudes = expected.elements.iter().map(|&bits| ty.widen(bits).abs());
-    let tolerance = TOLERANCE * magnitudes.filter(|magnitude| magnitude.is_finite()).fold(1.0, f64::max);
-    let is_close = |a: f64, b: f64| a == b || (a.is_nan() && b.is_nan()) || (a - b).abs() <= tolerance;
-    pairs.position(|(&expected, &found)| !is_close(ty.widen(expected), ty.widen(found)))
-}
-
-fn abbreviate(value: &Value) -> String {
-    if value.elements.len() <= MAX_SHOWN_ELEMENTS {
-        value.to_string()
-    } else {
-        format!("an array of type {}", value.sized_type())
     }
 }

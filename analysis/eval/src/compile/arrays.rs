@@ -1,28 +1,26 @@
 //! Operations that make arrays, or other views of them.
 
+use ir::prim::{BinKind, ConvKind};
 use ir::*;
 
 use super::Compiler;
-use super::indexing::Outside;
-use crate::array::Word;
-use crate::failure::Halt;
-use crate::layout::{Dim, Layout, Span, element_count, show_shape};
-use crate::machine::Slot;
+use super::repeat::Commits;
+use crate::buffer::Word;
+use crate::step::{Action, ArrayAction, ArrayKind, Outside, Purpose, ScalarOp, Selection, Slot};
 
-impl Compiler<'_> {
-    pub(super) fn array_operation(&mut self, exp: &Exp, result: &Binding) {
+impl<'a> Compiler<'a> {
+    pub(super) fn array_operation(&mut self, exp: &Exp, result: &'a Binding) {
         let to = self.variable(result.name);
         match exp {
             _ if to == Slot::Nothing => {}
             Exp::Array { elements, .. } => self.literal_array(elements, result),
             Exp::Iota { start, step, ty, .. } => self.iota(*start, *step, *ty, result),
-            Exp::Replicate(_, value) if result.ty.is_prim() => self.assign_operand(to, *value),
             Exp::Replicate(shape, value) => {
                 let value = self.slot(*value);
                 self.replicate(shape.len(), value, result);
             }
             Exp::Manifest(array, _) => self.replicate(0, self.variable(*array), result),
-            Exp::Scratch(..) => self.allocate(result),
+            Exp::Scratch(..) => self.scratch(result),
             Exp::Index(array, slice) => {
                 let selection = self.sliced(*array, slice);
                 self.read(to, selection);
@@ -32,61 +30,86 @@ impl Compiler<'_> {
                 self.read(to, selection);
             }
             Exp::Update { array, slice, value, safe } => {
-                self.take_over(*array, result);
-                let (selection, value) = (self.sliced(result.name, slice), self.slot(*value));
-                self.write(
-                    selection.called(*array),
-                    value,
+                let selection = self.sliced(*array, slice);
+                self.update(
+                    selection,
+                    *value,
                     if *safe { Outside::IsDropped } else { Outside::Fails },
+                    result,
                 );
             }
             Exp::FlatUpdate { array, slice, value } => {
-                self.take_over(*array, result);
-                let (selection, value) = (self.flat_sliced(result.name, slice), self.slot(*value));
-                self.write(selection.called(*array), value, Outside::Fails);
+                let selection = self.flat_sliced(*array, slice);
+                self.update(selection, *value, Outside::Fails, result);
             }
-            Exp::Reshape(array, reshape) => self.reshape(*array, reshape, to.index()),
+            Exp::Reshape(array, reshape) => self.reshape(*array, reshape, to),
             Exp::Rearrange(array, _) if result.ty.is_prim() => self.assign(&[to], &[self.variable(*array)]),
             Exp::Rearrange(array, Permutation { order, .. }) => {
-                let (from, order) = (self.variable(*array).index(), order.clone());
-                let permuted = move |layout: &Layout| Layout {
-                    offset: layout.offset,
-                    dims: order.iter().map(|&dim| layout.dims[dim]).collect(),
-                };
-                self.infallible(move |m| m.set_array(to.index(), m.array(from).view(&permuted)));
+                let from = self.variable(*array).index();
+                self.make(to.index(), ArrayKind::Rearrange { from, order: order.to_vec() });
             }
-            Exp::Concat { dimension, arrays, .. } => self.concat(*dimension, arrays, result),
+            Exp::Concat { dimension, arrays, .. } => {
+                self.allocate(result);
+                let parts = arrays.iter().map(|&array| self.variable(array).index()).collect();
+                self.make(to.index(), ArrayKind::Join { dimension: *dimension, parts });
+            }
             _ => unreachable!("only array operations come here"),
         }
     }
 
-    /// Gives the variable new memory of the shape in its type, not yet initialised.
+    fn make(&mut self, to: usize, kind: ArrayKind) {
+        self.allocations += usize::from(matches!(kind, ArrayKind::New { .. } | ArrayKind::Detach(_)));
+        self.emit(Action::Array(ArrayAction { to, kind }));
+    }
+
+    /// Gives the variable, if it is an array, new memory that the steps after this one fill.
     pub(super) fn allocate(&mut self, binding: &Binding) {
+        if let (Slot::Object(to), true) = (self.variable(binding.name), binding.ty.is_array()) {
+            self.new_array(to, &binding.ty, None);
+            self.place_early(binding);
+        }
+    }
+
+    /// Gives the variable new memory that is not initialised.
+    pub(super) fn scratch(&mut self, binding: &Binding) {
         let uninitialised = Word { bits: self.site(binding) as u64, fault: Word::UNINITIALISED };
         match self.variable(binding.name) {
-            Slot::Object(to) => self.new_array(to, binding.ty.shape(), uninitialised),
-            Slot::Word(to) => self.step(move |m| {
+            Slot::Object(to) => self.new_array(to, &binding.ty, Some(uninitialised)),
+            Slot::Word(to) => self.other(move |m| {
                 m.words[to] = m.fault(|m| m.uninitialised(uninitialised, "this value"))?;
                 Ok(())
             }),
             Slot::Nothing => {}
         }
-        self.follow_annotation(binding);
+        self.place_early(binding);
     }
 
-    pub(super) fn new_array(&mut self, to: usize, shape: &[Operand], fill: Word) {
-        let shape = self.words(shape);
-        self.step(move |m| {
-            let array = m.allocate(&m.shape(&shape)?, fill)?;
-            m.set_array(to, array);
-            Ok(())
-        });
+    pub(super) fn new_array(&mut self, to: usize, ty: &Type, gap: Option<Word>) {
+        let (element, shape) = (ty.element().expect("an array has elements"), self.words(ty.shape()));
+        self.make(to, ArrayKind::New { element, shape, gap });
     }
 
-    /// Gives the variable the memory of an array that is consumed.
-    pub(super) fn take_over(&mut self, consumed: Name, binding: &Binding) {
-        self.assign(&[self.variable(binding.name)], &[self.variable(consumed)]);
-        self.follow_annotation(binding);
+    /// The result lives on in the slot of the array that is consumed.
+    fn update(&mut self, selection: Selection, value: Operand, outside: Outside, result: &'a Binding) {
+        let value = self.slot(value);
+        self.share(result, Slot::Object(selection.array));
+        self.place_early(result);
+        self.write(selection, value, outside, Purpose::Update);
+    }
+
+    /// Gives the variable the memory of an array that is consumed, for many iterations to write to.
+    pub(super) fn open_to_contributions(&mut self, consumed: Name, binding: &Binding) {
+        let to = self.variable(binding.name);
+        self.assign(&[to], &[self.variable(consumed)]);
+        self.make(to.index(), ArrayKind::Own);
+        self.place_for_contention(binding);
+    }
+
+    /// An `iota`, or a row that a strip has not made, cannot be written to as it is.
+    pub(super) fn own_if_consumed(&mut self, binding: &Binding) {
+        if binding.ty.is_array() && self.consumed.contains(binding.name) {
+            self.make(self.variable(binding.name).index(), ArrayKind::Own);
+        }
     }
 
     /// Gives the variable a value in memory of its own.
@@ -102,6 +125,17 @@ impl Compiler<'_> {
         }
     }
 
+    /// The values, with arrays in memory that nothing else can reach.
+    pub(super) fn detached(&mut self, values: &[Slot]) -> Vec<Slot> {
+        let detach = |&value: &Slot| {
+            let Slot::Object(from) = value else { return value };
+            let to = self.new_object();
+            self.make(to, ArrayKind::Detach(from));
+            Slot::Object(to)
+        };
+        values.iter().map(detach).collect()
+    }
+
     /// Fills the result with the value, which lacks its `outer` dimensions.
     pub(super) fn replicate(&mut self, outer: usize, value: Slot, result: &Binding) {
         let Slot::Object(to) = self.variable(result.name) else {
@@ -112,97 +146,45 @@ impl Compiler<'_> {
     }
 
     pub(super) fn fill_with(&mut self, to: usize, outer: usize, value: Slot) {
-        self.step(move |m| {
-            let result = m.array(to);
-            let Slot::Object(value) = value else { return result.fill(|| m.words[value.index()]) };
-            let repeated = |layout: &Layout| {
-                let outer = result.layout.dims[..outer].iter().map(|dim| Dim { count: dim.count, stride: 0 });
-                Layout { offset: layout.offset, dims: outer.chain(layout.dims.iter().copied()).collect() }
-            };
-            result.copy_from(&m.array(value).view(repeated))
-        });
+        self.make(to, ArrayKind::Fill { outer, value });
     }
 
     fn literal_array(&mut self, elements: &[Operand], result: &Binding) {
         self.allocate(result);
-        let (to, elements) = (self.variable(result.name).index(), self.slots(elements));
         if result.ty.rank() == 1 {
-            return self.step(move |m| {
-                let mut words = elements.iter().map(|slot| m.words[slot.index()]);
-                m.array(to).fill(|| words.next().unwrap_or_default())
-            });
+            let elements = self.words(elements);
+            return self.make(self.variable(result.name).index(), ArrayKind::Elements(elements));
         }
-        self.step(move |m| {
-            let row = |index: i64| m.array(to).view(|layout| layout.slice(&[Span::Fix(index)]));
-            (0..)
-                .zip(&elements)
-                .try_for_each(|(index, element)| row(index).copy_from(m.array(element.index())))
-        });
+        for (index, &row) in (0..).zip(elements) {
+            let (index, row) = (self.literal(index), self.slot(row));
+            self.keep(&[row], std::slice::from_ref(result), &[index]);
+        }
     }
 
     fn iota(&mut self, start: Operand, step: Operand, ty: PrimType, result: &Binding) {
-        self.allocate(result);
-        let (to, start, step) = (self.variable(result.name).index(), self.word(start), self.word(step));
-        self.step(move |m| {
-            let (start, step) = (m.words[start], m.words[step]);
-            let mut next = Word { bits: start.bits, fault: start.fault.max(step.fault) };
-            m.array(to).fill(|| {
-                let following = ty.wrap(next.bits.wrapping_add(step.bits));
-                Word { bits: std::mem::replace(&mut next.bits, following), fault: next.fault }
-            })
-        });
-    }
-
-    fn reshape(&mut self, array: Name, reshape: &Reshape, to: usize) {
-        let (from, shape, is_coercion) =
-            (self.variable(array).index(), self.words(&reshape.shape), reshape.is_coercion());
-        let is_scalar = shape.is_empty();
-        let view = if is_scalar { self.new_object().index() } else { to };
-        self.step(move |m| {
-            let (source, new) = (m.array(from), m.shape(&shape)?);
-            let old = source.layout.shape();
-            if old == new {
-                m.set_array(view, source.clone());
-                return Ok(());
-            }
-            if is_coercion || element_count(&old) != element_count(&new) {
-                // The compiler hoists reshapes out of the branches in which their sizes are right.
-                let shapes = || [&old, &new].map(|shape| show_shape(shape));
-                let undefined = m.fault(|_| {
-                    let [old, new] = shapes();
-                    Halt::fault(format!("`{array}` has shape {old}, so it cannot be given the shape {new}"))
-                })?;
-                let array = m.allocate(&new, undefined)?;
-                m.set_array(view, array);
-                return Ok(());
-            }
-            let mut reshaped =
-                if source.layout.is_row_major() { source.clone() } else { m.heap.copy(source)? };
-            (reshaped.layout, reshaped.placement) =
-                (Layout { offset: reshaped.layout.offset, ..Layout::row_major(&new) }, None);
-            m.set_array(view, reshaped);
-            Ok(())
-        });
-        if is_scalar {
-            self.read(Slot::Word(to), self.within(Slot::Object(view), &[]).called(array));
+        let [count, start, stride] = [result.ty.shape()[0], start, step].map(|operand| self.word(operand));
+        if ty == PrimType::I64 && !self.is_placed(result) {
+            self.make(self.variable(result.name).index(), ArrayKind::Counting { count, start, stride });
+            return self.own_if_consumed(result);
         }
+        self.allocate(result);
+        self.in_parallel(None, count, Commits::InOrder, |this, index| {
+            let narrow = this.new_word();
+            let conversion = ConvOp { kind: ConvKind::SExt, from: PrimType::I64, to: ty };
+            this.compute(ScalarOp::Convert(conversion), narrow, &[index]);
+            let distance = this.binary(BinKind::Mul.at(ty), narrow, stride);
+            let element = this.binary(BinKind::Add.at(ty), start, distance);
+            this.keep(&[Slot::Word(element)], std::slice::from_ref(result), &[index]);
+            this.nothing_to_commit()
+        });
     }
 
-    fn concat(&mut self, dimension: usize, arrays: &[Name], result: &Binding) {
-        self.allocate(result);
-        let to = self.variable(result.name).index();
-        let parts: Vec<usize> = arrays.iter().map(|&array| self.variable(array).index()).collect();
-        self.step(move |m| {
-            let result = m.array(to);
-            let size = |slot: usize| m.array(slot).layout.dims[dimension].count;
-            let total: i128 = parts.iter().map(|&part| i128::from(size(part))).sum();
-            if total != size(to).into() {
-                return Err(Halt::fault(format!(
-                    "the arrays add up to a size of {total}, but the type says {}",
-                    size(to)
-                )));
-            }
-            result.join(dimension, parts.iter().map(|&part| m.array(part)))
-        });
+    fn reshape(&mut self, name: Name, reshape: &Reshape, to: Slot) {
+        let (from, shape) = (self.variable(name).index(), self.words(&reshape.shape));
+        let view = if shape.is_empty() { Slot::Object(self.new_object()) } else { to };
+        self.make(view.index(), ArrayKind::Reshape { from, name, shape, is_coercion: reshape.is_coercion() });
+        if view != to {
+            self.read(to, self.within(view, &[]).called(name));
+        }
     }
 }

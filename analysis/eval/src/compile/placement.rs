@@ -1,65 +1,66 @@
 //! Puts arrays where their annotations say. All of this emits nothing unless memory is checked.
 
+use std::rc::Rc;
+
 use ir::*;
 
 use super::Compiler;
-use crate::array::Word;
-use crate::layout::{Dim, Layout, element_count};
-use crate::machine::{Machine, Object, Slot};
-use crate::memory::{Block, Placement};
-
-type Formula = Box<dyn Fn(&Machine<'_>) -> u64>;
+use crate::buffer::Word;
+use crate::layout::element_count;
+use crate::machine::{Machine, Object};
+use crate::memory::{Block, Sharing};
+use crate::step::{Action, Annotation, ScalarOp, Slot};
 
 impl Compiler<'_> {
+    pub(super) fn checks_memory(&self) -> bool {
+        self.settings.options.check_memory
+    }
+
     pub(super) fn is_placed(&self, binding: &Binding) -> bool {
-        self.options.check_memory && binding.ty.memory().is_some()
+        self.checks_memory() && binding.ty.memory().is_some()
     }
 
     /// From here on, the variable's reads and writes go through its index function. No element moves.
     pub(super) fn follow_annotation(&mut self, binding: &Binding) {
-        let (Some(memory), Some(element), true) =
-            (binding.ty.memory(), binding.ty.element(), self.is_placed(binding))
-        else {
-            return;
-        };
-        let (slot, block, site) =
-            (self.variable(binding.name).index(), self.slot(memory.block).index(), self.site(binding));
-        let offset = self.formula(&memory.index.offset);
-        let strides: Vec<Formula> = memory.index.strides.iter().map(|stride| self.formula(stride)).collect();
-        self.infallible(move |m| {
-            let Object::Block(block) = &m.objects[block] else { return };
-            let mut array = m.array(slot).clone();
-            let dims = array
-                .layout
-                .dims
-                .iter()
-                .zip(&strides)
-                .map(|(dim, stride)| Dim { count: dim.count, stride: stride(m) as i64 });
-            let layout = Layout { offset: offset(m) as i64, dims: dims.collect() };
-            array.placement = Some(Box::new(Placement { block: block.clone(), layout, element, site }));
-            m.set_array(slot, array);
-        });
+        self.place(binding, false);
     }
 
-    fn formula(&mut self, exp: &IndexExp) -> Formula {
-        match *exp {
-            IndexExp::Leaf(leaf) => {
-                let slot = self.word(leaf);
-                Box::new(move |m| m.words[slot].bits)
-            }
-            IndexExp::Un(op, ref x, _) => {
-                let x = self.formula(x);
-                Box::new(move |m| op.apply(x(m)))
-            }
-            IndexExp::Conv(op, ref x, _) => {
-                let x = self.formula(x);
-                Box::new(move |m| op.apply(x(m)))
-            }
-            IndexExp::Bin(op, ref both, _) => {
-                let [x, y] = both.each_ref().map(|operand| self.formula(operand));
-                Box::new(move |m| op.apply(x(m), y(m)).unwrap_or(0))
-            }
+    /// The same for a result that its statement goes on to write.
+    pub(super) fn place_early(&mut self, binding: &Binding) {
+        if self.is_placed(binding) {
+            self.follow_annotation(binding);
+            self.placed_early.insert(binding.name.tag);
         }
+    }
+
+    /// The same for a result that any thread may update until its statement ends.
+    pub(super) fn place_for_contention(&mut self, binding: &Binding) {
+        self.place(binding, true);
+    }
+
+    fn place(&mut self, binding: &Binding, is_contended: bool) {
+        let Some(memory) = binding.ty.memory().filter(|_| self.checks_memory()) else { return };
+        let (array, block) = (self.variable(binding.name).index(), self.slot(memory.block).index());
+        let (site, offset) = (self.site(binding), self.formula(&memory.index.offset));
+        let strides = memory.index.strides.iter().map(|stride| self.formula(stride)).collect();
+        let mut is_per_core = false;
+        for_each_name(&binding.ty, |name| is_per_core |= self.cores.contains(&name.tag));
+        let annotation = Annotation { array, block, offset, strides, site, is_contended, is_per_core };
+        self.emit(Action::Place(Box::new(annotation)));
+    }
+
+    fn formula(&mut self, exp: &IndexExp) -> usize {
+        let (op, operands) = match *exp {
+            IndexExp::Leaf(leaf) => return self.word(leaf),
+            IndexExp::Un(op, ref x, _) => (ScalarOp::Unary(op), vec![self.formula(x)]),
+            IndexExp::Conv(op, ref x, _) => (ScalarOp::Convert(op), vec![self.formula(x)]),
+            IndexExp::Bin(op, ref both, _) => {
+                (ScalarOp::Binary(op), both.iter().map(|x| self.formula(x)).collect())
+            }
+        };
+        let to = self.new_word();
+        self.compute(op, to, &operands);
+        to
     }
 
     pub(super) fn alloc(&mut self, bytes: Operand, block: &Binding) {
@@ -73,8 +74,8 @@ impl Compiler<'_> {
 
     pub(super) fn ensure_direct(&mut self, array: Name, pattern: &[Binding]) {
         let [block, result] = pattern else { unreachable!("the program is well typed") };
-        if !self.options.check_memory {
-            return self.take_over(array, result);
+        if !self.checks_memory() {
+            return self.assign(&[self.variable(result.name)], &[self.variable(array)]);
         }
         self.new_block_for(block, self.variable(array), &result.ty);
         self.replicate(0, self.variable(array), result);
@@ -84,7 +85,7 @@ impl Compiler<'_> {
     pub(super) fn place_inputs(&mut self, params: &[Binding]) {
         let by_tag: TagMap<&Binding> = params.iter().map(|param| (param.name.tag, param)).collect();
         for param in params {
-            let Some(memory) = param.ty.memory().filter(|_| self.options.check_memory) else { continue };
+            let Some(memory) = param.ty.memory().filter(|_| self.checks_memory()) else { continue };
             if let Some(block) = memory.block.as_var().and_then(|name| by_tag.get(&name.tag)) {
                 self.new_block_for(block, self.variable(param.name), &param.ty);
             }
@@ -101,9 +102,20 @@ impl Compiler<'_> {
 
     fn new_block(&mut self, block: &Binding, len: impl Fn(&Machine<'_>) -> u64 + 'static) {
         let (Slot::Object(to), site) = (self.variable(block.name), self.site(block)) else { return };
-        self.step(move |m| {
-            m.objects[to] = Object::Block(Block::new(&m.heap, len(m), site, m.code.sites.clone())?);
-            Ok(())
+        let TypeKind::Mem(space) = &block.ty.kind else { unreachable!("the program is well typed") };
+        let (is_on_gpu, is_in_registers) = match space {
+            Space::Default => (false, false),
+            // `@f32` is one register.
+            Space::Named(name) => (true, PrimType::from_name(name.as_str()).is_some()),
+            Space::Scalar(_) => (false, true),
+        };
+        self.infallible(move |m| {
+            let sharing = match m.threads.size_of_this_block() {
+                Some(threads) if is_in_registers => Sharing::Registers { threads },
+                _ => Sharing::Common,
+            };
+            m.objects[to] =
+                Object::Block(Rc::new(Block::new(len(m), site, is_on_gpu, sharing, m.threads.current())));
         });
     }
 }

@@ -3,7 +3,8 @@
 use ir::{InterfaceValue, PrimType, ValueType};
 
 use super::literal::{self, Literal};
-use super::{BINARY_VERSION, Value, binary_element};
+use super::packed::little_endian;
+use super::{BINARY_VERSION, Packed, Value, binary_name, width};
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
@@ -28,6 +29,16 @@ pub fn read_with_warnings(
     role: Role,
     warn: &mut dyn FnMut(&str),
 ) -> Result<Vec<Value>, ReadError> {
+    Ok(read_packed(input, expected, role, warn)?.iter().map(Packed::unpack).collect())
+}
+
+/// As [`read_with_warnings`], but the elements of binary values stay where they are.
+pub fn read_packed<'a>(
+    input: &'a [u8],
+    expected: &[InterfaceValue],
+    role: Role,
+    warn: &mut dyn FnMut(&str),
+) -> Result<Vec<Packed<'a>>, ReadError> {
     let role = match role {
         Role::Argument => "argument",
         Role::Result => "result",
@@ -42,7 +53,7 @@ pub fn read_with_warnings(
         }
         Ok(value)
     });
-    let values: Vec<Value> = values.collect::<Result<_, _>>()?;
+    let values: Vec<Packed<'a>> = values.collect::<Result<_, _>>()?;
     match reader.peek() {
         None => Ok(values),
         Some(_) if expected.is_empty() => {
@@ -62,7 +73,7 @@ struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    fn value(&mut self, ty: ValueType) -> Result<Value, String> {
+    fn value(&mut self, ty: ValueType) -> Result<Packed<'a>, String> {
         if self.accept(b'b') {
             self.binary(ty)
         } else if ty.rank == 0 || self.peek() == Some(b'[') {
@@ -73,9 +84,10 @@ impl<'a> Reader<'a> {
     }
 
     /// Does not recurse, as a type may have any rank.
-    fn rows(&mut self, ty: ValueType) -> Result<Value, String> {
+    fn rows(&mut self, ty: ValueType) -> Result<Packed<'a>, String> {
         let name = ty.element_name();
-        let (mut shape, mut elements): (Vec<Option<usize>>, _) = (vec![None; ty.rank], Vec::new());
+        let mut shape: Vec<Option<usize>> = vec![None; ty.rank];
+        let mut elements = Packed::with_room(ty, Vec::new(), Vec::new());
         let mut open_lengths: Vec<usize> = Vec::new();
         loop {
             let mut is_row_empty = false;
@@ -89,11 +101,8 @@ impl<'a> Reader<'a> {
             }
             loop {
                 let Some(length) = open_lengths.pop() else {
-                    return Ok(Value {
-                        ty,
-                        shape: shape.into_iter().map(Option::unwrap_or_default).collect(),
-                        elements,
-                    });
+                    let shape = shape.into_iter().map(Option::unwrap_or_default).collect();
+                    return Ok(Packed { shape, ..elements });
                 };
                 let length = length + usize::from(!std::mem::take(&mut is_row_empty));
                 if self.accept(b',') && self.peek() != Some(b']') {
@@ -124,7 +133,7 @@ impl<'a> Reader<'a> {
         Ok(bits)
     }
 
-    fn empty(&mut self, ty: ValueType) -> Result<Value, String> {
+    fn empty(&mut self, ty: ValueType) -> Result<Packed<'a>, String> {
         match self.word("`[` or `empty`")? {
             "empty" => self.expect(b'(')?,
             word => return Err(format!("expected `[` or `empty`, but found `{word:.80}`")),
@@ -138,7 +147,7 @@ impl<'a> Reader<'a> {
         if !shape.contains(&0) {
             return Err("`empty` needs a dimension of size 0".to_owned());
         }
-        Ok(Value { ty, shape, elements: Vec::new() })
+        Ok(Packed::with_room(ty, shape, Vec::new()))
     }
 
     fn dimension(&mut self) -> Result<usize, String> {
@@ -150,7 +159,7 @@ impl<'a> Reader<'a> {
         self.expect(b']').map(|()| size)
     }
 
-    fn binary(&mut self, ty: ValueType) -> Result<Value, String> {
+    fn binary(&mut self, ty: ValueType) -> Result<Packed<'a>, String> {
         let version = self.bytes(1)?[0];
         if version != BINARY_VERSION {
             return Err(format!(
@@ -158,8 +167,7 @@ impl<'a> Reader<'a> {
             ));
         }
         let (rank, name) = (usize::from(self.bytes(1)?[0]), self.bytes(4)?);
-        let (expected_name, width) = binary_element(ty);
-        if rank != ty.rank || name != expected_name.as_bytes() {
+        if rank != ty.rank || name != binary_name(ty).as_bytes() {
             return Err(format!(
                 "the binary value has rank {rank} and elements of type {}",
                 name.trim_ascii_start().escape_ascii()
@@ -168,14 +176,7 @@ impl<'a> Reader<'a> {
         let sizes = self.bytes(8 * rank)?.chunks(8).map(little_endian).map(as_size);
         let shape: Vec<usize> = sizes.collect::<Option<_>>().ok_or("the binary value has a negative size")?;
         let count = shape.iter().copied().fold(1, usize::saturating_mul);
-        let bytes = self.bytes(count.saturating_mul(width))?;
-        let elements = match ty.element {
-            PrimType::Unit => vec![0; count],
-            PrimType::Bool => bytes.iter().map(|&byte| u64::from(byte != 0)).collect(),
-            int if int.is_int() => bytes.chunks(width).map(|it| int.wrap(little_endian(it))).collect(),
-            _ => bytes.chunks(width).map(little_endian).collect(),
-        };
-        Ok(Value { ty, shape, elements })
+        Ok(Packed { ty, shape, bytes: self.bytes(count.saturating_mul(width(ty.element)))?.into() })
     }
 
     fn bytes(&mut self, count: usize) -> Result<&'a [u8], String> {
@@ -231,8 +232,4 @@ impl<'a> Reader<'a> {
 
 fn as_size(bits: u64) -> Option<usize> {
     usize::try_from(bits as i64).ok()
-}
-
-fn little_endian(bytes: &[u8]) -> u64 {
-    bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte))
 }

@@ -1,10 +1,11 @@
 //! Writes values so that they read back to the same bits. Only the text of a NaN loses its payload.
 
+use std::borrow::Cow;
 use std::fmt;
 
 use ir::{PrimType, Scalar, ValueType};
 
-use super::{BINARY_VERSION, Value, binary_element, literal};
+use super::{BINARY_VERSION, Packed, Value, binary_name, literal, sized_type};
 
 #[derive(Debug, thiserror::Error)]
 #[error("the binary format cannot hold an array of rank {0}")]
@@ -12,40 +13,59 @@ pub struct RankTooHigh(usize);
 
 impl Value {
     pub fn to_binary(&self) -> Result<Vec<u8>, RankTooHigh> {
+        Packed::from(self).to_binary().map(|parts| parts.concat())
+    }
+}
+
+impl Packed<'_> {
+    /// The header, and then the elements.
+    pub fn to_binary(&self) -> Result<[Cow<'_, [u8]>; 2], RankTooHigh> {
         let rank = u8::try_from(self.ty.rank).map_err(|_| RankTooHigh(self.ty.rank))?;
-        let mut bytes = vec![b'b', BINARY_VERSION, rank];
-        let (name, width) = binary_element(self.ty);
-        bytes.extend(name.bytes());
-        bytes.extend(self.shape.iter().flat_map(|&size| (size as u64).to_le_bytes()));
-        bytes.reserve_exact(self.elements.len() * width);
-        self.elements.iter().for_each(|bits| bytes.extend_from_slice(&bits.to_le_bytes()[..width]));
-        Ok(bytes)
+        let mut header = vec![b'b', BINARY_VERSION, rank];
+        header.extend(binary_name(self.ty).bytes());
+        header.extend(self.shape.iter().flat_map(|&size| (size as u64).to_le_bytes()));
+        Ok([header.into(), Cow::Borrowed(&self.bytes)])
     }
 }
 
 impl fmt::Display for Value {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.elements.is_empty() {
-            return write!(f, "empty({})", self.sized_type());
-        }
-        let mut index: Vec<usize> = vec![0; self.shape.len()];
-        for (position, &bits) in self.elements.iter().enumerate() {
-            if position > 0 {
-                f.write_str(", ")?;
-            }
-            index.iter().rev().take_while(|&&at| at == 0).try_for_each(|_| f.write_str("["))?;
-            write_scalar(f, self.ty, bits)?;
-            for (at, &size) in index.iter_mut().zip(&self.shape).rev() {
-                *at += 1;
-                if *at < size {
-                    break;
-                }
-                *at = 0;
-                f.write_str("]")?;
-            }
-        }
-        Ok(())
+        write_text(f, self.ty, &self.shape, self.elements.iter().copied())
     }
+}
+
+impl fmt::Display for Packed<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write_text(f, self.ty, &self.shape, self.elements())
+    }
+}
+
+fn write_text(
+    f: &mut fmt::Formatter<'_>,
+    ty: ValueType,
+    shape: &[usize],
+    elements: impl ExactSizeIterator<Item = u64>,
+) -> fmt::Result {
+    if elements.len() == 0 {
+        return write!(f, "empty({})", sized_type(ty, shape));
+    }
+    let mut index: Vec<usize> = vec![0; shape.len()];
+    for (position, bits) in elements.enumerate() {
+        if position > 0 {
+            f.write_str(", ")?;
+        }
+        index.iter().rev().take_while(|&&at| at == 0).try_for_each(|_| f.write_str("["))?;
+        write_scalar(f, ty, bits)?;
+        for (at, &size) in index.iter_mut().zip(shape).rev() {
+            *at += 1;
+            if *at < size {
+                break;
+            }
+            *at = 0;
+            f.write_str("]")?;
+        }
+    }
+    Ok(())
 }
 
 fn write_scalar(f: &mut fmt::Formatter<'_>, ty: ValueType, bits: u64) -> fmt::Result {

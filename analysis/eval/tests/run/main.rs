@@ -3,12 +3,17 @@
 mod faults;
 mod machine_dependent;
 mod memory;
+mod shuffle;
+mod threads;
+mod watching;
 
 use std::ops::ControlFlow;
 
 use expect_test::{Expect, expect};
-use futhark_ir_eval::value::{Role, read};
-use futhark_ir_eval::{FailureKind, MachineDependent, Monitor, Options, Outcome};
+use futhark_ir_eval::value::{Packed, Role, read_packed};
+use futhark_ir_eval::{
+    FailureKind, Interpreter, MachineDependent, Monitor, Options, OrderDependent, Outcome, Settings,
+};
 use lower::Lowered;
 use syntax::Parse;
 
@@ -27,18 +32,36 @@ impl Monitor for Patience {
     fn machine_dependent(&mut self, operation: &MachineDependent) {
         self.1.push(operation.message.clone());
     }
+
+    fn order_dependent(&mut self, operation: &OrderDependent) {
+        self.1.push(operation.message.clone());
+    }
 }
 
-fn run(text: &str, input: &str, options: &Options, monitor: &mut Patience) -> (Lowered, Outcome) {
+fn run(
+    text: &str,
+    input: &str,
+    options: &Options,
+    monitor: &mut Patience,
+) -> (Lowered, Outcome<Packed<'static>>) {
+    run_with(text, input, &options.clone().into(), monitor)
+}
+
+fn run_with(
+    text: &str,
+    input: &str,
+    settings: &Settings,
+    monitor: &mut (dyn Monitor + Send),
+) -> (Lowered, Outcome<Packed<'static>>) {
     let parse = Parse::new(text.to_owned());
     assert_eq!(parse.errors(), []);
     let lowered = Lowered::new(&parse, None);
     let diagnostics = check::check_program(&lowered.program, lowered.program.dialect.rep());
     assert!(diagnostics.iter().all(|found| found.severity != check::Severity::Error), "{diagnostics:#?}");
     let interface = futhark_ir_eval::interface(&lowered.program, "main").unwrap();
-    let inputs = read(input.as_bytes(), &interface.inputs, Role::Argument).unwrap();
+    let inputs = read_packed(input.as_bytes(), &interface.inputs, Role::Argument, &mut |_| {}).unwrap();
     let outcome = std::thread::scope(|scope| {
-        let run = || futhark_ir_eval::run(&lowered.program, "main", &inputs, options, monitor);
+        let run = || Interpreter::new(lowered.program.clone()).run_with("main", &inputs, settings, monitor);
         std::thread::Builder::new()
             .stack_size(ir::STACK_SIZE)
             .spawn_scoped(scope, run)
@@ -50,8 +73,12 @@ fn run(text: &str, input: &str, options: &Options, monitor: &mut Patience) -> (L
 }
 
 fn shown(text: &str, input: &str, options: &Options) -> String {
+    shown_with(text, input, &options.clone().into())
+}
+
+fn shown_with(text: &str, input: &str, settings: &Settings) -> String {
     let mut monitor = Patience(100_000_000, Vec::new());
-    let (lowered, outcome) = run(text, input, options, &mut monitor);
+    let (lowered, outcome) = run_with(text, input, settings, &mut monitor);
     let line =
         |place| text[..lowered.root().range_of(place).unwrap().start().into()].matches('\n').count() + 1;
     let lines: Vec<String> = match outcome.result {
@@ -165,4 +192,53 @@ fn tiles_are_cut_at_the_edge_for_any_tile_size() {
         let options = Options { params: vec![("tile".to_owned(), size)], ..Options::default() };
         assert_eq!(shown(tiled, "[1, 2, 3]", &options), "[2i64, 3i64, 4i64]");
     }
+}
+
+#[test]
+fn an_array_that_is_too_large_is_an_error() {
+    let huge = r#"entry("main", {n: i64}, i8) main (n_1 : i64) : {i8} = {
+        let {xs_2 : [n_1]i8} = replicate([n_1], 1i8)
+        let {x_3 : i8} = xs_2[0i64]
+        in {x_3} }"#;
+    check(
+        huge,
+        "5000000000",
+        expect!["2: out of memory: an array of shape [5000000000] would take the interpreter past its 4 GiB"],
+    );
+}
+
+#[test]
+fn a_fault_among_many_iterations_is_that_of_the_first_one() {
+    let quotients = r#"entry("main", {n: i64}, []i64) main (n_1 : i64) : {*[n_1]i64} = {
+        let {is_2 : [n_1]i64} = iota64(n_1, 0i64, 1i64)
+        let {ys_3 : [n_1]i64} = map(n_1, {is_2}, \ {i_4 : i64} : {i64} ->
+          let {late_5 : bool} = slt64(i_4, 250i64)
+          let {c_6 : unit} = assert(late_5, {"late at ", i_4 : i64})
+          let {early_7 : bool} = slt64(i_4, 200i64)
+          let {d_8 : unit} = assert(early_7, {"early at ", i_4 : i64})
+          in {i_4})
+        in {ys_3} }"#;
+    check(
+        quotients,
+        "1000",
+        expect![[r#"
+        7: early at 200
+        3: at index 200"#]],
+    );
+}
+
+#[test]
+fn an_operator_may_call_the_function_that_it_is_in() {
+    let nested = r#"entry("main", {d: i64}, i64) sum (d_1 : i64) : {i64} = {
+        let {is_2 : [10i64]i64} = iota64(10i64, d_1, 1i64)
+        let {s_3 : i64} = redomap(10i64, {is_2}, \ {i_4 : i64} : {i64} -> {i_4},
+          {\ {a_5 : i64, b_6 : i64} : {i64} ->
+            let {done_7 : bool} = eq_i64(d_1, 0i64)
+            let {inner_8 : i64} = if done_7 then {0i64} else {
+              let {x_9 : i64} = apply sum(0i64) : {i64} in {x_9} } : {i64}
+            let {ab_10 : i64} = add64(a_5, b_6)
+            let {r_11 : i64} = add64(ab_10, inner_8)
+            in {r_11}, {0i64}})
+        in {s_3} }"#;
+    check(nested, "1", expect!["505i64"]);
 }

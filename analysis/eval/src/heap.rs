@@ -1,0 +1,64 @@
+//! Counts the bytes that a run holds, so that too large an allocation is an error and not a crash.
+
+use std::cell::Cell;
+use std::rc::Rc;
+
+use crate::failure::Halt;
+
+#[derive(Clone, Default)]
+pub(crate) struct Heap(Rc<Cell<u64>>);
+
+/// Bytes that are given back when this is dropped.
+pub(crate) struct Lease(Heap, u64);
+
+#[derive(Debug)]
+pub(crate) enum Refusal {
+    OverLimit,
+    BySystem,
+}
+
+const MAX_HEAP: u64 = 4 << 30;
+
+impl Heap {
+    pub(crate) fn used(&self) -> u64 {
+        self.0.get()
+    }
+
+    pub(crate) fn lease(&self, bytes: u64) -> Result<Lease, Refusal> {
+        let total = self.used().checked_add(bytes).filter(|&total| total <= MAX_HEAP);
+        self.0.set(total.ok_or(Refusal::OverLimit)?);
+        Ok(Lease(self.clone(), bytes))
+    }
+
+    /// An empty vector with room for exactly `count` items.
+    pub(crate) fn reserve<T>(&self, count: u64) -> Result<(Vec<T>, Lease), Refusal> {
+        let lease = self.lease(count.saturating_mul(size_of::<T>() as u64))?;
+        let mut items = Vec::new();
+        items.try_reserve_exact(count as usize).map_err(|_| Refusal::BySystem)?;
+        Ok((items, lease))
+    }
+
+    pub(crate) fn filled<T: Clone>(&self, count: u64, item: T) -> Result<(Box<[T]>, Lease), Refusal> {
+        let (mut items, lease) = self.reserve(count)?;
+        items.resize(count as usize, item);
+        Ok((items.into(), lease))
+    }
+}
+
+impl Refusal {
+    #[cold]
+    pub(crate) fn of(self, what: &str) -> Halt {
+        Halt::fault(match self {
+            Refusal::OverLimit => {
+                format!("out of memory: {what} would take the interpreter past its {} GiB", MAX_HEAP >> 30)
+            }
+            Refusal::BySystem => format!("out of memory: the system has no room for {what}"),
+        })
+    }
+}
+
+impl Drop for Lease {
+    fn drop(&mut self) {
+        self.0.0.set(self.0.used() - self.1);
+    }
+}

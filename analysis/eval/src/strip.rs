@@ -1,0 +1,262 @@
+//! Runs many iterations of a parallel loop at once. Such a *strip* does each step for all its *lanes* before the next, so
+//! the cost of deciding what to do is shared.
+//!
+//! A strip is only ever a short cut. Until its end it changes nothing that a second try would notice. At anything
+//! unusual, such as a fault, a failed assert or arrays whose sizes differ, it gives up, and the machine runs the same
+//! iterations one by one. So results, failures and their messages are those of the machine, to the bit.
+
+mod arrays;
+mod columns;
+mod control;
+mod effects;
+mod indexing;
+mod lanes;
+mod memory;
+mod scalars;
+
+use std::collections::VecDeque;
+
+use self::columns::Registers;
+use self::effects::Effects;
+use self::lanes::{LANES, Lanes};
+use crate::array::Array;
+use crate::buffer::Word;
+use crate::failure::{Flow, Halt};
+use crate::machine::{Machine, Object};
+use crate::step::{Action, Code, Commit, End, Loop, Parallel, ScalarOp, Slot, Step};
+
+/// A loop with fewer iterations is not worth a strip.
+pub(crate) const FEWEST_LANES: u64 = 8;
+
+/// What outlasts a strip.
+#[derive(Default)]
+pub(crate) struct Strips {
+    /// `None` until the first strip.
+    registers: Option<Box<Registers>>,
+    effects: Effects,
+    count: u64,
+    /// For each parallel loop.
+    setbacks: Vec<Setback>,
+}
+
+/// Each time that a strip gives up, its loop goes without for twice as long.
+#[derive(Clone, Copy, Default)]
+struct Setback {
+    strips_to_skip: u32,
+    penalty: u32,
+}
+
+struct Strip<'m, 'a> {
+    machine: &'m mut Machine<'a>,
+    registers: &'m Registers,
+    effects: &'m mut Effects,
+    /// Tells this strip's registers from those that earlier ones have left.
+    number: u64,
+    width: usize,
+    /// The lanes that take part in the current step.
+    lanes: Lanes,
+    /// Of the loop that the strip belongs to.
+    body: &'a [Step],
+    heap_at_start: u64,
+    /// How many are under way.
+    calls: u32,
+    /// The arrays that it has made, which are dropped with it.
+    arrays_made: Vec<usize>,
+}
+
+enum Exit {
+    GiveUp,
+    Cancelled(Halt),
+}
+
+type Attempt<T = ()> = Result<T, Exit>;
+
+/// Goes on only if the condition holds.
+fn require(condition: bool) -> Attempt {
+    if condition { Ok(()) } else { Err(Exit::GiveUp) }
+}
+
+impl Strips {
+    pub(crate) fn new(code: &Code) -> Strips {
+        Strips { setbacks: vec![Setback::default(); code.parallel_loops], ..Strips::default() }
+    }
+}
+
+impl<'a> Machine<'a> {
+    /// At the start of an iteration of a parallel loop. Yields the position to go on from: the start of the body, its
+    /// commit, or its end.
+    pub(crate) fn offer_strip(&mut self, step: &'a Step, commit_at: usize, next_at: usize) -> Flow<usize> {
+        let Action::Loop(loop_) = &step.action else { unreachable!("only loops have strips") };
+        let Loop { index, end: End::At(bound), parallel: Some(ref parallel), .. } = **loop_ else {
+            unreachable!("only parallel loops have strips")
+        };
+        let first = self.words[index].bits;
+        if let (Commit::Serial { queue, .. }, 0) = (&parallel.commit, first) {
+            // What waits there belongs to an earlier call of this function, which has saved it.
+            self.objects[*queue] = Object::Unset;
+        }
+        if self.dequeue(&parallel.commit) {
+            return Ok(commit_at);
+        }
+        let width = (self.words[bound].bits - first).min(LANES as u64);
+        let mut setback = self.strips.setbacks[parallel.number];
+        let is_done = setback.strips_to_skip == 0 && self.try_strip(loop_, parallel, width as usize)?;
+        setback = match setback {
+            Setback { penalty, .. } if is_done => Setback { strips_to_skip: 0, penalty: penalty / 2 },
+            Setback { strips_to_skip: 0, penalty } => {
+                Setback { strips_to_skip: penalty, penalty: penalty.saturating_mul(2) | 1 }
+            }
+            Setback { strips_to_skip, .. } => Setback { strips_to_skip: strips_to_skip - 1, ..setback },
+        };
+        self.strips.setbacks[parallel.number] = setback;
+        self.words[parallel.retry] = Word::new(if is_done { 0 } else { first + width });
+        Ok(if !is_done {
+            self.position + 1
+        } else if self.dequeue(&parallel.commit) {
+            commit_at
+        } else {
+            self.words[index] = Word::new(first + width - 1);
+            next_at
+        })
+    }
+
+    fn try_strip(&mut self, loop_: &'a Loop, parallel: &Parallel, width: usize) -> Flow<bool> {
+        let mut strips = std::mem::take(&mut self.strips);
+        let registers = strips.registers.get_or_insert_with(|| Box::new(Registers::new(self.code)));
+        strips.count += 1;
+        let mut strip = Strip {
+            heap_at_start: self.heap.used(),
+            machine: self,
+            registers,
+            effects: &mut strips.effects,
+            number: strips.count,
+            width,
+            lanes: Lanes::first(width),
+            body: &loop_.body,
+            calls: 0,
+            arrays_made: Vec::new(),
+        };
+        let outcome = strip.run(loop_, parallel);
+        strip.arrays_made.into_iter().for_each(|array| self.objects[array] = Object::Unset);
+        if outcome.is_ok() {
+            strips.effects.apply(&mut self.recording)
+        } else {
+            strips.effects.clear()
+        }
+        self.strips = strips;
+        match outcome {
+            Err(Exit::Cancelled(halt)) => Err(halt),
+            outcome => Ok(outcome.is_ok()),
+        }
+    }
+
+    /// Puts the values of the next iteration in their slots, if a strip has computed them.
+    fn dequeue(&mut self, commit: &Commit) -> bool {
+        let Commit::Serial { values, queue } = commit else { return false };
+        let Object::Queue(rest) = &mut self.objects[*queue] else { return false };
+        let Some(left) = rest.iterations.checked_sub(1) else { return false };
+        rest.iterations = left;
+        for value in values {
+            match *value {
+                Slot::Word(word) => self.words[word] = rest.words.pop_front().unwrap_or_default(),
+                Slot::Object(_) | Slot::Nothing => {}
+            }
+        }
+        if !rest.arrays.is_empty() {
+            let slots = values.iter().filter(|value| matches!(value, Slot::Object(_)));
+            let arrays: Vec<_> = slots.zip(std::iter::from_fn(|| rest.arrays.pop_front())).collect();
+            arrays.into_iter().for_each(|(slot, array)| self.set_array(slot.index(), array));
+        }
+        true
+    }
+}
+
+/// The values that a strip has computed, and that its iterations are still to commit.
+#[derive(Clone)]
+pub(crate) struct Queue {
+    iterations: usize,
+    words: VecDeque<Word>,
+    arrays: VecDeque<Array>,
+}
+
+impl<'a> Strip<'_, 'a> {
+    fn run(&mut self, loop_: &'a Loop, parallel: &Parallel) -> Attempt {
+        let (first, indices) = (self.machine.words[loop_.index].bits, self.vary(loop_.index));
+        self.lanes.for_each(|lane| indices[lane].set(first + lane as u64));
+        let (work, commit) = loop_.body.split_at(parallel.commit_start);
+        self.steps(work)?;
+        match &parallel.commit {
+            Commit::Simple { running } => self.commit(commit, running),
+            Commit::Serial { values, queue } => self.enqueue(values, *queue),
+        }
+    }
+
+    fn commit(&mut self, steps: &'a [Step], running: &[usize]) -> Attempt {
+        for step in steps {
+            match step.action {
+                Action::Scalar { op: ScalarOp::Binary(op), to, operands: [x, y, _] }
+                    if running.contains(&to) =>
+                {
+                    self.fold(op, to, [x, y])?
+                }
+                _ => self.step(step)?,
+            }
+        }
+        for &word in running {
+            self.machine.words[word] = Word::new(self.column(word)?[self.width - 1].get());
+        }
+        Ok(())
+    }
+
+    fn enqueue(&mut self, values: &[Slot], queue: usize) -> Attempt {
+        let (mut columns, mut views) = (Vec::new(), Vec::new());
+        for value in values {
+            match *value {
+                Slot::Word(word) => columns.push(self.column(word)?),
+                Slot::Object(array) => views.push(self.moved(array)?),
+                Slot::Nothing => {}
+            }
+        }
+        let mut words = Vec::with_capacity(self.width * columns.len());
+        let mut arrays = VecDeque::new();
+        self.lanes.for_each(|lane| {
+            words.extend(columns.iter().map(|column| Word::new(column[lane].get())));
+            arrays.extend(views.iter().map(|view| view.in_lane(lane)));
+        });
+        let rest = Queue { iterations: self.width, words: words.into(), arrays };
+        self.machine.objects[queue] = Object::Queue(Box::new(rest));
+        Ok(())
+    }
+
+    fn steps(&mut self, steps: &'a [Step]) -> Attempt {
+        self.machine.fuel -= (steps.len() as i64 + 1) * i64::from(self.lanes.count());
+        steps.iter().try_for_each(|step| self.step(step))
+    }
+
+    fn step(&mut self, step: &'a Step) -> Attempt {
+        match &step.action {
+            Action::Scalar { op, to, operands } => self.scalar(*op, *to, *operands),
+            Action::Move { to, from } => self.assign(*to, *from),
+            Action::Assert { condition, .. } => require(self.where_true(*condition)? == self.lanes),
+            Action::Need { word, .. } => self.same(*word).map(drop),
+            Action::Array(action) => self.make_array(action),
+            Action::Read { to, from } => self.read(*to, from),
+            Action::Write(write) => self.write(write),
+            Action::Inside { to, selection } => self.inside(*to, selection),
+            Action::If { condition, arms, results } => self.branch(*condition, arms, results),
+            Action::Loop(loop_) => self.repeat(loop_),
+            Action::Call { routine, args, to } => self.call(*routine, args, to),
+            Action::Count(statement) => {
+                self.effects.count(*statement, self.lanes);
+                Ok(())
+            }
+            Action::Observe { observation, value } => self.observe(*observation, *value),
+            Action::Place(annotation) => self.place(annotation),
+            // Nothing that a strip does depends on the physical thread.
+            Action::Switch { .. } => Ok(()),
+            // Nothing in a strip is undefined.
+            Action::Release(_) | Action::Undefine { .. } => Ok(()),
+            Action::Accumulate { .. } | Action::Other(_) => Err(Exit::GiveUp),
+        }
+    }
+}
