@@ -117,7 +117,14 @@ pub(crate) struct Compilation {
 }
 
 #[derive(Clone)]
-struct Passes(Vec<Pass>);
+struct Passes {
+    /// Whether [`DIFFERENTIATION`] runs before the others.
+    differentiates: bool,
+    of_optimiser: Vec<Pass>,
+}
+
+/// The pass that is not the optimiser's. `build` always runs it, and `opt` only if it is named.
+const DIFFERENTIATION: &str = "ad";
 
 /// From best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -172,7 +179,11 @@ impl Command {
 
 impl Compilation {
     fn passes(&self) -> &[Pass] {
-        self.passes.as_ref().map_or(Pass::ALL, |passes| &passes.0)
+        self.passes.as_ref().map_or(Pass::ALL, |passes| &passes.of_optimiser)
+    }
+
+    fn differentiates(&self) -> bool {
+        self.passes.as_ref().is_some_and(|passes| passes.differentiates)
     }
 }
 
@@ -208,17 +219,18 @@ fn release_parser() -> impl TypedValueParser<Value = Release> {
 
 fn parse_passes(list: &str) -> Result<Passes, String> {
     if list == "none" {
-        return Ok(Passes(Vec::new()));
+        return Ok(Passes { differentiates: false, of_optimiser: Vec::new() });
     }
     let pass = |name: &str| {
         Pass::from_name(name)
-            .ok_or_else(|| format!("`{name}` is not a pass; the passes are {}", pass_names()))
+            .ok_or_else(|| format!("`{name}` is not a pass; the passes are {DIFFERENTIATION},{}", pass_names()))
     };
-    list.split(',').map(pass).collect::<Result<_, _>>().map(Passes)
+    let (own, others): (Vec<&str>, Vec<&str>) = list.split(',').partition(|&name| name == DIFFERENTIATION);
+    Ok(Passes { differentiates: !own.is_empty(), of_optimiser: others.into_iter().map(pass).collect::<Result<_, _>>()? })
 }
 
 fn passes_help() -> String {
-    format!("The passes to run, with commas between them, or `none` [default: {}]", pass_names())
+    format!("The passes to run, with commas between them, or `none`; `{DIFFERENTIATION}` differentiates first [default: {}]", pass_names())
 }
 
 fn pass_names() -> String {

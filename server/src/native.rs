@@ -19,6 +19,8 @@ use crate::process::IsCancelled;
 pub(crate) struct Program {
     c: String,
     options: BuildOptions,
+    /// About the parts that could not be built, and fail when they run.
+    pub(crate) warnings: Vec<String>,
 }
 
 impl Program {
@@ -27,7 +29,8 @@ impl Program {
         file: File,
         options: BuildOptions,
     ) -> Result<Program, CompileError> {
-        Ok(Program { c: snapshot.c_source(file, &options)?, options })
+        let translation = snapshot.translation(file, &options)?;
+        Ok(Program { c: translation.value, options, warnings: translation.warnings })
     }
 
     /// One file that holds the runtime too.

@@ -48,7 +48,7 @@ pub enum Error {
     NoEntryPoint,
     #[error("the header of the entry point \"{entry}\" does not fit its function: {mismatch}")]
     Header { entry: Text, mismatch: HeaderMismatch },
-    #[error("`{keyword}` cannot be built: run `futhark dev -s` first, which replaces it with plain code")]
+    #[error("`{keyword}` cannot be built, since it was not differentiated")]
     Derivative { keyword: &'static str },
     #[error("`{function}` cannot be built, since it is recursive and takes an accumulator")]
     RecursiveAccumulator { function: Symbol },
@@ -96,17 +96,43 @@ pub const RUNTIME: &[SourceFile] = runtime_files![
 /// The one file of [`RUNTIME`] to compile. It includes the others.
 pub const RUNTIME_ROOT: &str = RUNTIME[0].name;
 
+/// The C for a program of which some entry points may be left out.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Generated {
+    pub c: String,
+    /// These fail with their error when they are called.
+    pub unbuilt: Vec<(Text, Error)>,
+}
+
 /// The C for a well-typed program. This recurses, and needs a stack of [`ir::STACK_SIZE`].
 pub fn generate(program: &Program, options: &Options) -> Result<String, Error> {
+    let entries = entries(program)?;
+    Ok(emit::program(program, &reachable::functions(program, &entries)?, &entries, options))
+}
+
+/// As [`generate`], but it fails for what an entry point holds only if no other can be built either.
+pub fn generate_partly(program: &Program, options: &Options) -> Result<Generated, Error> {
+    let mut entries = entries(program)?;
+    let functions = reachable::functions(program, &entries).or_else(|error| {
+        for entry in &mut entries {
+            entry.obstacle = reachable::functions(program, std::slice::from_ref(entry)).err();
+        }
+        let has_hope = entries.iter().any(|entry| entry.obstacle.is_none());
+        if has_hope { reachable::functions(program, &entries) } else { Err(error) }
+    })?;
+    let c = emit::program(program, &functions, &entries, options);
+    let unbuilt = entries.into_iter().filter_map(|entry| Some((entry.name.into(), entry.obstacle?))).collect();
+    Ok(Generated { c, unbuilt })
+}
+
+fn entries(program: &Program) -> Result<Vec<emit::Entry<'_>>, Error> {
     let mut entries = Vec::new();
     for (entry, function) in program.entry_points() {
         let interface = entry
             .interface(function, program)
             .map_err(|mismatch| Error::Header { entry: entry.name.clone(), mismatch })?;
-        entries.push(emit::Entry { name: &entry.name, function, interface });
+        entries.push(emit::Entry { name: &entry.name, function, interface, obstacle: None });
     }
-    if entries.is_empty() {
-        return Err(Error::NoEntryPoint);
-    }
-    Ok(emit::program(program, &reachable::functions(program)?, &entries, options))
+    if entries.is_empty() { Err(Error::NoEntryPoint) } else { Ok(entries) }
 }

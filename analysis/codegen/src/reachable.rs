@@ -5,14 +5,15 @@ use ir::{Exp, Function, Op, Program, Symbol};
 use petgraph::graph::{DiGraph, NodeIndex};
 use rustc_hash::FxHashMap;
 
+use crate::emit::Entry;
 use crate::{Error, expansion};
 
-/// What the entry points and constants may call, in the order of the program.
-pub(crate) fn functions(program: &Program) -> Result<Vec<&Function>, Error> {
+/// What the constants, and the entry points without an obstacle, may call, in the order of the program.
+pub(crate) fn functions<'a>(program: &'a Program, entries: &[Entry<'_>]) -> Result<Vec<&'a Function>, Error> {
     let by_name: FxHashMap<Symbol, &Function> =
         program.functions.iter().map(|function| (function.name(), &**function)).collect();
     let mut pending = callees(&program.consts[..])?;
-    pending.extend(program.entry_points().map(|(_, function)| function.name()));
+    pending.extend(entries.iter().filter(|entry| entry.obstacle.is_none()).map(|entry| entry.function.name()));
     let mut calls: FxHashMap<Symbol, Vec<Symbol>> = FxHashMap::default();
     while let Some(name) = pending.pop() {
         if let Some(function) = by_name.get(&name).filter(|_| !calls.contains_key(&name)) {

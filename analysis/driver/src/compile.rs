@@ -7,6 +7,8 @@ use simplify::{Parts, Pass};
 use db::Diagnostic;
 use db::{Db, File};
 
+use crate::derivatives::{self, WithWarnings};
+
 /// Choices about the C for a native executable.
 #[derive(Clone, Debug)]
 pub struct BuildOptions {
@@ -83,19 +85,33 @@ fn well_typed(db: &dyn Db, file: File, source: &Program, passes: &[Pass], mut op
 }
 
 pub fn c_source(db: &dyn Db, file: File, options: &BuildOptions) -> Result<String, CompileError> {
+    Ok(translation(db, file, options)?.value)
+}
+
+/// The C, with a warning for each entry point or derivative that cannot be built and so fails when it runs.
+pub fn translation(db: &dyn Db, file: File, options: &BuildOptions) -> Result<WithWarnings<String>, CompileError> {
     refuse(db, file, Diagnostic::prevents_running)?;
     let lines =
         options.line_directives.then(|| codegen::Lines { path: options.path.clone(), of: lines(db, file) });
     let codegen_options = codegen::Options { threads: options.threads, lines };
-    let program = match with_other_checks(db, file, options) {
-        Some(source) => {
-            let optimiser = db::optimiser(db, file, source.clone(), &options.passes);
-            let optimised = simplify::assemble(&optimiser.parts(&|| db.unwind_if_revision_cancelled())).0;
-            well_typed(db, file, &source, &options.passes, optimised)
-        }
-        None => optimised_program(db, file, &options.passes)?,
+    let changed = with_other_checks(db, file, options);
+    let source = changed.as_ref().unwrap_or(&db::lowered(db, file).program);
+    let (program, mut warnings) = match derivatives::optimised(db, file, source, &options.passes) {
+        Some(WithWarnings { value, warnings }) => (value, warnings),
+        None if changed.is_some() => (optimised_anew(db, file, source, &options.passes), Vec::new()),
+        None => (optimised_program(db, file, &options.passes)?, Vec::new()),
     };
-    Ok(codegen::generate(&program, &codegen_options)?)
+    let generated = codegen::generate_partly(&program, &codegen_options)?;
+    let warning = |(entry, error)| format!("the entry point \"{entry}\" fails when it is called: {error}");
+    warnings.extend(generated.unbuilt.into_iter().map(warning));
+    Ok(WithWarnings { value: generated.c, warnings })
+}
+
+/// For a program that is made from that of the file, so that the database knows nothing of it.
+pub(crate) fn optimised_anew(db: &dyn Db, file: File, source: &Program, passes: &[Pass]) -> Program {
+    let optimiser = db::optimiser(db, file, source.clone(), passes);
+    let optimised = simplify::assemble(&optimiser.parts(&|| db.unwind_if_revision_cancelled())).0;
+    well_typed(db, file, source, passes, optimised)
 }
 
 pub(crate) fn refuse(

@@ -7,6 +7,7 @@
 mod compile;
 mod convert;
 mod deprecated;
+mod derivatives;
 mod explain;
 #[cfg(test)]
 mod fixture;
@@ -17,10 +18,11 @@ mod stages;
 mod test_blocks;
 pub mod wording;
 
-pub use crate::compile::{BuildOptions, CompileError, Safety, c_source, optimised_program};
+pub use crate::compile::{BuildOptions, CompileError, Safety, c_source, optimised_program, translation};
 pub use crate::convert::{ConversionError, converted};
 #[allow(deprecated)]
 pub use crate::deprecated::{Expected, TestBlock, TestCase};
+pub use crate::derivatives::{WithWarnings, differentiated_program};
 pub use crate::explain::{Fact, FactKind, explain};
 pub use crate::footprint::{Footprint, footprint};
 pub use crate::listing::{LinkedText, SourceLink, listing};

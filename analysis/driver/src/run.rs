@@ -93,7 +93,7 @@ impl Runnable {
         compile::refuse(db, file, Diagnostic::prevents_running)?;
         let lowered = db::lowered(db, file).clone();
         Ok(Runnable {
-            interpreter: Arc::new(Interpreter::new(lowered.program.clone())),
+            interpreter: Arc::new(Interpreter::new(crate::derivatives::runnable(db, &lowered.program))),
             lowered,
             owners: Arc::default(),
             rep: db::rep(db, file),

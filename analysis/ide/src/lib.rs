@@ -50,7 +50,7 @@ pub use driver::wording::Phrase;
 pub use driver::{
     BuildOptions, Case, CaseBlock, CompileError, ConversionError, Fact, FactKind, Footprint, LinkedText,
     RunFailure, RunOptions, RunOutcome, Runnable, Safety, SourceLink, StageSummary, TestBench, TestFailure,
-    Verdict, case_blocks,
+    Verdict, WithWarnings, case_blocks,
 };
 #[allow(deprecated)]
 pub use driver::{Expected, TestBlock, TestCase};
@@ -231,6 +231,21 @@ impl Snapshot {
         Ok(self.print(file, &driver::optimised_program(&self.db, file, passes)?, passes))
     }
 
+    /// The program with plain code for its derivatives, then optimised, and then converted if there is a `release`.
+    pub fn differentiated_text(
+        &self,
+        file: File,
+        passes: &[Pass],
+        release: Option<Release>,
+    ) -> Result<WithWarnings<String>, ConversionError> {
+        let mut differentiated = driver::differentiated_program(&self.db, file, passes)?;
+        let mut program = std::mem::take(&mut differentiated.value);
+        if let Some(release) = release {
+            program = driver::converted(&self.db, file, program, release)?;
+        }
+        Ok(differentiated.with(ir::print::program(&program).text))
+    }
+
     /// The optimised program, or else the one of [`Snapshot::stages`] with this index, if there is one.
     pub fn linked_text(&self, file: File, stage: Option<usize>) -> Result<Option<LinkedText>, CompileError> {
         driver::listing(&self.db, file, stage)
@@ -262,6 +277,11 @@ impl Snapshot {
 
     pub fn c_source(&self, file: File, options: &BuildOptions) -> Result<String, CompileError> {
         driver::c_source(&self.db, file, options)
+    }
+
+    /// As [`Snapshot::c_source`], with a warning for each part of the program that cannot be built.
+    pub fn translation(&self, file: File, options: &BuildOptions) -> Result<WithWarnings<String>, CompileError> {
+        driver::translation(&self.db, file, options)
     }
 
     pub fn runnable(&self, file: File) -> Result<Runnable, CompileError> {

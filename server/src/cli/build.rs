@@ -84,7 +84,9 @@ impl Arguments {
     fn translate(&self) -> Result<(&'static Input, Program), Failure> {
         let input = compile::read(&self.file, &self.compilation)?;
         let program = Program::new(&input.snapshot, input.file, self.options(input));
-        Ok((input, program.map_err(|error| compile::failure(input, error))?))
+        let program = program.map_err(|error| compile::failure(input, error))?;
+        compile::warn(input, &program.warnings);
+        Ok((input, program))
     }
 
     fn options(&self, input: &Input) -> BuildOptions {

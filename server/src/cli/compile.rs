@@ -16,6 +16,12 @@ pub(super) fn opt(
 ) -> Result<Status, Failure> {
     let input = read(file, compilation)?;
     let text = match release {
+        _ if compilation.differentiates() => {
+            input.snapshot.differentiated_text(input.file, compilation.passes(), release).map(|text| {
+                warn(input, &text.warnings);
+                text.value
+            })
+        }
         Some(release) => input.snapshot.converted_text(input.file, compilation.passes(), release),
         None => {
             input.snapshot.optimised_text(input.file, compilation.passes()).map_err(ConversionError::from)
@@ -35,6 +41,10 @@ pub(super) fn read(file: &Path, compilation: &Compilation) -> Result<&'static In
     let input = Input::read(&compilation.from_source.dump_of(file)?, compilation.reading)?.leak();
     print_to_stderr(&report::render(input, Format::Human));
     Ok(input)
+}
+
+pub(super) fn warn(input: &Input, warnings: &[String]) {
+    warnings.iter().for_each(|warning| print_to_stderr(&format!("warning: {}: {warning}\n", input.name)));
 }
 
 pub(super) fn failure(input: &Input, error: CompileError) -> Failure {

@@ -2,17 +2,22 @@
 
 use std::path::Path;
 
+use anyhow::anyhow;
 use ide::{Fact, FactKind, Pass, StageSummary};
 
 use super::input::Input;
 use super::report::Source;
-use super::{Compilation, Failure, Status, compile, print};
+use super::{Compilation, DIFFERENTIATION, Failure, Status, compile, print};
 
 pub(super) fn explain(
     file: &Path,
     compilation: &Compilation,
     hidden: &[FactKind],
 ) -> Result<Status, Failure> {
+    if compilation.differentiates() {
+        let cause = anyhow!("--explain follows only the optimiser's passes, so leave `{DIFFERENTIATION}` out of --passes");
+        return Err(Failure::of_call(cause));
+    }
     let (input, passes) = (compile::read(file, compilation)?, compilation.passes());
     let facts = input.snapshot.facts(input.file, passes).map_err(|error| compile::failure(input, error))?;
     let stages =
@@ -27,7 +32,9 @@ pub(super) fn explain(
 
 pub(super) fn list_passes() -> Result<Status, Failure> {
     let width = name_width();
-    let lines = Pass::ALL.iter().map(|pass| format!("{:width$}  {}\n", pass.name(), pass.description()));
+    let differentiation = (DIFFERENTIATION, "replaces jvp, vjp and with_vjp by plain code; runs first, and only if it is named");
+    let passes = Pass::ALL.iter().map(|pass| (pass.name(), pass.description())).chain([differentiation]);
+    let lines = passes.map(|(name, description)| format!("{name:width$}  {description}\n"));
     print(std::io::stdout(), lines.collect::<String>())?;
     Ok(Status::Success)
 }

@@ -80,6 +80,9 @@ impl Build<'_> {
         self.job.report("generating C".to_owned());
         let program = Program::new(self.snapshot, self.file, options)
             .map_err(|error| compile_error::explain(error, self.snapshot.text(self.file)))?;
+        if !program.warnings.is_empty() {
+            self.job.warn(format!("Not all of the program was built: {}.", program.warnings.join("; ")));
+        }
         self.job.report("compiling C".to_owned());
         Ok(program)
     }

@@ -43,11 +43,19 @@ pub(super) enum Audience {
 pub(super) struct Job {
     status: watch::Sender<String>,
     wanted: std::sync::Weak<()>,
+    client: Client,
+    runtime: tokio::runtime::Handle,
 }
 
 impl Job {
     pub(super) fn report(&self, status: String) {
         self.status.send_replace(status);
+    }
+
+    /// Shows the user a message that outlasts the job.
+    pub(super) fn warn(&self, message: String) {
+        let client = self.client.clone();
+        self.runtime.spawn(async move { client.show_message(MessageType::WARNING, message).await });
     }
 
     pub(super) fn is_cancelled(&self) -> bool {
@@ -89,7 +97,8 @@ impl Jobs {
 
         let running = async {
             let wanted = Arc::new(());
-            let job = Job { status, wanted: Arc::downgrade(&wanted) };
+            let (client, runtime) = (self.client.clone(), tokio::runtime::Handle::current());
+            let job = Job { status, wanted: Arc::downgrade(&wanted), client, runtime };
             let _slot = self.slots.acquire().await;
             on_worker(|| work(job)).await
         };

@@ -4,12 +4,14 @@ use ir::{Binding, Function, Interface, InterfaceValue, Operand, PrimType, Scalar
 
 use super::slot::Slot;
 use super::{Emitter, Value};
-use crate::c;
+use crate::{Error, c};
 
 pub(crate) struct Entry<'a> {
     pub(crate) name: &'a str,
     pub(crate) function: &'a Function,
     pub(crate) interface: Interface,
+    /// Why it cannot be built. It then fails when it is called.
+    pub(crate) obstacle: Option<Error>,
 }
 
 /// The `rt_type` with this name in the value format.
@@ -33,9 +35,12 @@ impl Emitter<'_> {
                     "static void {}(const rt_value *inputs, rt_value *outputs)",
                     entry.wrapper(number)
                 ),
-                |this| {
-                    this.bind_inputs_of(entry);
-                    this.call_entry(entry);
+                |this| match &entry.obstacle {
+                    Some(error) => this.code.line(format_args!("rt_fail(\"%s\", {});", c::string(&error.to_string()))),
+                    None => {
+                        this.bind_inputs_of(entry);
+                        this.call_entry(entry);
+                    }
                 },
             );
             self.forget_locals();
