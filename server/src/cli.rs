@@ -222,15 +222,22 @@ fn parse_passes(list: &str) -> Result<Passes, String> {
         return Ok(Passes { differentiates: false, of_optimiser: Vec::new() });
     }
     let pass = |name: &str| {
-        Pass::from_name(name)
-            .ok_or_else(|| format!("`{name}` is not a pass; the passes are {DIFFERENTIATION},{}", pass_names()))
+        Pass::from_name(name).ok_or_else(|| {
+            format!("`{name}` is not a pass; the passes are {DIFFERENTIATION},{}", pass_names())
+        })
     };
     let (own, others): (Vec<&str>, Vec<&str>) = list.split(',').partition(|&name| name == DIFFERENTIATION);
-    Ok(Passes { differentiates: !own.is_empty(), of_optimiser: others.into_iter().map(pass).collect::<Result<_, _>>()? })
+    Ok(Passes {
+        differentiates: !own.is_empty(),
+        of_optimiser: others.into_iter().map(pass).collect::<Result<_, _>>()?,
+    })
 }
 
 fn passes_help() -> String {
-    format!("The passes to run, with commas between them, or `none`; `{DIFFERENTIATION}` differentiates first [default: {}]", pass_names())
+    format!(
+        "The passes to run, with commas between them, or `none`; `{DIFFERENTIATION}` differentiates first [default: {}]",
+        pass_names()
+    )
 }
 
 fn pass_names() -> String {

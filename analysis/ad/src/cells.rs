@@ -218,7 +218,8 @@ impl Code {
         }
         let own = pattern.len();
         let results = self.extend_pattern(&mut pattern, &changed);
-        let position = |(binding, index): (&Binding, u32)| (binding.name.tag, Operand::Ext(index, Part::WHOLE));
+        let position =
+            |(binding, index): (&Binding, u32)| (binding.name.tag, Operand::Ext(index, Part::WHOLE));
         let mut types: Vec<Type> = pattern[own..].iter().map(|binding| binding.ty.clone()).collect();
         types.substitute(&pattern.iter().zip(0..).skip(own).map(position).collect());
         match_.returns.extend(types);

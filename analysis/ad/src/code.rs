@@ -109,13 +109,21 @@ impl Code {
 
     /// The scalars come first, since the type of an array may mention one that comes after it.
     pub(crate) fn assign_all(&mut self, bindings: &[Binding], values: Vec<Operand>) {
-        let (scalars, others): (Vec<_>, Vec<_>) = bindings.iter().zip(values).partition(|(it, _)| it.ty.is_prim());
+        let (scalars, others): (Vec<_>, Vec<_>) =
+            bindings.iter().zip(values).partition(|(it, _)| it.ty.is_prim());
         scalars.into_iter().chain(others).for_each(|(binding, value)| self.assign(binding, value));
     }
 
     /// The values, with copies of those whose parameters are consumed.
-    pub(crate) fn lend(&mut self, params: &[Binding], values: &[Operand], consumed: &Consumption) -> Vec<Operand> {
-        let lend = |(param, &value): (&Binding, _)| if consumed.contains(param.name) { self.copy(value) } else { value };
+    pub(crate) fn lend(
+        &mut self,
+        params: &[Binding],
+        values: &[Operand],
+        consumed: &Consumption,
+    ) -> Vec<Operand> {
+        let lend = |(param, &value): (&Binding, _)| {
+            if consumed.contains(param.name) { self.copy(value) } else { value }
+        };
         params.iter().zip(values).map(lend).collect()
     }
 

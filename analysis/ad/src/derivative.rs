@@ -53,7 +53,13 @@ impl Plain {
         })
     }
 
-    fn forward(&self, code: &mut Code, activity: &Activity, consumed: &Consumption, seeds: &[Operand]) -> Vec<Operand> {
+    fn forward(
+        &self,
+        code: &mut Code,
+        activity: &Activity,
+        consumed: &Consumption,
+        seeds: &[Operand],
+    ) -> Vec<Operand> {
         self.bind_params(code, consumed);
         let seeds = code.lend(&self.params, seeds, consumed).into_iter().zip(&self.params);
         let seeds = seeds.map(|(seed, param)| code.coerce(seed, param.ty.shape()));

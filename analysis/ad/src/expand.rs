@@ -22,7 +22,8 @@ pub(crate) fn has_derivatives(code: &(impl Walk + ?Sized)) -> bool {
 pub(crate) fn program(source: &Program, cancel: &dyn Fn()) -> Differentiated {
     // Callees are inlined as they are written, since a `with_vjp` in one means more under a `vjp`.
     let functions = source.functions.iter().rev().map(|function| (function.name(), &**function)).collect();
-    let mut expansion = Expansion { code: Code::new(source), functions, refusals: Vec::new(), depth: 0, cancel };
+    let mut expansion =
+        Expansion { code: Code::new(source), functions, refusals: Vec::new(), depth: 0, cancel };
     let mut program = source.clone();
     program.forget_aliases();
     if has_derivatives(&program.consts[..]) {

@@ -49,7 +49,17 @@ impl<'a> Lowering<'a> {
         cancel: &'a dyn Fn(),
     ) -> Lowering<'a> {
         let (most_work, (values, accumulators, calls)) = (code.work + MOST_STATEMENTS, Default::default());
-        Lowering { code, functions, cancel, values, accumulators, calls, is_reversed: false, depth, most_work }
+        Lowering {
+            code,
+            functions,
+            cancel,
+            values,
+            accumulators,
+            calls,
+            is_reversed: false,
+            depth,
+            most_work,
+        }
     }
 
     /// Emits the statements, and returns the results.

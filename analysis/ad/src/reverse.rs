@@ -116,7 +116,12 @@ impl<'a> Reverse<'a> {
             Exp::Update { array: target, slice, value, .. } => {
                 let (array, slice) = (array(seed), slice.clone());
                 let read = Exp::Index(array, slice.clone());
-                self.overwritten(*target, *value, read, |value| Exp::Update { array, slice, value, safe: false });
+                self.overwritten(*target, *value, read, |value| Exp::Update {
+                    array,
+                    slice,
+                    value,
+                    safe: false,
+                });
             }
             Exp::FlatUpdate { array: target, slice, value } => {
                 let (array, slice) = (array(seed), slice.clone());
@@ -170,7 +175,8 @@ impl<'a> Reverse<'a> {
 
     /// Calculus has no answer here. The compiler's is that the count gets the adjoints of all the elements.
     fn iota(&mut self, count: Operand, seed: Operand) {
-        let widen = ConvOp { kind: prim::ConvKind::SExt, from: self.code.element_of(seed), to: PrimType::I64 };
+        let widen =
+            ConvOp { kind: prim::ConvKind::SExt, from: self.code.element_of(seed), to: PrimType::I64 };
         let nest = self.code.begin_nest(&[count]);
         let element = self.code.index(seed, &nest.indices);
         let share = self.code.bind("converted", Exp::Conv(widen, element));
@@ -244,7 +250,8 @@ impl<'a> Reverse<'a> {
         let varies = |size: &Operand| size.as_var().is_some_and(|name| own.contains(&name.tag));
         let carried = |(result, param, seed): (&Binding, &Binding, &Option<Operand>)| {
             self.activity.has(param.name).then(|| {
-                let holding = if param.ty.shape().iter().any(varies) { Holding::Resizable } else { Holding::Owned };
+                let holding =
+                    if param.ty.shape().iter().any(varies) { Holding::Resizable } else { Holding::Owned };
                 let seed = seed.unwrap_or_else(|| self.code.zero(&result.ty));
                 self.code.cell_with(adjoints::base(param.name), seed, holding)
             })

@@ -94,7 +94,8 @@ impl Slopes {
                 code.product(change, factor)
             }
             (When(formula), _) => {
-                let (condition, zero) = (self.evaluate(code, formula, result), code.zero(&code.type_of(change)));
+                let (condition, zero) =
+                    (self.evaluate(code, formula, result), code.zero(&code.type_of(change)));
                 code.select(condition, change, zero)
             }
             (Converted(op), Mode::Forward) => code.bind("converted", Exp::Conv(op, change)),

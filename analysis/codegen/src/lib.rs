@@ -122,7 +122,8 @@ pub fn generate_partly(program: &Program, options: &Options) -> Result<Generated
         if has_hope { reachable::functions(program, &entries) } else { Err(error) }
     })?;
     let c = emit::program(program, &functions, &entries, options);
-    let unbuilt = entries.into_iter().filter_map(|entry| Some((entry.name.into(), entry.obstacle?))).collect();
+    let unbuilt =
+        entries.into_iter().filter_map(|entry| Some((entry.name.into(), entry.obstacle?))).collect();
     Ok(Generated { c, unbuilt })
 }
 

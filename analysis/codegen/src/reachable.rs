@@ -13,7 +13,8 @@ pub(crate) fn functions<'a>(program: &'a Program, entries: &[Entry<'_>]) -> Resu
     let by_name: FxHashMap<Symbol, &Function> =
         program.functions.iter().map(|function| (function.name(), &**function)).collect();
     let mut pending = callees(&program.consts[..])?;
-    pending.extend(entries.iter().filter(|entry| entry.obstacle.is_none()).map(|entry| entry.function.name()));
+    pending
+        .extend(entries.iter().filter(|entry| entry.obstacle.is_none()).map(|entry| entry.function.name()));
     let mut calls: FxHashMap<Symbol, Vec<Symbol>> = FxHashMap::default();
     while let Some(name) = pending.pop() {
         if let Some(function) = by_name.get(&name).filter(|_| !calls.contains_key(&name)) {

@@ -89,7 +89,11 @@ pub fn c_source(db: &dyn Db, file: File, options: &BuildOptions) -> Result<Strin
 }
 
 /// The C, with a warning for each entry point or derivative that cannot be built and so fails when it runs.
-pub fn translation(db: &dyn Db, file: File, options: &BuildOptions) -> Result<WithWarnings<String>, CompileError> {
+pub fn translation(
+    db: &dyn Db,
+    file: File,
+    options: &BuildOptions,
+) -> Result<WithWarnings<String>, CompileError> {
     refuse(db, file, Diagnostic::prevents_running)?;
     let lines =
         options.line_directives.then(|| codegen::Lines { path: options.path.clone(), of: lines(db, file) });

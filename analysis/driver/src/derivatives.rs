@@ -29,12 +29,19 @@ pub fn differentiated_program(
     compile::refuse(db, file, Diagnostic::prevents_optimising)?;
     match optimised(db, file, &db::lowered(db, file).program, passes) {
         Some(program) => Ok(program),
-        None => Ok(WithWarnings { value: compile::optimised_program(db, file, passes)?, warnings: Vec::new() }),
+        None => {
+            Ok(WithWarnings { value: compile::optimised_program(db, file, passes)?, warnings: Vec::new() })
+        }
     }
 }
 
 /// `source` is the program of the file, or is made from it. `None` if it has no derivatives.
-pub(crate) fn optimised(db: &dyn Db, file: File, source: &Program, passes: &[Pass]) -> Option<WithWarnings<Program>> {
+pub(crate) fn optimised(
+    db: &dyn Db,
+    file: File,
+    source: &Program,
+    passes: &[Pass],
+) -> Option<WithWarnings<Program>> {
     let differentiated = differentiate(db, source)?;
     // A function that the optimiser must leave alone may have been inlined into any other.
     let passes = if db::faults(db, file).left_alone().is_empty() { passes } else { &[] };

@@ -280,7 +280,11 @@ impl Snapshot {
     }
 
     /// As [`Snapshot::c_source`], with a warning for each part of the program that cannot be built.
-    pub fn translation(&self, file: File, options: &BuildOptions) -> Result<WithWarnings<String>, CompileError> {
+    pub fn translation(
+        &self,
+        file: File,
+        options: &BuildOptions,
+    ) -> Result<WithWarnings<String>, CompileError> {
         driver::translation(&self.db, file, options)
     }
 

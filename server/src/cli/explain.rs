@@ -15,7 +15,9 @@ pub(super) fn explain(
     hidden: &[FactKind],
 ) -> Result<Status, Failure> {
     if compilation.differentiates() {
-        let cause = anyhow!("--explain follows only the optimiser's passes, so leave `{DIFFERENTIATION}` out of --passes");
+        let cause = anyhow!(
+            "--explain follows only the optimiser's passes, so leave `{DIFFERENTIATION}` out of --passes"
+        );
         return Err(Failure::of_call(cause));
     }
     let (input, passes) = (compile::read(file, compilation)?, compilation.passes());
@@ -32,7 +34,10 @@ pub(super) fn explain(
 
 pub(super) fn list_passes() -> Result<Status, Failure> {
     let width = name_width();
-    let differentiation = (DIFFERENTIATION, "replaces jvp, vjp and with_vjp by plain code; runs first, and only if it is named");
+    let differentiation = (
+        DIFFERENTIATION,
+        "replaces jvp, vjp and with_vjp by plain code; runs first, and only if it is named",
+    );
     let passes = Pass::ALL.iter().map(|pass| (pass.name(), pass.description())).chain([differentiation]);
     let lines = passes.map(|(name, description)| format!("{name:width$}  {description}\n"));
     print(std::io::stdout(), lines.collect::<String>())?;

@@ -62,7 +62,7 @@ impl Generator {
     fn with_acc(&mut self, mut input: AccInput, width: Operand, mut arrays: Vec<Name>, write: Lambda) -> Exp {
         let Lambda { mut params, mut returns, mut body, .. } = write;
         let row = returns.remove(1);
-        if let Some(ty) = row.as_prim().filter(|ty| !ty.is_float() && self.one_in(2)) {
+        if let Some(ty) = row.as_prim().filter(|ty| (self.is_smooth || !ty.is_float()) && self.one_in(2)) {
             let monoid = self.monoid(ty);
             let mut operator = Operator { commutative: false, ..self.commutative_operator(monoid) };
             operator.lambda.params.insert(0, self.builder.binding("index", Type::I64));

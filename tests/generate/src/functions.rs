@@ -98,13 +98,14 @@ impl Generator {
                 if this.focus == Focus::SmallArrays {
                     this.leave_only_elements(first);
                 }
-                let condition = if this.one_in(3) { this.condition() } else { Scalar::bool(true).into() };
+                let may_fail = !this.is_smooth && this.one_in(3);
+                let condition = if may_fail { this.condition() } else { Scalar::bool(true).into() };
                 let cert = this.assert(condition, NEEDED);
                 let certified = this.certify_next(cert);
                 let certified = certified.into_iter().rfind(|name| this.pool.contains(name));
                 unplaced_cert = certified.is_none().then_some(cert);
                 let own = this.pool[first..].to_vec();
-                let share = this.rng.usize(1..=5);
+                let share = if this.is_smooth { 1 } else { this.rng.usize(1..=5) };
                 let mut results: Vec<Name> =
                     own.into_iter().filter(|&it| this.is_live(it) && this.one_in(share)).collect();
                 results.extend(certified.or_else(|| this.pick(|_| true)));

@@ -36,6 +36,8 @@ pub(crate) struct Generator {
     /// The kinds of statement that this program has, each as often as it is likely.
     menu: Vec<Kind>,
     pub(crate) focus: Focus,
+    /// See [`crate::smooth_sample`].
+    pub(crate) is_smooth: bool,
 }
 
 const MAX_DEPTH: usize = 3;
@@ -67,7 +69,13 @@ impl Generator {
             history: Vec::new(),
             menu,
             focus,
+            is_smooth: false,
         }
+    }
+
+    pub(crate) fn smooth(self) -> Generator {
+        let palette = [[PrimType::F64; 5].as_slice(), &[PrimType::I64]].concat();
+        Generator { palette, is_smooth: true, ..self }
     }
 
     pub(crate) fn statements(&mut self, count: RangeInclusive<usize>) {

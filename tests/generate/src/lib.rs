@@ -48,6 +48,12 @@ pub fn sample(seed: u64) -> Sample {
     generate(Generator::new(seed, "main".to_owned(), Tag(1)))
 }
 
+/// As [`sample`], but its floats are ordinary `f64`s, no integer is converted from one, and they have operators too. So its
+/// results have derivatives nearly everywhere, but their last bits depend on the order of reductions.
+pub fn smooth_sample(seed: u64) -> Sample {
+    generate(Generator::new(seed, "main".to_owned(), Tag(1)).smooth())
+}
+
 /// [`sample`], with names that the program of no other seed has.
 pub fn distinct_sample(seed: u64) -> Sample {
     generate(Generator::new(seed, format!("seed{seed}"), Tag(seed * TAGS_PER_SEED + 1)))

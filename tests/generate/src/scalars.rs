@@ -7,6 +7,9 @@ use crate::generator::Generator;
 
 impl Generator {
     pub(crate) fn constant(&mut self, ty: PrimType) -> Scalar {
+        if ty.is_float() && self.is_smooth {
+            return Scalar::float(ty, (0.5 + self.rng.f64()) * self.choose(&[1.0, -1.0]));
+        }
         if ty.is_float() {
             let edges = [0.0, -0.0, 1.0, -1.0, 2.0, 0.1, f64::NAN, f64::INFINITY, f64::NEG_INFINITY, 6e4];
             let value = if self.one_in(3) { f64::from(self.rng.i8(..)) / 4.0 } else { self.choose(&edges) };
@@ -45,7 +48,9 @@ impl Generator {
             return;
         }
         let only_common = ty.is_int() && self.one_in(2);
+        let is_smooth = self.is_smooth;
         self.binary(ty, |kind| match kind {
+            FPow | FMod if is_smooth => false,
             Add | Sub | Mul => true,
             // These promise not to overflow.
             AddNw | SubNw | MulNw => false,
@@ -86,8 +91,15 @@ impl Generator {
     fn converted(&mut self, to: PrimType) -> Operand {
         let Some(source) = self.pick(Type::is_prim) else { return self.constant(to).into() };
         let from = self.builder.type_of(source).as_prim().expect("it is a scalar");
+        if self.is_smooth && from.is_float() && !to.is_float() {
+            return self.constant(to).into();
+        }
         // The bits of a NaN are not defined.
-        let kinds = ConvKind::ALL.into_iter().filter(|&kind| kind != ConvKind::FpToBits);
+        let is_wild = |kind| {
+            kind == ConvKind::FpToBits
+                || (self.is_smooth && matches!(kind, ConvKind::BitsToFp | ConvKind::UiToFp))
+        };
+        let kinds = ConvKind::ALL.into_iter().filter(|&kind| !is_wild(kind));
         let ops: Vec<ConvOp> = kinds.filter_map(|kind| kind.between(from, to)).collect();
         match self.rng.choice(ops) {
             Some(op) => self.offer(Exp::Conv(op, source.into())).into(),
@@ -96,9 +108,10 @@ impl Generator {
     }
 
     pub(crate) fn builtin(&mut self) {
-        use BuiltinKind::{Clz, Cond, Floor, IsInf, IsNan, Mad, Popc, SMulHi, Sqrt};
+        use BuiltinKind::{Clz, Cond, Floor, IsInf, IsNan, Mad, Popc, SMulHi, Sin, Sqrt};
         let ty = self.prim_type();
-        let kinds = [Sqrt, Floor, IsNan, IsInf, Mad, Clz, Popc, SMulHi, Cond];
+        let kinds =
+            [if self.is_smooth { Sin } else { Sqrt }, Floor, IsNan, IsInf, Mad, Clz, Popc, SMulHi, Cond];
         let builtins: Vec<Builtin> =
             Builtin::all().filter(|builtin| builtin.ty == ty && kinds.contains(&builtin.kind)).collect();
         let builtin = self.choose(&builtins);

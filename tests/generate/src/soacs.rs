@@ -107,6 +107,10 @@ impl Generator {
             let (kind, neutral) = self.choose(&[(LogAnd, true), (LogOr, false)]);
             return (kind.at(ty), Scalar::bool(neutral).into());
         }
+        if ty.is_float() {
+            let (kind, neutral) = self.choose(&[(FAdd, 0.0), (FMul, 1.0), (FMax, -1e3)]);
+            return (kind.at(ty), Scalar::float(ty, neutral).into());
+        }
         let lowest = i64::MIN >> (64 - ty.bit_width());
         let (kind, neutral) = self.choose(&[
             (Add, 0),
@@ -123,7 +127,7 @@ impl Generator {
 
     /// Floats have no associative arithmetic.
     pub(crate) fn exact_type(&mut self) -> PrimType {
-        Some(self.prim_type()).filter(|ty| !ty.is_float()).unwrap_or(PrimType::I64)
+        Some(self.prim_type()).filter(|ty| self.is_smooth || !ty.is_float()).unwrap_or(PrimType::I64)
     }
 
     pub(crate) fn commutative_operator(&mut self, (op, neutral): (BinOp, Operand)) -> Operator {

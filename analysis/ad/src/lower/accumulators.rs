@@ -41,7 +41,13 @@ impl Lowering<'_> {
         Ok(())
     }
 
-    pub(super) fn update_acc(&mut self, acc: Operand, indices: &[Operand], values: &[Operand], safe: bool) -> Result {
+    pub(super) fn update_acc(
+        &mut self,
+        acc: Operand,
+        indices: &[Operand],
+        values: &[Operand],
+        safe: bool,
+    ) -> Result {
         let Accumulator { arrays, shape, operator } = &*self.accumulator(acc)?;
         let guard = safe.then(|| (self.are_inside(indices, shape), self.code.begin_branch()));
         let callers = std::mem::take(&mut self.values);
@@ -87,7 +93,8 @@ impl Lowering<'_> {
             }
             sizes.resize(ends.len(), size);
         }
-        let (cell, is_inside) = (self.code.cell_with("updated", array, Holding::Owned), self.are_inside(&ends, &sizes));
+        let (cell, is_inside) =
+            (self.code.cell_with("updated", array, Holding::Owned), self.are_inside(&ends, &sizes));
         let open = self.code.begin_branch();
         let updated = self.code.update(array, slice, value);
         self.code.set(cell, updated);
@@ -97,7 +104,10 @@ impl Lowering<'_> {
 
     /// Cells that take over these arrays.
     pub(super) fn destinations(&mut self, arrays: &[Name]) -> Vec<Cell> {
-        arrays.iter().map(|&array| self.code.cell_with(array.base, self.value(array), Holding::Owned)).collect()
+        arrays
+            .iter()
+            .map(|&array| self.code.cell_with(array.base, self.value(array), Holding::Owned))
+            .collect()
     }
 
     pub(super) fn are_inside(&mut self, indices: &[Operand], shape: &[Operand]) -> Operand {
@@ -118,6 +128,9 @@ impl Lowering<'_> {
     }
 
     pub(super) fn accumulator(&self, acc: Operand) -> Result<Arc<Accumulator>> {
-        acc.as_var().and_then(|cert| self.accumulators.get(&cert.tag)).cloned().ok_or(Reason::OuterAccumulator)
+        acc.as_var()
+            .and_then(|cert| self.accumulators.get(&cert.tag))
+            .cloned()
+            .ok_or(Reason::OuterAccumulator)
     }
 }

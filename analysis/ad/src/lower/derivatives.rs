@@ -9,7 +9,11 @@ use crate::slopes::Mode;
 
 impl Lowering<'_> {
     /// Returns the values for the pattern, which alias nothing.
-    pub(crate) fn derivative(&mut self, pattern: &[Binding], derivative: &Derivative) -> Result<Vec<Operand>> {
+    pub(crate) fn derivative(
+        &mut self,
+        pattern: &[Binding],
+        derivative: &Derivative,
+    ) -> Result<Vec<Operand>> {
         let Derivative { reverse, shape, args, seeds, lambda } = derivative;
         if pattern.iter().chain(&lambda.params).any(|binding| binding.ty.is_acc()) {
             return Err(Reason::OuterAccumulator);
@@ -30,7 +34,12 @@ impl Lowering<'_> {
 
     /// Under a `vjp` it leaves a `with_vjp` of a simpler form. The first lambda only names the results, which are computed
     /// before it. The second takes only their adjoints, and reads copies of arrays, which nothing consumes.
-    pub(super) fn with_vjp(&mut self, args: &[Operand], lambda: &Lambda, adjoint: &Lambda) -> Result<Vec<Operand>> {
+    pub(super) fn with_vjp(
+        &mut self,
+        args: &[Operand],
+        lambda: &Lambda,
+        adjoint: &Lambda,
+    ) -> Result<Vec<Operand>> {
         let args = self.all(args);
         let results = self.apply(lambda, args.clone())?;
         if !self.is_reversed || results.is_empty() {
@@ -40,8 +49,10 @@ impl Lowering<'_> {
             return Err(Reason::OuterAccumulator);
         }
         let types: Vec<Type> = results.iter().map(|&result| self.code.type_of(result)).collect();
-        let params: Vec<Binding> = types.iter().map(|ty| self.code.builder.binding("seed", ty.clone())).collect();
-        let adjoint_args = results.iter().copied().chain(params.iter().map(|param| param.name.into())).collect();
+        let params: Vec<Binding> =
+            types.iter().map(|ty| self.code.builder.binding("seed", ty.clone())).collect();
+        let adjoint_args =
+            results.iter().copied().chain(params.iter().map(|param| param.name.into())).collect();
         let body = self.separately(false, |this| {
             Ok(this.apply(adjoint, adjoint_args)?.into_iter().map(BodyResult::from).collect())
         })?;
@@ -50,14 +61,19 @@ impl Lowering<'_> {
         adjoint.substitute(&copies.collect());
 
         let lambda = Lambda::new(Vec::new(), types.clone(), Body::new(Vec::new(), results));
-        let pattern: Vec<Binding> = types.into_iter().map(|ty| self.code.builder.binding("result", ty)).collect();
+        let pattern: Vec<Binding> =
+            types.into_iter().map(|ty| self.code.builder.binding("result", ty)).collect();
         let values = pattern.iter().map(|binding| binding.name.into()).collect();
         self.code.define(pattern, Op::WithVjp { args, lambda, adjoint }.into());
         Ok(values)
     }
 
     /// A body of what `lower` emits and returns.
-    fn separately(&mut self, is_reversed: bool, lower: impl FnOnce(&mut Self) -> Result<Vec<BodyResult>>) -> Result<Body> {
+    fn separately(
+        &mut self,
+        is_reversed: bool,
+        lower: impl FnOnce(&mut Self) -> Result<Vec<BodyResult>>,
+    ) -> Result<Body> {
         let was_reversed = std::mem::replace(&mut self.is_reversed, is_reversed);
         let (outer, source) = (self.code.open(), self.code.suspend_certs());
         let results = lower(self)?;

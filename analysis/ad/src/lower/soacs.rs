@@ -91,11 +91,17 @@ impl Lowering<'_> {
     }
 
     /// Takes the operators' share off the front of `values`, and returns what the cells hold after it.
-    fn fold(&mut self, operators: &[Operator], cells: &[Cell], values: &mut Vec<Operand>) -> Result<Vec<Operand>> {
+    fn fold(
+        &mut self,
+        operators: &[Operator],
+        cells: &[Cell],
+        values: &mut Vec<Operand>,
+    ) -> Result<Vec<Operand>> {
         let mut results = Vec::new();
         for Operator { lambda, neutral, .. } in operators {
             let cells = &cells[results.len()..][..neutral.len()];
-            let args = cells.iter().map(|&cell| self.code.get(cell)).chain(values.drain(..cells.len())).collect();
+            let args =
+                cells.iter().map(|&cell| self.code.get(cell)).chain(values.drain(..cells.len())).collect();
             let next = self.apply(lambda, args)?;
             cells.iter().zip(&next).for_each(|(&cell, &value)| self.code.set(cell, value));
             results.extend(next);
@@ -108,7 +114,8 @@ impl Lowering<'_> {
         let (nest, mut indices) = self.begin_rows(soac)?;
         let mut values = indices.split_off(histograms.iter().map(|it| it.shape.len()).sum());
         for (Histogram { shape, operator, .. }, bins) in histograms.iter().zip(&bins) {
-            let (indices, values) = (take(&mut indices, shape.len()), take(&mut values, operator.neutral.len()));
+            let (indices, values) =
+                (take(&mut indices, shape.len()), take(&mut values, operator.neutral.len()));
             self.write_if_inside(bins, shape, &indices, &values, Some(&operator.lambda))?;
         }
         self.code.end_nest(nest);

@@ -12,7 +12,8 @@ use crate::code::Code;
 
 /// The variables of the nested bodies whose statements can be repeated in the backward sweep.
 pub(super) fn repeatable(code: &Code, body: &Body) -> TagSet {
-    let mut search = Search { repeatable: TagSet::default(), lost: code.consumed_by(&body.stms).tags().collect() };
+    let mut search =
+        Search { repeatable: TagSet::default(), lost: code.consumed_by(&body.stms).tags().collect() };
     body.stms.iter().for_each(|stm| search.inside(stm));
     search.repeatable
 }
@@ -96,7 +97,12 @@ impl Reverse<'_> {
     }
 
     /// The scalars to pop, and what follows that, so that `users` find their variables.
-    fn plan<'b>(&self, params: &[Binding], body: &'b Body, users: &[Arc<Stm>]) -> (Vec<Binding>, Vec<Step<'b>>) {
+    fn plan<'b>(
+        &self,
+        params: &[Binding],
+        body: &'b Body,
+        users: &[Arc<Stm>],
+    ) -> (Vec<Binding>, Vec<Step<'b>>) {
         let tags = |names: Vec<Name>| names.into_iter().map(|name| name.tag);
         let mut needed: TagSet = tags(free_names(users)).collect();
         let (mut scalars, mut steps) = (Vec::new(), Vec::new());

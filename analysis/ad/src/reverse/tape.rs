@@ -50,7 +50,10 @@ impl Tapes {
         Writer(std::array::from_fn(|stack| {
             used.contains(&stack).then(|| {
                 let empty = code.scratch(&Type::array(ELEMENTS[stack], vec![Operand::i64(0)]));
-                (code.cell_with("tape", empty, Holding::Resizable), code.cell("top", Type::I64, Holding::Owned))
+                (
+                    code.cell_with("tape", empty, Holding::Resizable),
+                    code.cell("top", Type::I64, Holding::Owned),
+                )
             })
         }))
     }
@@ -95,7 +98,8 @@ impl Writer {
             let end = code.int(BinKind::Add, start, Operand::i64(values.len() as i64));
             code.reserve(items, end);
             for (&value, offset) in values.into_iter().zip(0..) {
-                let (position, item) = (code.int(BinKind::Add, start, Operand::i64(offset)), encode(code, value));
+                let (position, item) =
+                    (code.int(BinKind::Add, start, Operand::i64(offset)), encode(code, value));
                 code.write(items, &[position], item);
             }
             code.set(top, end);
@@ -107,7 +111,8 @@ impl Reader {
     /// Binds scalars that were pushed together.
     pub(super) fn pop_scalars(&self, code: &mut Code, scalars: &[Binding]) {
         for stack in 0..ELEMENTS.len() {
-            let bindings = scalars.iter().filter(|it| stack_of(code.element_of(it.name)) == stack).collect_vec();
+            let bindings =
+                scalars.iter().filter(|it| stack_of(code.element_of(it.name)) == stack).collect_vec();
             if bindings.is_empty() {
                 continue;
             }

@@ -36,7 +36,9 @@ impl Emitter<'_> {
                     entry.wrapper(number)
                 ),
                 |this| match &entry.obstacle {
-                    Some(error) => this.code.line(format_args!("rt_fail(\"%s\", {});", c::string(&error.to_string()))),
+                    Some(error) => {
+                        this.code.line(format_args!("rt_fail(\"%s\", {});", c::string(&error.to_string())))
+                    }
                     None => {
                         this.bind_inputs_of(entry);
                         this.call_entry(entry);
