@@ -144,6 +144,10 @@ impl Code {
         if self.source.certs.is_empty() { value } else { self.bind("certified", Exp::Operand(value)) }
     }
 
+    pub(crate) fn with_cert(&mut self, cert: Name, value: Scalar) -> Operand {
+        self.certified_results(&[BodyResult { certs: vec![cert], ..Operand::from(value).into() }])[0]
+    }
+
     pub(crate) fn certified_results(&mut self, results: &[BodyResult]) -> Vec<Operand> {
         let certified = |result: &BodyResult| {
             let outer = self.certify(&result.certs);

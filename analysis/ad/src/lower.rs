@@ -67,17 +67,27 @@ impl<'a> Lowering<'a> {
         self.depth += 1;
         body.stms.iter().try_for_each(|stm| self.stm(stm))?;
         self.depth -= 1;
-        Ok(body.results.iter().map(|result| self.lowered(result)).collect())
+        let result = |it: &BodyResult| BodyResult { certs: self.certs(&it.certs), ..self.value(it.value).into() };
+        Ok(body.results.iter().map(result).collect())
     }
 
     fn stm(&mut self, stm: &Arc<Stm>) -> Result {
         self.code.work += 1;
         self.check_limits()?;
-        let certs: Vec<Name> = stm.certs.iter().filter_map(|&cert| self.value(cert).as_var()).collect();
+        let certs = self.certs(&stm.certs);
         let outer = self.code.enter(stm, &certs);
         self.exp(stm)?;
         self.code.leave(outer);
         Ok(())
+    }
+
+    /// Any variable may be a certificate. An array becomes a `unit`, since it may be consumed before the last use.
+    fn certs(&mut self, certs: &[Name]) -> Vec<Name> {
+        let scalar = |&cert: &Name| {
+            let cert = self.value(cert).as_var()?;
+            if self.code.type_of(cert).is_prim() { Some(cert) } else { self.code.with_cert(cert, Scalar::UNIT).as_var() }
+        };
+        certs.iter().filter_map(scalar).collect()
     }
 
     fn check_limits(&self) -> Result {

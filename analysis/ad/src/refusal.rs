@@ -24,7 +24,7 @@ pub(crate) enum Reason {
     Recursion(Symbol),
     #[error("it holds a `{0}`, and the compiler makes those only after differentiation")]
     Kernel(&'static str),
-    #[error("it uses an accumulator from outside its lambda")]
+    #[error("an accumulator enters or leaves the lambda of a derivative")]
     OuterAccumulator,
     #[error("it has more than {MOST_STATEMENTS} statements once its calls are inlined")]
     TooLarge,

@@ -193,12 +193,7 @@ fn stack_of(ty: PrimType) -> usize {
 /// A certificate becomes an item that it certifies, so that its assert is not dead and runs before the backward sweep.
 fn encode(code: &mut Code, value: Operand) -> Operand {
     match code.element_of(value) {
-        PrimType::Unit => {
-            let outer = code.certify(value.as_var().as_slice());
-            let item = code.certified(Operand::i64(1));
-            code.leave(outer);
-            item
-        }
+        PrimType::Unit => value.as_var().map_or(Operand::i64(1), |cert| code.with_cert(cert, Scalar::i64(1))),
         PrimType::Bool => convert(code, ConvKind::BToI, value, PrimType::I64),
         ty => convert(code, ConvKind::SExt, value, ELEMENTS[stack_of(ty)]),
     }

@@ -218,3 +218,14 @@ fn a_failure_is_at_the_statement_of_the_source_and_has_the_calls_that_led_there(
     assert_eq!(failure.place.unwrap().owner, source.functions[0].body.stms[1].id);
     assert!(ir::print::program(&output).text.contains("a.fut:2:1-2->a.fut:1:1-2"));
 }
+
+#[test]
+fn an_array_may_be_a_certificate_and_be_consumed_later() {
+    let square = "let {first_3 : [n_1]f64} = copy(xs_2)
+        let {last_4 : [n_1]f64} = loop {ys_5 : *[n_1]f64} = {first_3} for i_6 : i64 < 1i64 do {
+          let {y_7 : f64} = #{ys_5} ys_5[0i64] let {y_8 : f64} = fmul64(y_7, y_7)
+          let {ys_9 : [n_1]f64} = ys_5 with [0i64] = y_8
+          in {ys_9} }
+        let {r_10 : f64} = last_4[0i64] in {r_10}";
+    check("", square, "[3.0]", &[6.0]);
+}
