@@ -9,6 +9,7 @@ mod cli_run;
 mod cli_streams;
 mod cli_test_blocks;
 mod client;
+mod derivatives;
 mod diff;
 mod lsp_actions;
 mod lsp_broken_files;

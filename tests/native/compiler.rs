@@ -34,12 +34,3 @@ fn a_failing_compiler_is_quoted() {
 fn a_program_needs_an_entry_point() {
     check("fun id (x_1 : f32) : {f32} = { {x_1} }", &[], "no entry point");
 }
-
-#[test]
-fn derivatives_are_left_to_futhark() {
-    let source = r#"entry("main", {x: f32}, f32) entry_main (x_1 : f32) : {f32} = {
-      let {y_2 : f32, slope_3 : f32} = jvp({x_1}, {1.0f32}, \ {a_4 : f32} : {f32} -> {a_4})
-      in {slope_3}
-    }"#;
-    check(source, &[], "run `futhark dev -s` first");
-}

@@ -66,7 +66,7 @@ impl Expansion<'_> {
         let outer = self.code.enter(&stm, &stm.certs);
         if let Some(op @ Op::Derivative(derivative)) = stm.exp.as_op() {
             if let Err(reason) = self.derivative(&stm.pattern, derivative) {
-                self.refuse(&stm, Refusal { place: stm.id.at(stm.exp_part), keyword: op.keyword(), reason });
+                self.refuse(&stm, Refusal { place: stm.id.at(Part::WHOLE), keyword: op.keyword(), reason });
             }
         } else if let Some(Op::WithVjp { args, lambda, .. }) = stm.exp.as_op() {
             self.with_vjp(&stm.pattern, args, lambda);

@@ -67,7 +67,8 @@ impl<'a> Lowering<'a> {
         self.depth += 1;
         body.stms.iter().try_for_each(|stm| self.stm(stm))?;
         self.depth -= 1;
-        let result = |it: &BodyResult| BodyResult { certs: self.certs(&it.certs), ..self.value(it.value).into() };
+        let result =
+            |it: &BodyResult| BodyResult { certs: self.certs(&it.certs), ..self.value(it.value).into() };
         Ok(body.results.iter().map(result).collect())
     }
 
@@ -85,7 +86,11 @@ impl<'a> Lowering<'a> {
     fn certs(&mut self, certs: &[Name]) -> Vec<Name> {
         let scalar = |&cert: &Name| {
             let cert = self.value(cert).as_var()?;
-            if self.code.type_of(cert).is_prim() { Some(cert) } else { self.code.with_cert(cert, Scalar::UNIT).as_var() }
+            if self.code.type_of(cert).is_prim() {
+                Some(cert)
+            } else {
+                self.code.with_cert(cert, Scalar::UNIT).as_var()
+            }
         };
         certs.iter().filter_map(scalar).collect()
     }

@@ -48,8 +48,8 @@ fn each_example_uses_its_operation_and_has_no_fault() {
 }
 
 #[test]
-fn each_example_but_the_derivatives_is_run_and_translated_to_c() {
-    for &operation in Operation::ALL.iter().filter(|it| it.family() != Family::Derivative) {
+fn each_example_is_run_and_translated_to_c() {
+    for &operation in Operation::ALL {
         let (snapshot, file) = open_example(operation);
         let input = format!("{ROW} [{}] 7 1i64 true {ROW} 2f32", [ROW; 6].join(", "));
         let input = if operation.family() == Family::Memory { "" } else { &input };

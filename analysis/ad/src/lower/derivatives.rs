@@ -16,7 +16,9 @@ impl Lowering<'_> {
     ) -> Result<Vec<Operand>> {
         let Derivative { reverse, shape, args, seeds, lambda } = derivative;
         let is_outer_accumulator = |name: &Name| self.code.type_of(self.value(*name)).is_acc();
-        if pattern.iter().chain(&lambda.params).any(|binding| binding.ty.is_acc()) || free_names(lambda).iter().any(is_outer_accumulator) {
+        if pattern.iter().chain(&lambda.params).any(|binding| binding.ty.is_acc())
+            || free_names(lambda).iter().any(is_outer_accumulator)
+        {
             return Err(Reason::OuterAccumulator);
         }
         let (args, seeds) = (self.all(args), self.all(seeds));

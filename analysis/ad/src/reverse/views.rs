@@ -22,7 +22,9 @@ pub(super) fn whole_source(exp: &Exp) -> Option<(Operand, bool)> {
         Exp::Operand(x) | Exp::Opaque(x) | Exp::Trace(_, x) => Some((*x, true)),
         Exp::Replicate(shape, x) if shape.is_empty() => Some((*x, true)),
         Exp::Manifest(array, _) => Some(((*array).into(), true)),
-        Exp::Reshape(array, reshape) if !reshape.shape.is_empty() => Some(((*array).into(), reshape.is_coercion())),
+        Exp::Reshape(array, reshape) if !reshape.shape.is_empty() => {
+            Some(((*array).into(), reshape.is_coercion()))
+        }
         _ => None,
     }
 }
