@@ -6,11 +6,14 @@ use itertools::Itertools;
 
 use crate::{differentiated, floats, gradients, run};
 
+/// The operands of a scalar operation.
+type Bits = [u64; 3];
+
 /// Each function is defined on one of these, and all are smooth there.
 const POINTS: [[f64; 3]; 4] = [[0.3, 0.8, 0.6], [1.7, 0.4, 2.5], [-0.6, 1.3, -0.2], [-2.3, -0.7, 0.9]];
 
 /// `exp` has `x_3`, `y_4` and `z_5`, and `reference` computes it.
-fn matches_finite_differences(exp: &str, reference: impl Fn([u64; 3]) -> u64) {
+fn matches_finite_differences(exp: &str, reference: impl Fn(Bits) -> u64) {
     let program = gradients(
         "",
         &format!(
@@ -44,7 +47,7 @@ fn every_operation_on_floats_matches_finite_differences() {
         matches_finite_differences(&format!("{op}(x_3, y_4)"), |[x, y, _]| op.apply(x, y).unwrap());
     }
     for builtin in Builtin::all().filter(|it| it.result_type() == PrimType::F64) {
-        let (args, arrange): (String, fn([u64; 3]) -> [u64; 3]) = match builtin.kind {
+        let (args, arrange): (String, fn(Bits) -> Bits) = match builtin.kind {
             BuiltinKind::FromBits => continue,
             BuiltinKind::Ldexp => ("x_3, 3i32".to_owned(), |[x, ..]| [x, 3, 0]),
             BuiltinKind::Cond => ("false, y_4, z_5".to_owned(), |[_, y, z]| [0, y, z]),
