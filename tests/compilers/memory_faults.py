@@ -16,6 +16,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import islice, pairwise
 from pathlib import Path
 
 from convert import cases_of, gives_result, run
@@ -43,6 +44,7 @@ def main() -> None:
     parser.add_argument("dumps", metavar="DUMPS", type=Path)
     parser.add_argument("--bin", default="target/release/futhark-ir")
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--each", type=int, default=2, help="the most faults of one kind in one dump")
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
     parser.add_argument("--longest", type=int, default=1500, help="leave out dumps with more lines")
     parser.add_argument("--keep", type=Path, help="a folder for the faulty dumps that count")
@@ -64,43 +66,41 @@ def try_faults(dump: Path, args: argparse.Namespace) -> Iterator[Finding]:
     case = max((it for it in cases_of(dump) if "output" in it), key=lambda it: len(it["input"]), default=None)
     with tempfile.TemporaryDirectory() as folder:
         program = Path(folder) / "program.fut_gpu_mem"
-        faults = [(kind, pick_fault(seed(text), f"{args.seed} {name}", program, args)) for kind, seed in KINDS.items()]
+        faults = [(kind, it) for kind, seed in KINDS.items() for it in pick(seed(text), f"{args.seed} {name}", program, args)]
         program.write_text(text)
-        if case is None or not any(faulty for _, faulty in faults) or really(program, case, args) != (False, False):
+        if case is None or not faults or really(program, case, args) != (False, False):
             return
-        for kind, faulty in faults:
-            if faulty is None:
-                continue
+        for number, (kind, faulty) in enumerate(faults):
             program.write_text(faulty)
             is_wrong, by_oclgrind = really(program, case, args) or (False, False)
             if is_wrong or by_oclgrind:
                 finding = Finding(name, kind, is_caught(program, case, args), by_oclgrind)
                 print(finding, flush=True)
                 if args.keep:
-                    (args.keep / f"{name.replace('/', '+')}.{kind}.fut_gpu_mem").write_text(faulty)
+                    (args.keep / f"{name.replace('/', '+')}.{kind}{number}.fut_gpu_mem").write_text(faulty)
                 yield finding
 
 
-def pick_fault(faults: Iterator[str], seed: str, program: Path, args: argparse.Namespace) -> str | None:
-    """One of the faulty texts that are well typed."""
+def pick(faults: Iterator[str], seed: str, program: Path, args: argparse.Namespace) -> list[str]:
+    """Some of the faulty texts that are well typed."""
+
+    def is_well_typed(faulty: str) -> bool:
+        program.write_text(faulty)
+        return run(args.bin, "check", program).returncode == 0
+
     shuffled = list(faults)
     random.Random(seed).shuffle(shuffled)
-    for faulty in shuffled:
-        program.write_text(faulty)
-        if run(args.bin, "check", program).returncode == 0:
-            return faulty
-    return None
+    return list(islice(filter(is_well_typed, shuffled), args.each))
 
 
 def merged_blocks(text: str) -> Iterator[str]:
-    allocations = list(ALLOCATION.finditer(text))
-    for earlier, later in zip(allocations, allocations[1:]):
+    for earlier, later in pairwise(ALLOCATION.finditer(text)):
         if earlier[2] == later[2]:
             yield text[: later.end()] + re.sub(rf"\b{re.escape(later[1])}\b", earlier[1], text[later.end() :])
 
 
 def shrunk_allocations(text: str) -> Iterator[str]:
-    half = f"half_{max(map(int, re.findall(r'_([0-9]+)', text))) + 1}"
+    half = f"half_{max(map(int, re.findall(r'_([0-9]+)', text)), default=0) + 1}"
     for it in ALLOCATION.finditer(text):
         halving = f"let {{{half} : i64}} = sdiv64({it[3]}, 2i64)\n"
         yield text[: it.start()] + halving + text[it.start() : it.start(3)] + half + text[it.end(3) :]

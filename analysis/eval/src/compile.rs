@@ -51,6 +51,8 @@ struct Compiler<'a> {
     /// The operation of the statement that is being compiled.
     place: Place,
     order: Order,
+    /// In a statement whose orders are compared: the word that adds up how much its operators may have rounded.
+    rounding: Option<usize>,
     /// The repetitions around the steps that are being emitted, and how many of those are parallel.
     depth: usize,
     parallel_depth: usize,
@@ -119,6 +121,7 @@ impl<'a> Compiler<'a> {
             tuning_owner: None,
             place: OwnerId::NONE.at(Part::WHOLE),
             order: Order::of(settings),
+            rounding: None,
             depth: 0,
             parallel_depth: 0,
             clock: 0,

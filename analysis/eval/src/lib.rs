@@ -30,7 +30,7 @@ pub mod value;
 
 use std::ops::ControlFlow;
 
-use ir::{Interface, Place, Program, Symbol, Text};
+use ir::{Interface, OwnerId, Place, Program, Symbol, Text};
 use rustc_hash::FxHashMap;
 
 pub use crate::failure::{Failure, FailureKind};
@@ -69,6 +69,8 @@ pub struct Settings {
 #[non_exhaustive]
 pub enum Shuffle {
     Run(u64),
+    /// Only this statement.
+    Only(u64, OwnerId),
     /// Run as written, but try each operation in the other order too, and call [`Monitor::order_dependent`] if it matters.
     Compare(u64),
 }
@@ -85,7 +87,14 @@ impl Settings {
     }
 
     fn seed(&self) -> u64 {
-        self.shuffle.map_or(0, |(Shuffle::Run(seed) | Shuffle::Compare(seed))| seed)
+        self.shuffle.map_or(0, Shuffle::seed)
+    }
+}
+
+impl Shuffle {
+    pub fn seed(self) -> u64 {
+        let (Shuffle::Run(seed) | Shuffle::Only(seed, _) | Shuffle::Compare(seed)) = self;
+        seed
     }
 }
 

@@ -165,8 +165,9 @@ impl<'a> Machine<'a> {
             },
             Action::Place(annotation) => self.place(annotation)?,
             Action::Switch { position, worker } => {
-                self.words[*worker] =
-                    Word::new(self.threads.switch_to(self.words[*position].bits as i64) as u64)
+                let position = self.words[*position].bits as i64;
+                self.threads.switch_to(position);
+                self.words[*worker] = Word::new(self.threads.worker_of(position) as u64);
             }
             Action::Other(action) => action(self)?,
             Action::If { .. } | Action::Loop(_) | Action::Count(_) => {

@@ -28,6 +28,10 @@ use crate::step::{Action, Code, Commit, End, Loop, Parallel, ScalarOp, Slot, Ste
 /// A loop with fewer iterations is not worth a strip.
 pub(crate) const FEWEST_LANES: u64 = 8;
 
+/// The first lane may be about to fail, and then the machine would never do the work of the others. So a strip does
+/// only this many steps without it.
+const PATIENCE: usize = 1 << 22;
+
 /// What outlasts a strip.
 #[derive(Default)]
 pub(crate) struct Strips {
@@ -60,6 +64,7 @@ struct Strip<'m, 'a> {
     heap_at_start: u64,
     /// How many are under way.
     calls: u32,
+    steps_without_first_lane: usize,
     /// The arrays that it has made, which are dropped with it.
     arrays_made: Vec<usize>,
 }
@@ -134,6 +139,7 @@ impl<'a> Machine<'a> {
             lanes: Lanes::first(width),
             body: &loop_.body,
             calls: 0,
+            steps_without_first_lane: 0,
             arrays_made: Vec::new(),
         };
         let outcome = strip.run(loop_, parallel);
@@ -230,6 +236,10 @@ impl<'a> Strip<'_, 'a> {
 
     fn steps(&mut self, steps: &'a [Step]) -> Attempt {
         self.machine.fuel -= (steps.len() as i64 + 1) * i64::from(self.lanes.count());
+        if self.lanes.span().start > 0 {
+            self.steps_without_first_lane += steps.len() + 1;
+            require(self.steps_without_first_lane < PATIENCE)?;
+        }
         steps.iter().try_for_each(|step| self.step(step))
     }
 
@@ -252,8 +262,7 @@ impl<'a> Strip<'_, 'a> {
             }
             Action::Observe { observation, value } => self.observe(*observation, *value),
             Action::Place(annotation) => self.place(annotation),
-            // Nothing that a strip does depends on the physical thread.
-            Action::Switch { .. } => Ok(()),
+            Action::Switch { position, worker } => self.switch(*position, *worker),
             // Nothing in a strip is undefined.
             Action::Release(_) | Action::Undefine { .. } => Ok(()),
             Action::Accumulate { .. } | Action::Other(_) => Err(Exit::GiveUp),

@@ -26,9 +26,7 @@ pub(super) fn judge(
     settings: &Settings,
     monitor: &mut dyn Monitor,
 ) -> Result<(), Verdict> {
-    let Some(Shuffle::Run(first_seed) | Shuffle::Compare(first_seed)) = settings.shuffle else {
-        return Ok(());
-    };
+    let Some(first_seed) = settings.shuffle.map(Shuffle::seed) else { return Ok(()) };
     let mut settings = settings.clone();
     settings.options.check_memory = false;
     let mut run = |shuffle: Shuffle| {
@@ -45,17 +43,18 @@ pub(super) fn judge(
     for seed in (0..SEEDS).map(|offset| first_seed.wrapping_add(offset)) {
         let (outcome, changes) = run(Shuffle::Compare(seed));
         outcome.map_err(halted)?;
-        let Some(first) = changes.first() else { continue };
         let are_same =
             |shuffled: &[Packed<'_>]| results.iter().zip(shuffled).all(|(a, b)| a.difference(b).is_none());
-        match run(Shuffle::Run(seed)).0 {
-            Ok(shuffled) if are_same(&shuffled) => harmless.extend(changes),
-            Err(failure) if failure.kind == FailureKind::Cancelled => return Err(halted(failure)),
-            _ => {
-                return Err(failed(
-                    format!("with seed {seed}, {}", first.message),
-                    runnable.range_of(first.place),
-                ));
+        for change in changes {
+            match run(Shuffle::Only(seed, change.place.owner)).0 {
+                Ok(shuffled) if are_same(&shuffled) => harmless.push(change),
+                Err(failure) if failure.kind == FailureKind::Cancelled => return Err(halted(failure)),
+                _ => {
+                    return Err(failed(
+                        format!("with seed {seed}, {}", change.message),
+                        runnable.range_of(change.place),
+                    ));
+                }
             }
         }
     }

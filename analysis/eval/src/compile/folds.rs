@@ -102,7 +102,7 @@ impl<'a> Compiler<'a> {
                     self.compute(ScalarOp::Binary(combiner.op), own.index(), &operands);
                 }
             } else if operator.shape.is_empty() {
-                let mut results = self.call(&operator.lambda, &[own, next].concat());
+                let mut results = self.apply_operator(operator, &[own, next].concat());
                 if self.checks_memory() {
                     // Compiled code copies them out, as the next application uses the same memory.
                     results = self.detached(&results);

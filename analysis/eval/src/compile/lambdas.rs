@@ -22,6 +22,12 @@ impl<'a> Compiler<'a> {
         self.body(&lambda.body)
     }
 
+    pub(super) fn apply_operator(&mut self, operator: &'a Operator, args: &[Slot]) -> Vec<Slot> {
+        let results = self.call(&operator.lambda, args);
+        self.allow_for_rounding(&results, &operator.lambda.returns);
+        results
+    }
+
     /// Combines the values into the arrays at the indices, element by element if the operator has a
     /// shape. The operator gets `first_args` before the old and the new values.
     pub(super) fn combine(
@@ -41,7 +47,7 @@ impl<'a> Compiler<'a> {
             for (&value, ty) in values.iter().zip(types) {
                 args.push(if inner.is_empty() { value } else { this.element(value, inner, ty) });
             }
-            let mut results = this.call(&operator.lambda, &args);
+            let mut results = this.apply_operator(operator, &args);
             if arrays.len() > 1 {
                 // A result may be a view of what another is about to overwrite.
                 results = this.detached(&results);
@@ -54,12 +60,13 @@ impl<'a> Compiler<'a> {
 
     /// What may stand in for the operator, unless its statements are being watched.
     pub(super) fn short_cut(&self, operator: &Operator) -> Option<Vec<Combiner>> {
-        combiners(operator).filter(|_| !self.settings.has_recording() && !self.settings.stops)
+        let is_watched = self.settings.has_recording() || self.settings.stops || self.rounding.is_some();
+        combiners(operator).filter(|_| !is_watched)
     }
 }
 
 /// One for each result, if all that the operator does is to apply one harmless operation to each pair of scalars.
-pub(super) fn combiners(operator: &Operator) -> Option<Vec<Combiner>> {
+fn combiners(operator: &Operator) -> Option<Vec<Combiner>> {
     use BinKind::*;
     let Lambda { params, body, .. } = &operator.lambda;
     let arity = body.results.len();

@@ -24,11 +24,14 @@ impl Compiler<'_> {
         self.cores.extend(
             kernel.filter(|_| level == LevelKind::Multicore).map(|kernel| kernel.flat_index.name.tag),
         );
-        self.infallible(move |m| {
+        self.other(move |m| {
             let value = |&word: &usize| m.words[word].bits as i64;
             let (shape, grid) =
                 (sizes.iter().map(value).collect(), grid.map(|grid| grid.each_ref().map(value)));
-            m.threads.begin(Launch::new(level, indices.clone(), shape, grid));
+            let launch = Launch::new(level, indices.clone(), shape, grid);
+            m.threads
+                .begin(&m.heap, launch)
+                .map_err(|refusal| refusal.of("the record of the kernels inside a kernel"))
         });
         f(self);
         self.infallible(|m| m.threads.end());

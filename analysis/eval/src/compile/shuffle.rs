@@ -2,16 +2,13 @@
 
 use std::sync::Arc;
 
-use ir::prim::BinKind;
 use ir::*;
 
 use super::Compiler;
 use super::folds::commits_of;
-use super::lambdas::combiners;
 use super::repeat::Commits;
 use crate::buffer::Word;
 use crate::failure::Flow;
-use crate::machine::Machine;
 use crate::step::Slot;
 use crate::{OrderDependent, Settings, Shuffle};
 
@@ -31,7 +28,7 @@ pub(super) enum Order {
 impl Order {
     pub(super) fn of(settings: &Settings) -> Order {
         match settings.shuffle {
-            None => Order::Written,
+            None | Some(Shuffle::Only(..)) => Order::Written,
             Some(Shuffle::Run(_)) => Order::Shuffled,
             Some(Shuffle::Compare(_)) => Order::Compared,
         }
@@ -89,6 +86,9 @@ impl<'a> Compiler<'a> {
     /// Emits the expression of a statement.
     pub(super) fn in_its_order(&mut self, stm: &'a Arc<Stm>) {
         match self.order {
+            Order::Written if matches!(self.settings.shuffle, Some(Shuffle::Only(_, chosen)) if chosen == stm.id) => {
+                self.with_order(Order::Trial { is_shuffled: true }, |this| this.exp(stm))
+            }
             Order::Compared
                 if let Some(suspects) = suspects(&stm.exp)
                     && !self.updates_an_accumulator(stm) =>
@@ -115,12 +115,16 @@ impl<'a> Compiler<'a> {
         let inputs = free_names(&stm.exp).into_iter().filter(|&name| consumed.contains(name));
         let inputs: Vec<(Name, (Slot, &Type))> = inputs.map(|name| (name, self.lookup(name))).collect();
         let copies = self.detached(&inputs.iter().map(|(_, (slot, _))| *slot).collect::<Vec<_>>());
+        let (rounding, zero) = (self.new_word(), self.literal(0));
+        self.assign(&[Slot::Word(rounding)], &[Slot::Word(zero)]);
+        let outer_rounding = self.rounding.replace(rounding);
         self.exp(stm);
         let written = self.slots_of(&stm.pattern);
         for ((name, (_, ty)), copy) in inputs.iter().zip(copies) {
             self.variables.insert(name.tag, (copy, ty));
         }
         self.with_order(Order::Trial { is_shuffled: true }, |this| this.exp(stm));
+        self.rounding = outer_rounding;
         self.variables.extend(inputs.iter().map(|(name, original)| (name.tag, *original)));
         for (result, written) in stm.pattern.iter().zip(written) {
             let (name, shuffled, place) = (result.name, self.variable(result.name), self.place);
@@ -128,31 +132,53 @@ impl<'a> Compiler<'a> {
             let Some(element) = result.ty.element() else { continue };
             let ty = ValueType { element, unsigned: false, rank: result.ty.rank() };
             self.other(move |m| {
-                compare(m, [written, shuffled], ty, place, |change| format!("`{name}`{change}: {suspects}"))
+                let [written, shuffled] = [written, shuffled].map(|slot| m.with_zeros_for_gaps(slot, ty));
+                if let Some(change) =
+                    written?.difference_beyond(&shuffled?, f64::from_bits(m.words[rounding].bits))
+                    && m.is_first_note(place)
+                {
+                    let (at, was, is) = (change.at(), change.expected, change.found);
+                    let message = format!(
+                        "`{name}`{at} is {was} in the written order, but {is} in another: {suspects}"
+                    );
+                    m.tell(|monitor, _| monitor.order_dependent(&OrderDependent { place, message }));
+                }
+                Ok(())
+            });
+        }
+    }
+
+    /// Each application of an operator may be off by the last digit of its results. In a long sum, or one whose
+    /// terms cancel, that comes to far more than a fixed share of the total.
+    pub(super) fn allow_for_rounding(&mut self, results: &[Slot], types: &[Type]) {
+        let Some(rounding) = self.rounding else { return };
+        for (&result, ty) in results.iter().zip(types) {
+            let (element, precision) = match ty.element() {
+                Some(PrimType::F16) => (PrimType::F16, 2f64.powi(-10)),
+                Some(PrimType::F32) => (PrimType::F32, f32::EPSILON.into()),
+                Some(PrimType::F64) => (PrimType::F64, f64::EPSILON),
+                _ => continue,
+            };
+            self.other(move |m| {
+                let mut sum = f64::from_bits(m.words[rounding].bits);
+                let mut add = |word: Word| -> Flow {
+                    sum += Some(element.widen(word.bits).abs()).filter(|it| it.is_finite()).unwrap_or(0.0)
+                        * precision;
+                    Ok(())
+                };
+                if let Slot::Object(array) = result {
+                    m.array(array).for_each(add)?
+                } else {
+                    add(m.words[result.index()])?
+                }
+                m.words[rounding] = Word::new(sum.to_bits());
+                Ok(())
             });
         }
     }
 }
 
-fn compare(
-    m: &mut Machine<'_>,
-    slots: [Slot; 2],
-    ty: ValueType,
-    place: Place,
-    say: impl Fn(&str) -> String,
-) -> Flow {
-    let [written, shuffled] = slots.map(|slot| m.with_zeros_for_gaps(slot, ty));
-    if let Some(difference) = written?.difference(&shuffled?)
-        && m.is_first_note(place)
-    {
-        let (at, expected, found) = (difference.at(), difference.expected, difference.found);
-        let message = say(&format!("{at} is {expected} in the written order, but {found} in another"));
-        m.tell(|monitor, _| monitor.order_dependent(&OrderDependent { place, message }));
-    }
-    Ok(())
-}
-
-/// What must be wrong if the order changes the results. `None` if it can change no more than their rounding.
+/// What must be wrong if the order changes the results. `None` if it cannot.
 fn suspects(exp: &Exp) -> Option<&'static str> {
     const COLLISION: &str = "writes with different values collide";
     const UNGROUPABLE: &str = "the operator is not associative, or its neutral element is wrong";
@@ -160,7 +186,7 @@ fn suspects(exp: &Exp) -> Option<&'static str> {
         "the operator is not commutative or not associative, or its neutral element is wrong";
     let of_folds = |operators: &[Operator], commits: Commits| {
         let suspects = if commits == Commits::InOrder { UNGROUPABLE } else { UNORDERABLE };
-        (!operators.iter().all(is_sum_or_product)).then_some(suspects)
+        (!operators.is_empty()).then_some(suspects)
     };
     let of_bins = |operator: &Operator| of_folds(std::slice::from_ref(operator), Commits::InAnyOrder);
     let of_soac = |soac: &Soac| match &soac.kind {
@@ -194,19 +220,4 @@ fn suspects(exp: &Exp) -> Option<&'static str> {
         },
         _ => None,
     }
-}
-
-/// Whatever changes in one of these is rounding, however much that is.
-fn is_sum_or_product(operator: &Operator) -> bool {
-    let is_lawful = |(combiner, neutral): (crate::step::Combiner, &Operand)| {
-        let Some(neutral) = neutral.as_const() else { return false };
-        match combiner.op.kind {
-            BinKind::Add => neutral.to_i64() == 0,
-            BinKind::Mul => neutral.to_i64() == 1,
-            BinKind::FAdd => neutral.to_f64() == 0.0,
-            BinKind::FMul => neutral.to_f64() == 1.0,
-            _ => false,
-        }
-    };
-    combiners(operator).is_some_and(|combiners| combiners.into_iter().zip(&operator.neutral).all(is_lawful))
 }

@@ -9,12 +9,14 @@ use std::rc::Rc;
 use ir::{LevelKind, Name};
 use itertools::Itertools;
 
+use crate::heap::{Heap, Lease, Refusal};
 use crate::layout::{Shape, unflatten};
 
 #[derive(Default)]
 pub(crate) struct Threads {
     /// The outermost launch that is under way, and all that it has made so far.
     launches: Vec<Launch>,
+    _lease: Option<Lease>,
     /// How many launches came before those.
     finished: u32,
     current: Option<Thread>,
@@ -64,7 +66,12 @@ impl Launch {
 }
 
 impl Threads {
-    pub(crate) fn begin(&mut self, mut launch: Launch) {
+    pub(crate) fn begin(&mut self, heap: &Heap, mut launch: Launch) -> Result<(), Refusal> {
+        if self.launches.len() == self.launches.capacity() {
+            let (mut larger, lease) = heap.reserve(2 * self.launches.len() as u64 + 1)?;
+            larger.append(&mut self.launches);
+            (self.launches, self._lease) = (larger, Some(lease));
+        }
         launch.parent = self.current;
         if launch.level == LevelKind::InBlock {
             launch.block_size = self.size_of_this_block();
@@ -73,12 +80,17 @@ impl Threads {
         self.launches.push(launch);
         self.current =
             Some(Thread { launch: self.finished.wrapping_add(self.launches.len() as u32), position: 0 });
+        Ok(())
     }
 
-    /// Goes on as another thread of the same launch, and yields the number of its physical thread or block. One core
-    /// stands for all.
-    pub(crate) fn switch_to(&mut self, position: i64) -> i64 {
+    /// Goes on as another thread of the same launch.
+    pub(crate) fn switch_to(&mut self, position: i64) {
         self.current = self.current.map(|thread| Thread { position, ..thread });
+    }
+
+    /// The physical thread or block that has this position in the current launch. One core stands for all.
+    #[inline]
+    pub(crate) fn worker_of(&self, position: i64) -> i64 {
         let on_gpu = self.current_launch().filter(|launch| launch.level != LevelKind::Multicore);
         on_gpu.map_or(0, |launch| launch.worker(position))
     }

@@ -7,9 +7,6 @@ use super::lanes::{LANES, Lanes};
 use super::{Attempt, Exit, Strip, require};
 use crate::step::{Action, Commit, End, Loop, Slot, Step};
 
-/// After so many iterations, a loop that the first lane has left may be one that the machine would never have reached.
-const PATIENCE: u64 = 1 << 20;
-
 /// For each array among some results, what each group of lanes has left in it.
 type Groups<'m> = SmallVec<[(usize, Lanes, Arrays<'m>); 2]>;
 
@@ -80,7 +77,6 @@ impl<'m, 'a> Strip<'m, 'a> {
                 break;
             }
             self.lanes = going_on;
-            require(index < PATIENCE || going_on.span().start == 0)?;
             if self.machine.fuel <= 0 {
                 self.machine.poll().map_err(Exit::Cancelled)?;
             }

@@ -25,6 +25,14 @@ impl Strip<'_, '_> {
         Ok(())
     }
 
+    /// No access is put on record, so only the number of the physical thread matters.
+    pub(super) fn switch(&self, position: usize, worker: usize) -> Attempt {
+        let (positions, workers, threads) =
+            (self.column(position)?, self.vary(worker), &self.machine.threads);
+        self.lanes.for_each(|lane| workers[lane].set(threads.worker_of(positions[lane].get() as i64) as u64));
+        Ok(())
+    }
+
     /// Each lane has read its value from the buffer, at its offset from `position`.
     pub(super) fn check_reads(
         &self,

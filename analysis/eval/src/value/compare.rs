@@ -23,6 +23,11 @@ pub struct Difference {
 impl Packed<'_> {
     /// This is the expected value. The other has the same type.
     pub fn difference(&self, found: &Packed<'_>) -> Option<Difference> {
+        self.difference_beyond(found, 0.0)
+    }
+
+    /// Floats may be off by `slack` more than usual.
+    pub(crate) fn difference_beyond(&self, found: &Packed<'_>, slack: f64) -> Option<Difference> {
         if self.shape != found.shape {
             return Some(Difference {
                 indices: Shape::new(),
@@ -33,7 +38,8 @@ impl Packed<'_> {
         let ty = self.ty.element;
         let magnitudes = self.elements().take_while(|_| ty.is_float()).map(|bits| ty.widen(bits).abs());
         let tolerance = TOLERANCE * magnitudes.filter(|magnitude| magnitude.is_finite()).fold(1.0, f64::max);
-        let is_close = |a: f64, b: f64| a == b || (a.is_nan() && b.is_nan()) || (a - b).abs() <= tolerance;
+        let is_close =
+            |a: f64, b: f64| a == b || (a.is_nan() && b.is_nan()) || (a - b).abs() <= tolerance + slack;
         let differ = |&(a, b): &(u64, u64)| a != b && !(ty.is_float() && is_close(ty.widen(a), ty.widen(b)));
         let (position, (expected, found)) = self.elements().zip(found.elements()).find_position(differ)?;
         let ty = ValueType { rank: 0, ..self.ty };

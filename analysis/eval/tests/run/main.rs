@@ -242,3 +242,16 @@ fn an_operator_may_call_the_function_that_it_is_in() {
         in {s_3} }"#;
     check(nested, "1", expect!["505i64"]);
 }
+
+#[test]
+fn an_iteration_that_fails_does_not_wait_for_the_long_loops_of_later_ones() {
+    let slow = r#"entry("main", {ns: []i64}, []i64) main (k_1 : i64, ns_2 : [k_1]i64) : {*[k_1]i64} = {
+        let {ys_3 : [k_1]i64} = map(k_1, {ns_2}, \ {n_4 : i64} : {i64} ->
+          let {r_5 : i64} = loop {a_6 : i64} = {0i64} for i_7:i64 < n_4 do {
+            let {s_8 : i64} = loop {b_9 : i64} = {a_6} for j_10:i64 < n_4 do { {j_10} } in {s_8} }
+          let {ok_11 : bool} = slt64(0i64, n_4)
+          let {c_12 : unit} = assert(ok_11, {"empty"})
+          in {r_5})
+        in {ys_3} }"#;
+    check(slow, "[0, 1, 1, 1, 1, 1, 1, 500000]", expect!["6: empty\n2: at index 0"]);
+}

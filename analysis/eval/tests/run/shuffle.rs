@@ -83,3 +83,19 @@ fn a_histogram_shows_a_wrong_neutral_element_and_keeps_what_it_consumes() {
         `r_3` at [0] is 0i64 in the written order, but 16i64 in another: the operator is not commutative or not associative, or its neutral element is wrong
         [0i64, 15i64]"#]].assert_eq(&shuffled(&histogram("16i64"), Shuffle::Compare(1)));
 }
+
+#[test]
+fn a_sum_whose_terms_cancel_may_round_differently() {
+    let sum = reduce("commutative", ADD, "0.0f32")
+        .replace("add64", "fadd32")
+        .replace("i64", "f32")
+        .replace("n_1 : f32", "n_1 : i64");
+    let input = "[1e9, 3, 3, 3, 3, 3, -1e9]";
+    let with = |shuffle| {
+        let mut settings = Settings::default();
+        settings.shuffle = Some(shuffle);
+        shown_with(&sum, input, &settings)
+    };
+    assert!((0..20).any(|seed| with(Shuffle::Run(seed)) != "0.0f32"));
+    assert!((0..20).all(|seed| with(Shuffle::Compare(seed)) == "0.0f32"));
+}

@@ -185,3 +185,11 @@ fn updates_of_an_accumulator_may_collide_but_not_with_a_read() {
         2: `a_1` is made here
         9: with i_9 = 1"#]].assert_eq(&shown(&program("a_1"), "", &checking()));
 }
+
+#[test]
+fn the_flat_index_is_the_physical_thread() {
+    let text = read_and_write("i_5", "b_2")
+        .replace("returns x_7", "returns flat_6")
+        .replace("ys_4[0i64]", "ys_4[19i64]");
+    assert_eq!(shown(&text.replace("grid=5i64", "grid=2i64"), "", &checking()), "3i64");
+}
