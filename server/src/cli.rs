@@ -1,5 +1,6 @@
 //! The subcommands, their arguments and their exit statuses.
 
+mod blame;
 mod build;
 mod check;
 mod compile;
@@ -10,15 +11,18 @@ mod fmt;
 mod from_source;
 mod input;
 mod interrupt;
+mod reduce;
 mod report;
 mod run;
 mod run_settings;
+mod status_line;
 mod streams;
 mod terminal;
 mod test;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::time::Duration;
 
 use clap::ValueHint;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
@@ -93,6 +97,10 @@ pub(crate) enum Command {
         /// The dump to compare it with
         new: PathBuf,
     },
+    /// Find the pass of the Futhark compiler that breaks a program
+    Blame(blame::Arguments),
+    /// Shrink a dump while a command finds it interesting
+    Reduce(reduce::Arguments),
     /// Print the script that lets a shell complete these commands
     Completions { shell: clap_complete::Shell },
 }
@@ -172,6 +180,8 @@ impl Command {
             Command::Test(arguments) => test::run(arguments),
             Command::Build(arguments) => build::run(arguments),
             Command::Diff { old, new } => diff::run(&old, &new),
+            Command::Blame(arguments) => blame::run(arguments),
+            Command::Reduce(arguments) => reduce::run(arguments),
             Command::Completions { shell } => completions::run(shell),
         };
         result.unwrap_or_else(Failure::report)
@@ -216,6 +226,12 @@ fn rep_parser() -> impl TypedValueParser<Value = Rep> {
 fn release_parser() -> impl TypedValueParser<Value = Release> {
     PossibleValuesParser::new(Release::ALL.iter().map(|release| release.name()))
         .try_map(|name| name.parse::<Release>())
+}
+
+fn parse_seconds(text: &str) -> Result<Duration, &'static str> {
+    let time = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f32(seconds).ok());
+    time.filter(|time| (1..1 << 40).contains(&time.as_millis()))
+        .ok_or("it must be a positive number of seconds")
 }
 
 fn parse_passes(list: &str) -> Result<Passes, String> {

@@ -1,16 +1,17 @@
 //! The user's Futhark compiler.
 
 pub(crate) mod dumps;
+pub(crate) mod suspect;
 
 use std::ffi::OsStr;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Result, ensure};
 use ide::Rep;
 
 use crate::output::Staging;
-use crate::process::{IsCancelled, Tool};
+use crate::process::{SharedIsCancelled, Tool};
 
 pub(crate) const DEFAULT_PROGRAM: &str = "futhark";
 
@@ -36,15 +37,15 @@ pub(crate) struct Futhark<'a> {
     pub(crate) program: &'a OsStr,
     /// The option or setting that names it.
     pub(crate) chosen_by: &'a str,
-    pub(crate) is_cancelled: IsCancelled<'a>,
+    pub(crate) is_cancelled: SharedIsCancelled<'a>,
 }
 
 impl Pipeline {
-    fn name(self) -> String {
+    pub(crate) fn name(self) -> String {
         clap::ValueEnum::to_possible_value(&self).expect("none is skipped").get_name().to_owned()
     }
 
-    fn flag(self) -> Option<String> {
+    pub(crate) fn flag(self) -> Option<String> {
         match self {
             Pipeline::Soacs => None,
             Pipeline::Standard => Some("-s".to_owned()),
@@ -52,7 +53,7 @@ impl Pipeline {
         }
     }
 
-    fn rep(self) -> Rep {
+    pub(crate) fn rep(self) -> Rep {
         match self {
             Pipeline::Soacs | Pipeline::Standard => Rep::Soacs,
             Pipeline::Seq => Rep::Seq,
@@ -67,6 +68,12 @@ impl Pipeline {
 
 pub(crate) fn is_source(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension == "fut")
+}
+
+/// Provenance has the path as it is given, and `error:` in a test block may match that.
+fn as_argument(source: &Path) -> PathBuf {
+    let is_like_option = source.as_os_str().as_encoded_bytes().starts_with(b"-");
+    Path::new(if is_like_option { "." } else { "" }).join(source)
 }
 
 impl Futhark<'_> {
@@ -88,18 +95,17 @@ impl Futhark<'_> {
         command
     }
 
+    fn as_tool<T>(&self, work: impl FnOnce(Tool<'_>) -> T) -> T {
+        let title = &format!("the Futhark compiler `{}`", self.program.display());
+        work(Tool { title, advice: &format!("install it, or set `{}`", self.chosen_by) })
+    }
+
     /// Gives what the compiler printed.
     fn compile(&self, command: &mut Command, source: &Path) -> Result<Vec<u8>> {
         ensure!(source.is_file(), "there is no file {}", source.display());
-        // Provenance has the path as it is given, and `error:` in a test block may match that.
-        let is_like_option = source.as_os_str().as_encoded_bytes().starts_with(b"-");
-        command.arg(Path::new(if is_like_option { "." } else { "" }).join(source));
         let program = self.program.display();
-        let (title, advice) = (
-            &format!("the Futhark compiler `{program}`"),
-            &format!("install it, or set `{}`", self.chosen_by),
-        );
-        let output = Tool { title, advice }.run(command, b"", self.is_cancelled)?;
+        let output =
+            self.as_tool(|tool| tool.run(command.arg(as_argument(source)), b"", self.is_cancelled))?;
         let message =
             String::from_utf8_lossy(output.stderr[..output.stderr.len().min(MAX_MESSAGE_BYTES)].trim_ascii());
         ensure!(

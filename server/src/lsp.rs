@@ -9,6 +9,7 @@ mod build;
 mod changes;
 mod client_process;
 mod compare;
+mod compiler_passes;
 mod convert;
 mod documents;
 mod framing;

@@ -6,6 +6,7 @@ mod cli;
 mod compile_error;
 mod files;
 mod futhark;
+mod hunting;
 mod lsp;
 mod native;
 mod output;

@@ -3,13 +3,20 @@
 use std::fs::File;
 use std::io::{self, Read, Seek, Write};
 use std::process::{Child, Command, ExitStatus, Output};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, bail};
+use hunt::Ending;
 
 const POLL_INTERVAL: Duration = Duration::from_millis(2);
 
 pub(crate) type IsCancelled<'a> = &'a dyn Fn() -> bool;
+/// For work on several threads.
+pub(crate) type SharedIsCancelled<'a> = &'a (dyn Fn() -> bool + Sync);
+
+/// Far more than the compiler needs, unless it has run away.
+#[cfg(target_os = "linux")]
+const MOST_BYTES: u64 = 4 << 30;
 
 /// A program that the user may not have.
 pub(crate) struct Tool<'a> {
@@ -27,6 +34,35 @@ impl Tool<'_> {
         input: &[u8],
         is_cancelled: IsCancelled<'_>,
     ) -> Result<Output> {
+        let (child, [stdout, stderr]) = self.start(command, input)?;
+        let status = wait(child, is_cancelled)?;
+        Ok(Output { status, stdout: contents(stdout)?, stderr: contents(stderr)? })
+    }
+
+    /// As [`Tool::run`], with a limit on its time, and on Linux on its memory too.
+    pub(crate) fn run_within(
+        &self,
+        limit: Duration,
+        command: &mut Command,
+        input: &[u8],
+        is_cancelled: IsCancelled<'_>,
+    ) -> Result<hunt::Call> {
+        let ((child, [stdout, stderr]), start) = (self.start(command, input)?, Instant::now());
+        #[cfg(target_os = "linux")]
+        confine(&child, limit);
+        let ending = match wait(child, &|| is_cancelled() || start.elapsed() > limit) {
+            Ok(status) if status.success() => Ending::Success,
+            Ok(status) if status.code().is_some() => Ending::Failure,
+            Ok(_) => Ending::Signal,
+            Err(_) if !is_cancelled() && start.elapsed() > limit => Ending::TimedOut,
+            Err(error) => return Err(error),
+        };
+        let (time, stderr) = (start.elapsed(), String::from_utf8_lossy(&contents(stderr)?).into_owned());
+        Ok(hunt::Call { ending, stdout: contents(stdout)?, stderr, time })
+    }
+
+    /// Yields the files that get its output and its errors.
+    fn start(&self, command: &mut Command, input: &[u8]) -> Result<(Child, [File; 2])> {
         // Nothing reads a pipe while this thread waits, so a full one would stall the child.
         let (stdout, stderr) = (file_with(b"")?, file_with(b"")?);
         command.stdin(file_with(input)?).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
@@ -36,8 +72,25 @@ impl Tool<'_> {
             io::ErrorKind::NotFound => anyhow!("{} was not found: {}", self.title, self.advice),
             _ => anyhow!("cannot start {}: {error}", self.title),
         })?;
-        let status = wait(child, is_cancelled)?;
-        Ok(Output { status, stdout: contents(stdout)?, stderr: contents(stderr)? })
+        Ok((child, [stdout, stderr]))
+    }
+}
+
+/// The limit on processor time ends a child that spins even if this process is killed first.
+#[cfg(target_os = "linux")]
+fn confine(child: &Child, limit: Duration) {
+    use rustix::process::{Pid, Resource, Rlimit, prlimit};
+    let cores = std::thread::available_parallelism().map_or(1, usize::from) as u64;
+    let seconds = limit.as_secs().saturating_add(2).saturating_mul(cores);
+    for (resource, most) in
+        [(Resource::Data, MOST_BYTES), (Resource::Fsize, MOST_BYTES), (Resource::Cpu, seconds)]
+    {
+        // It fails only if the child has ended, or has a lower limit already.
+        _ = prlimit(
+            Some(Pid::from_child(child)),
+            resource,
+            Rlimit { current: Some(most), maximum: Some(most) },
+        );
     }
 }
 

@@ -233,7 +233,15 @@ fn a_shuffled_test_fails_only_where_the_results_change() {
     sandbox.write("a.fut_soacs", SCATTER);
     let outcome = sandbox.run("test --shuffle a.fut_soacs");
     assert_eq!(outcome.status, 1);
-    expect![""].assert_eq(&(outcome.stderr + &outcome.stdout));
+    expect![[r#"
+        note: a.fut_soacs:8: `out_6` at [0] is 1i64 in the written order, but 0i64 in another: writes with different values collide; the results stay the same
+        a.fut_soacs:4: `main` on { [0, 0, 2] 0 } failed: with seed 0, `out_6` at [0] is 1i64 in the written order, but 0i64 in another: writes with different values collide
+         --> a.fut_soacs:8:28
+          |
+        8 |   let {out_6 : [n_1]i64} = with_acc({([n_1], {dest_4})},
+          |                            ^^^^^^^^
+        2 passed, 1 failed
+    "#]].assert_eq(&(outcome.stderr + &outcome.stdout));
     assert!(sandbox.run("test --shuffle 12 a.fut_soacs").stdout.ends_with("2 passed, 1 failed\n"));
     assert_fails(sandbox.run("test --shuffle 12"), 2, "no file or folder");
 }

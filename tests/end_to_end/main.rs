@@ -11,6 +11,8 @@ mod cli_test_blocks;
 mod client;
 mod derivatives;
 mod diff;
+#[cfg(unix)]
+mod hunts;
 mod lsp_actions;
 mod lsp_broken_files;
 #[cfg(unix)]

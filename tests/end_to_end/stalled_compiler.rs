@@ -32,12 +32,15 @@ impl StalledCompiler {
         eventually("temporary files go", || self.0.names_in("tmp").is_empty());
     }
 
-    /// An orphan that has ended may stay listed, with the state Z.
     fn has_child(&self) -> bool {
-        let Ok(pid) = fs::read_to_string(self.0.path("cc.child")) else { return false };
-        let state = Command::new("ps").args(["-o", "stat=", "-p", pid.trim()]).output().unwrap().stdout;
-        state.trim_ascii().first().is_some_and(|&state| state != b'Z')
+        fs::read_to_string(self.0.path("cc.child")).is_ok_and(|pid| is_running(pid.trim()))
     }
+}
+
+/// An orphan that has ended may stay listed, with the state Z.
+pub(crate) fn is_running(pid: &str) -> bool {
+    let state = Command::new("ps").args(["-o", "stat=", "-p", pid]).output().unwrap().stdout;
+    state.trim_ascii().first().is_some_and(|&state| state != b'Z')
 }
 
 pub(crate) fn eventually(what: &str, holds: impl Fn() -> bool) {

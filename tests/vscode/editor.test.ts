@@ -4,6 +4,7 @@ import { workbench } from "./driver";
 import { assembly } from "./features/assembly";
 import { build } from "./features/build";
 import { comparing } from "./features/comparing";
+import { compilerPasses } from "./features/compiler-passes";
 import { diagnostics } from "./features/diagnostics";
 import { language } from "./features/language";
 import { navigation } from "./features/navigation";
@@ -34,6 +35,7 @@ describe("VS Code", () => {
   describe("typing", typing);
   describe("comparing", comparing);
   describe("Show IR", showIr);
+  describe("the compiler's passes", compilerPasses);
   describe("status", status);
   describe("rename", rename);
   describe("optimiser", optimiser);

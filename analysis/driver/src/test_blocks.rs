@@ -86,6 +86,10 @@ pub trait TestBench {
 }
 
 impl Case {
+    pub fn entry(&self) -> &str {
+        &self.entry
+    }
+
     /// Names the entry point and the input, as in "`main` on data/16.in".
     pub fn title(&self) -> String {
         const MAX_CHARS: usize = 40;

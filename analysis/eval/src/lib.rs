@@ -113,6 +113,9 @@ pub trait Monitor {
     /// Likewise.
     fn order_dependent(&mut self, _operation: &OrderDependent) {}
 
+    /// Called when a run first makes an undefined value, which may never matter.
+    fn first_fault(&mut self) {}
+
     /// Called before each [`poll`](Monitor::poll).
     fn progress(&mut self, _run: &Paused<'_>) {}
 

@@ -277,6 +277,9 @@ impl<'a> Machine<'a> {
     #[cold]
     pub(crate) fn fault(&mut self, describe: impl FnOnce(&Machine<'_>) -> Halt) -> Flow<Word> {
         self.faults += 1;
+        if self.faults == 1 {
+            self.tell(|monitor, _| monitor.first_fault());
+        }
         if self.attempt == Attempt::ToFault(self.faults) {
             Err(describe(self))
         } else {

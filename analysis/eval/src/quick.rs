@@ -37,6 +37,8 @@ macro_rules! instructions {
             NextWhile { index: u32, condition: u32, head: u32, work: u32 },
             /// Starts an iteration of a parallel loop, which may be the first of a strip.
             Strip { index: u32, bound: u32, retry: u32, commit_at: u32, next_at: u32 },
+            /// Comes before that, and goes straight to the commit if a strip has left scalars for it.
+            Dequeue { index: u32, queue: u32, commit_at: u32 },
             Return,
             /// The machine must do the step.
             Step,
@@ -186,6 +188,15 @@ impl<'m, const CAREFUL: bool> Slots<'m, CAREFUL> {
                 self.advance(index, work)?;
                 if self.get(condition) == Some(1) {
                     next = head as usize;
+                }
+            }
+            Instruction::Dequeue { index, queue, commit_at } => {
+                if let Object::Queue(rest) = &self.objects[queue as usize]
+                    && self.words[index as usize].bits > 0
+                    && rest.has_only_scalars()
+                    && rest.next_words(self.words)
+                {
+                    next = commit_at as usize;
                 }
             }
             Instruction::Strip { index, bound, retry, .. } => {

@@ -14,6 +14,7 @@ mod lanes;
 mod memory;
 mod scalars;
 
+use std::cell::Cell;
 use std::collections::VecDeque;
 
 use self::columns::Registers;
@@ -158,31 +159,44 @@ impl<'a> Machine<'a> {
 
     /// Puts the values of the next iteration in their slots, if a strip has computed them.
     fn dequeue(&mut self, commit: &Commit) -> bool {
-        let Commit::Serial { values, queue } = commit else { return false };
+        let Commit::Serial { queue, .. } = commit else { return false };
         let Object::Queue(rest) = &mut self.objects[*queue] else { return false };
-        let Some(left) = rest.iterations.checked_sub(1) else { return false };
-        rest.iterations = left;
-        for value in values {
-            match *value {
-                Slot::Word(word) => self.words[word] = rest.words.pop_front().unwrap_or_default(),
-                Slot::Object(_) | Slot::Nothing => {}
-            }
-        }
-        if !rest.arrays.is_empty() {
-            let slots = values.iter().filter(|value| matches!(value, Slot::Object(_)));
-            let arrays: Vec<_> = slots.zip(std::iter::from_fn(|| rest.arrays.pop_front())).collect();
-            arrays.into_iter().for_each(|(slot, array)| self.set_array(slot.index(), array));
-        }
-        true
+        let count = rest.array_slots.len().min(rest.arrays.len());
+        let arrays: Vec<(usize, Array)> =
+            rest.array_slots.iter().copied().zip(rest.arrays.drain(..count)).collect();
+        let has_next = rest.next_words(&mut self.words);
+        arrays.into_iter().for_each(|(slot, array)| self.set_array(slot, array));
+        has_next
     }
 }
 
 /// The values that a strip has computed, and that its iterations are still to commit.
 #[derive(Clone)]
 pub(crate) struct Queue {
-    iterations: usize,
-    words: VecDeque<Word>,
+    next_lane: Cell<usize>,
+    width: usize,
+    columns: Vec<(usize, [u64; LANES])>,
+    array_slots: Vec<usize>,
+    /// Lane by lane.
     arrays: VecDeque<Array>,
+}
+
+impl Queue {
+    #[inline(always)]
+    pub(crate) fn has_only_scalars(&self) -> bool {
+        self.array_slots.is_empty()
+    }
+
+    /// Tells whether there is an iteration left.
+    #[inline(always)]
+    pub(crate) fn next_words(&self, words: &mut [Word]) -> bool {
+        let lane = self.next_lane.get();
+        if lane < self.width {
+            self.columns.iter().for_each(|(word, column)| words[*word] = Word::new(column[lane % LANES]));
+            self.next_lane.set(lane + 1);
+        }
+        lane < self.width
+    }
 }
 
 impl<'a> Strip<'_, 'a> {
@@ -215,21 +229,20 @@ impl<'a> Strip<'_, 'a> {
     }
 
     fn enqueue(&mut self, values: &[Slot], queue: usize) -> Attempt {
-        let (mut columns, mut views) = (Vec::new(), Vec::new());
+        let (mut columns, mut array_slots, mut views) = (Vec::new(), Vec::new(), Vec::new());
         for value in values {
             match *value {
-                Slot::Word(word) => columns.push(self.column(word)?),
-                Slot::Object(array) => views.push(self.moved(array)?),
+                Slot::Word(word) => columns.push((word, self.column(word)?.each_ref().map(Cell::get))),
+                Slot::Object(array) => {
+                    array_slots.push(array);
+                    views.push(self.moved(array)?);
+                }
                 Slot::Nothing => {}
             }
         }
-        let mut words = Vec::with_capacity(self.width * columns.len());
-        let mut arrays = VecDeque::new();
-        self.lanes.for_each(|lane| {
-            words.extend(columns.iter().map(|column| Word::new(column[lane].get())));
-            arrays.extend(views.iter().map(|view| view.in_lane(lane)));
-        });
-        let rest = Queue { iterations: self.width, words: words.into(), arrays };
+        let lanes = 0..if views.is_empty() { 0 } else { self.width };
+        let arrays = lanes.flat_map(|lane| views.iter().map(move |view| view.in_lane(lane))).collect();
+        let rest = Queue { next_lane: Cell::new(0), width: self.width, columns, array_slots, arrays };
         self.machine.objects[queue] = Object::Queue(Box::new(rest));
         Ok(())
     }

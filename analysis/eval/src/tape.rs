@@ -2,7 +2,7 @@
 //! of calls, which can be looked at and copied.
 
 use crate::quick::Instruction;
-use crate::step::{Action, Code, End, Loop, Slot, Step};
+use crate::step::{Action, Code, Commit, End, Loop, Slot, Step};
 
 pub(crate) struct Tape<'a> {
     pub(crate) instructions: Vec<Instruction<'a>>,
@@ -87,10 +87,17 @@ impl<'a> Tape<'a> {
         let (index, entry) = (loop_.index as u32, self.push(Instruction::Step, source));
         if let (Some(parallel), End::At(bound)) = (&loop_.parallel, loop_.end) {
             let (work, commit) = loop_.body.split_at(parallel.commit_start);
-            let offer = self.push(Instruction::Step, Source { parent: Some(entry), ..source });
+            let inside = Source { parent: Some(entry), ..source };
+            let queue =
+                if let Commit::Serial { queue, .. } = parallel.commit { Some(queue as u32) } else { None };
+            let dequeue = queue.map(|queue| (queue, self.push(Instruction::Step, inside)));
+            let offer = self.push(Instruction::Step, inside);
             self.steps(work, Some(entry));
             let commit_at = self.end();
             self.steps(commit, Some(entry));
+            if let Some((queue, position)) = dequeue {
+                self.instructions[position as usize] = Instruction::Dequeue { index, queue, commit_at };
+            }
             let (bound, retry) = (bound as u32, parallel.retry as u32);
             self.instructions[offer as usize] =
                 Instruction::Strip { index, bound, retry, commit_at, next_at: self.end() };

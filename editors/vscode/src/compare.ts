@@ -62,14 +62,8 @@ async function savedAt(uri: vscode.Uri): Promise<number> {
   return uri.scheme === "untitled" ? Infinity : (await vscode.workspace.fs.stat(uri)).mtime;
 }
 
-/** The older dump is on the left. */
-export async function showComparison(
-  server: Server,
-  diffs: Diffs,
-  left: vscode.Uri,
-  right: vscode.Uri,
-): Promise<void> {
-  const comparison = await vscode.window.withProgress(
+export async function comparisonOf(server: Server, left: vscode.Uri, right: vscode.Uri): Promise<Comparison> {
+  return vscode.window.withProgress(
     { location: vscode.ProgressLocation.Window, title: "Comparing…" },
     async () => {
       // The server is given only documents in its language, whatever their names.
@@ -77,6 +71,16 @@ export async function showComparison(
       return server.send<Comparison>(COMPARE_COMMAND, { old: left.toString(), new: right.toString() });
     },
   );
+}
+
+/** The older dump is on the left. */
+export async function showComparison(
+  server: Server,
+  diffs: Diffs,
+  left: vscode.Uri,
+  right: vscode.Uri,
+): Promise<void> {
+  const comparison = await comparisonOf(server, left, right);
   const [leftName, rightName] = [left, right].map((uri) =>
     baseName(left) === baseName(right) ? vscode.workspace.asRelativePath(uri) : baseName(uri),
   ) as [string, string];

@@ -3,6 +3,9 @@ import * as vscode from "vscode";
 import { ExecuteCommandRequest, type LanguageClient } from "vscode-languageclient/node";
 import { ASSEMBLY_COMMAND, AssemblyViews, type Place } from "./assembly";
 import { build, BUILD_COMMAND } from "./build";
+import { COMPILER_PASSES_COMMAND, CompilerPasses } from "./compiler-passes";
+import type { Diffs } from "./diffs";
+import { BLAME_COMMAND, FaultyPasses } from "./faulty-pass";
 import type { EntryPoint } from "./input";
 import { LANGUAGE_NAME } from "./language";
 import { showError } from "./messages";
@@ -16,12 +19,14 @@ const REFACTOR_COMMAND = "futhark-ir.refactor";
 
 type Dialogue = (client: LanguageClient, argument: unknown) => Promise<unknown>;
 
-export function registerDialogues(context: vscode.ExtensionContext, server: Server): void {
+export function registerDialogues(context: vscode.ExtensionContext, server: Server, diffs: Diffs): void {
   const params = new TuningParams(context, server);
   const runner = new Runner(context, params);
   const tests = new Tests(context, server, runner);
   const assembly = new AssemblyViews(context);
   const dumps = new SourceDumps(context);
+  const faults = new FaultyPasses(context.workspaceState, diffs);
+  const passes = new CompilerPasses(context.workspaceState, server, diffs);
   const dialogues: Record<string, Dialogue> = {
     [BUILD_COMMAND]: build,
     [RUN_COMMAND]: (client, target) => runner.run(client, RUN_COMMAND, target as EntryPoint | undefined),
@@ -31,6 +36,8 @@ export function registerDialogues(context: vscode.ExtensionContext, server: Serv
     [TEST_COMMAND]: (client, target) => tests.runAndAnnounce(client, target as Partial<Place> | undefined),
     [ASSEMBLY_COMMAND]: (client, target) => assembly.show(client, target as Place | vscode.Uri | undefined),
     [SHOW_IR_COMMAND]: (client, clicked) => dumps.show(client, clicked),
+    [BLAME_COMMAND]: (client, clicked) => faults.find(client, clicked),
+    [COMPILER_PASSES_COMMAND]: (client, clicked) => passes.show(client, clicked),
     [REFACTOR_COMMAND]: (client, argument) =>
       client.sendRequest(ExecuteCommandRequest.type, { command: REFACTOR_COMMAND, arguments: [argument] }),
   };

@@ -21,7 +21,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
   const passes = new PassDiffs(server, diffs);
   const status = new RepresentationStatus(context, server);
   const examples = new Examples(context);
-  registerDialogues(context, server);
+  registerDialogues(context, server, diffs);
   const command = (
     name: string,
     failure: string,

@@ -5,21 +5,9 @@ import { COMPARE_WITH_PREVIOUS_COMMAND } from "./compare";
 import { statementMark } from "./cursor-link";
 import { baseName, editorsOf } from "./documents";
 import { offer, withoutLinks } from "./messages";
-import { pick } from "./pick";
+import { choosePipeline } from "./pipelines";
 
 export const SHOW_IR_COMMAND = "futhark-ir.showIr";
-
-const LAST_PIPELINE = "pipeline";
-const PIPELINES = Object.entries({
-  soacs: "Straight from the source, not optimised",
-  standard: "Inlined, simplified and fused",
-  seq: "Sequential loops",
-  "seq-mem": "Sequential loops, with memory",
-  mc: "Multicore kernels",
-  "mc-mem": "Multicore kernels, with memory",
-  gpu: "GPU kernels",
-  "gpu-mem": "GPU kernels, with memory",
-}).map(([label, description]) => ({ label, description }));
 
 interface Dump {
   uri: string;
@@ -43,7 +31,12 @@ export class SourceDumps {
   show(client: LanguageClient, clicked: unknown): Promise<void> {
     return ifTrusted(client, "show IR", async () => {
       const editor = sourceEditor(clicked);
-      const pipeline = await this.choosePipeline();
+      const pipeline = await choosePipeline(this.context.workspaceState, {
+        title: "Show IR",
+        placeholder: "Choose how far to compile",
+        memory: ["pipeline", "standard"],
+        needsPasses: false,
+      });
       const { document } = editor;
       if (document.isDirty && !(await document.save())) {
         throw new Error(`cannot show IR: ${baseName(document.uri)} was not saved`);
@@ -63,21 +56,6 @@ export class SourceDumps {
         void vscode.window.showInformationMessage(withoutLinks(`No statement names ${place} as its source.`));
       }
     });
-  }
-
-  private async choosePipeline(): Promise<string> {
-    const last = this.context.workspaceState.get(LAST_PIPELINE, "standard");
-    const choice = await pick({
-      title: "Show IR",
-      placeholder: "Choose how far to compile",
-      items: PIPELINES,
-      isPreferred: ({ label }) => label === last,
-    });
-    if (!choice) {
-      throw new vscode.CancellationError();
-    }
-    await this.context.workspaceState.update(LAST_PIPELINE, choice.label);
-    return choice.label;
   }
 
   private async open(uri: vscode.Uri, ranges: vscode.Range[]): Promise<void> {

@@ -104,6 +104,6 @@ pub(super) fn files_at(path: &Path, wanted: Wanted) -> Vec<Result<PathBuf, Failu
     files
 }
 
-fn rep_of(path: &Path) -> Option<Rep> {
+pub(super) fn rep_of(path: &Path) -> Option<Rep> {
     Rep::from_extension(path.extension()?.to_str()?)
 }

@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use signal_hook::consts::TERM_SIGNALS;
 use signal_hook::flag;
 
-use crate::process::IsCancelled;
+use crate::process::SharedIsCancelled;
 
 /// A handler cannot be taken back, so there is one for the whole process.
 static WATCH: LazyLock<io::Result<Watch>> = LazyLock::new(Watch::start);
@@ -43,7 +43,7 @@ pub(super) fn report_signals_as_status() {
 }
 
 /// A signal cancels `work`, and then ends the process as it would have, so that a shell or `make` stops too.
-pub(super) fn deferring<T>(work: impl FnOnce(IsCancelled<'_>) -> Result<T>) -> Result<T> {
+pub(super) fn deferring<T>(work: impl FnOnce(SharedIsCancelled<'_>) -> Result<T>) -> Result<T> {
     let Watch { received, is_idle } = WATCH.as_ref().context("cannot watch for signals")?;
     is_idle.store(false, Ordering::SeqCst);
     let result = work(&|| received.load(Ordering::Relaxed) != 0);

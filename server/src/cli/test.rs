@@ -172,7 +172,7 @@ impl Reference for Subject<'_> {
     }
 
     fn cancellably<T>(&self, work: impl FnOnce(IsCancelled<'_>) -> anyhow::Result<T>) -> anyhow::Result<T> {
-        interrupt::deferring(work)
+        interrupt::deferring(|is_cancelled| work(is_cancelled))
     }
 }
 

@@ -1,6 +1,6 @@
 //! The command that compares two dumps.
 
-use ide::diff::Line;
+use ide::diff::{Comparison, Line};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tower_lsp::jsonrpc::Result;
@@ -26,8 +26,10 @@ pub(super) async fn compare(workspace: &Workspace, arguments: Vec<Value>) -> Res
         old.compare(old_file, &new, new_file)
     })
     .await;
+    Ok(json(&comparison))
+}
+
+pub(super) fn json(comparison: &Comparison) -> Value {
     let text = |lines: &[Line]| lines.iter().flat_map(|line| [&line.text, "\n"]).collect::<String>();
-    Ok(
-        json!({ "old": text(&comparison.old), "new": text(&comparison.new), "changes": comparison.changes.len() }),
-    )
+    json!({ "old": text(&comparison.old), "new": text(&comparison.new), "changes": comparison.changes.len() })
 }

@@ -9,8 +9,8 @@ use tower_lsp::{Client, LanguageServer};
 use super::progress::{Audience, Jobs};
 use super::workspace::Workspace;
 use super::{
-    actions, build, compare, convert, hover, optimised, provenance, releases, representation, run, structure,
-    writing,
+    actions, build, compare, compiler_passes, convert, hover, optimised, provenance, releases,
+    representation, run, structure, writing,
 };
 
 pub(super) struct Server {
@@ -278,6 +278,12 @@ impl LanguageServer for Server {
             releases::COMMAND => releases::releases(workspace, arguments).await,
             actions::REFACTOR_COMMAND => actions::refactor(workspace, arguments).await,
             compare::COMMAND => compare::compare(workspace, arguments).await,
+            compiler_passes::BLAME_COMMAND => {
+                compiler_passes::blame(workspace, jobs, audience, arguments).await
+            }
+            compiler_passes::LIST_COMMAND => {
+                compiler_passes::list(workspace, jobs, audience, arguments).await
+            }
             unknown => Err(Error::invalid_params(format!("there is no command `{unknown}`"))),
         };
         result.map(Some)
@@ -309,6 +315,8 @@ fn capabilities(encoding: PositionEncodingKind) -> ServerCapabilities {
             run::CASES_COMMAND,
             run::PARAMS_COMMAND,
             provenance::PREVIOUS_DUMP_COMMAND,
+            compiler_passes::BLAME_COMMAND,
+            compiler_passes::LIST_COMMAND,
         ]
         .map(str::to_owned)
         .into(),

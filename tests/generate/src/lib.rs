@@ -29,7 +29,7 @@ pub const NEEDED: &str = "needed";
 
 /// The base name of the variables that may hold any value of their type. The others, such as sizes and
 /// guards, keep the promises above.
-pub const ARBITRARY: &str = "v";
+const ARBITRARY: &str = "v";
 
 const RUNS: usize = 3;
 

@@ -33,6 +33,17 @@ pub(super) fn without_strings(mut text: &str) -> Result<String, String> {
     Ok(plain + text)
 }
 
+/// Makes each large size or integer constant among the words of [`random`] small. Equal ones stay equal.
+pub(super) fn scaled_down(words: &str) -> String {
+    const LARGEST: u64 = 20;
+    let number = Regex::new(r"(^|[\s\[])(\d+)(\.?)").expect("the regex is valid");
+    let scale = |found: &regex_lite::Captures<'_>| match found[2].parse::<u64>() {
+        Ok(size) if size > LARGEST && found[3].is_empty() => format!("{}{}", &found[1], LARGEST - size % 11),
+        _ => found[0].to_owned(),
+    };
+    number.replace_all(words, scale).into_owned()
+}
+
 /// `words` has a type such as `[10][3]f32`, or a constant, for each parameter.
 pub(super) fn random(words: &str, params: &[InterfaceValue]) -> Result<Vec<u8>, String> {
     let mut input = Vec::new();

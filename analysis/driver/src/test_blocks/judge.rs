@@ -3,7 +3,7 @@
 use std::io::ErrorKind;
 
 use eval::value::{self, Packed, Role};
-use eval::{FailureKind, Monitor, Settings};
+use eval::{FailureKind, Monitor, Settings, Value};
 use ir::InterfaceValue;
 use itertools::{Itertools, izip};
 use regex_lite::Regex;
@@ -41,6 +41,26 @@ impl Runnable {
     ) -> Verdict {
         let run = || Trial { runnable: self, case, bench }.run(settings, monitor).err();
         case.foregone_verdict().or_else(run).unwrap_or(Verdict::Passed)
+    }
+
+    /// The arguments of a case, with large random sizes scaled down, and its results if it states them.
+    pub fn small_example(
+        &self,
+        case: &Case,
+        bench: &mut dyn TestBench,
+    ) -> Option<(Vec<Value>, Option<Vec<Value>>)> {
+        let interface = self.interface(&case.entry).ok().filter(|_| case.foregone_verdict().is_none())?;
+        let mut trial = Trial { runnable: self, case, bench };
+        let input = match &case.input {
+            Input::Given(values) => trial.bytes_of(values).ok()?,
+            Input::Random(words) => inputs::random(&inputs::scaled_down(words), &interface.inputs).ok()?,
+        };
+        let output = match (&case.input, &case.expected) {
+            (Input::Given(_), Expectation::Values(values)) => trial.bytes_of(values).ok(),
+            _ => None,
+        };
+        let output = output.and_then(|bytes| value::read(&bytes, &interface.outputs, Role::Result).ok());
+        Some((value::read(&input, &interface.inputs, Role::Argument).ok()?, output))
     }
 }
 

@@ -69,7 +69,13 @@ impl<'a> Compiler<'a> {
         let totals: Vec<Slot> = earlier.iter().map(|&slot| self.temporary_like(slot)).collect();
         let copies = self.detached(earlier);
         self.assign(&totals, &copies);
-        self.in_order(|this| this.fold_into(folds.operators, &totals, &folds.running));
+        // A thread that gets no values still hands in the neutral element.
+        let empty_group = self.neutral_values(folds.operators);
+        self.in_order(|this| {
+            [&folds.running, &empty_group]
+                .into_iter()
+                .for_each(|it| this.fold_into(folds.operators, &totals, it))
+        });
         totals
     }
 

@@ -6,6 +6,8 @@ use std::ops::Range;
 
 use super::{BinKind, BinOp, Builtin, BuiltinKind, ConvKind, ConvOp, PrimType};
 
+const SUM_OVERFLOWS: &str = "the sum of the operands overflows";
+
 impl BinOp {
     /// Why Futhark gives the operation no meaning for these bits. A divisor of 0 is a failure, and not counted here.
     #[inline(always)]
@@ -25,7 +27,15 @@ impl BinOp {
             SubNw => overflow(sx.checked_sub(sy)),
             MulNw => overflow(sx.checked_mul(sy)),
             SDiv | SMod | SQuot | SRem | SDivSafe | SModSafe | SQuotSafe | SRemSafe => quotient(x),
-            SDivUp | SDivUpSafe => quotient(ty.wrap(x.wrapping_add(y).wrapping_sub(1))),
+            // Rounding up divides `x + y - 1`. The compiler's folding and its C do not agree on where that wraps.
+            SDivUp | SDivUpSafe if y != 0 => {
+                let sum = i64::try_from(i128::from(sx) + i128::from(sy) - 1).ok();
+                overflow(sum).map(|_| SUM_OVERFLOWS).or_else(|| quotient(sum? as u64))
+            }
+            UDivUp | UDivUpSafe if y != 0 => {
+                let sum = ty.unsigned(x).checked_add(ty.unsigned(y) - 1);
+                sum.is_none_or(|sum| ty.unsigned(sum) != sum).then_some(SUM_OVERFLOWS)
+            }
             Shl | LShr | AShr => (y >= ty.bit_width().into())
                 .then_some("the amount is negative, or not below the width of the type"),
             _ => None,

@@ -1,0 +1,274 @@
+//! Finds a fault at the end of the pipeline, and then the first pass that has it.
+
+use driver::Runnable;
+use eval::Value;
+use eval::value::{Packed, Role};
+use ir::{Exp, Op, Program};
+use itertools::Itertools;
+
+use crate::complaint::Complaint;
+use crate::dump::Dump;
+use crate::finding::{Bug, FRONT_END, Sign};
+use crate::pinpoint::{of_type_error, pinpoint};
+use crate::trial::{
+    Params, Symptom, Trial, Useless, WORK_FOR_GIVEN_INPUT, WORK_FOR_MADE_UP_INPUT, known_params,
+};
+use crate::{Finding, Hunt, Inputs, Stop, Verdict, made_up};
+
+/// An input, before its right results are known.
+struct Example {
+    entry: String,
+    input: Vec<Value>,
+    stated: Option<Vec<Value>>,
+    most_work: u64,
+}
+
+impl Hunt<'_> {
+    /// A pipeline that fails is blamed for that. One that ends is held to the results of the unoptimised program.
+    pub fn blame(&self, inputs: Inputs<'_>) -> Result<Finding, Stop> {
+        let mut finding = match self.output(self.schedule.last())? {
+            Err(complaint) => self.blame_complaint(complaint)?,
+            Ok(last) => self.blame_results(&last, inputs)?,
+        };
+        if self.is_converted {
+            finding.notes.insert(0, format!("the dump was converted for {}", self.version()));
+        }
+        Ok(finding)
+    }
+
+    /// The compiler is lazy, so its log may have gone some way past the pass that failed.
+    fn blame_complaint(&self, complaint: Complaint) -> Result<Finding, Stop> {
+        if self.schedule.passes.is_empty() && !complaint.is_own_fault {
+            return Err(Stop(format!("the compiler fails before its first pass:\n{}", complaint.message)));
+        }
+        let is_bad = |stage: usize| Ok(self.output(stage)?.is_err());
+        let (mut bad, mut stride) = (self.schedule.last(), 1);
+        while bad > stride && self.probe(bad - stride, &is_bad)? {
+            // The first step back is from the pipeline to the same passes as flags.
+            (bad, stride) = (bad - stride, if bad == self.schedule.last() { 1 } else { stride * 2 });
+        }
+        let stage = self.bisect(bad.saturating_sub(stride), bad, &is_bad)?;
+        let complaint = self.output(stage)?.err().unwrap_or(complaint);
+        let mut finding = self.of_stage(stage, Finding::of_complaint(FRONT_END, &complaint))?;
+        if let Some(named) = complaint.pass().filter(|&named| finding.suspects.iter().any(|it| it == named)) {
+            (finding.pass, finding.suspects, finding.number) = (Some(named.to_owned()), Vec::new(), None);
+        }
+        if complaint.verdict == Verdict::IllTyped {
+            let flags = [&["--no-check".to_owned()], &finding.flags[..]].concat();
+            if let Ok(after) =
+                crate::hunt::output_of(&self.compiler.dev(self.subject(), &flags, self.limit)?)
+            {
+                (finding.after, finding.pinpoint) = (Some(after.snapshot()), of_type_error(&after));
+            }
+        }
+        Ok(Finding { bug: Some(Bug { stage: Some(stage), sign: Sign::Complaint(complaint) }), ..finding })
+    }
+
+    fn blame_results(&self, last: &Dump, inputs: Inputs<'_>) -> Result<Finding, Stop> {
+        let cannot_run = |dump: &Dump, which: &str| {
+            Stop(format!("the {which} program cannot be run: {}", dump.obstacle().unwrap_or_default()))
+        };
+        let source = self.source.runnable.as_ref().map_err(|_| cannot_run(&self.source, "unoptimised"))?;
+        let optimised = last.runnable.as_ref().map_err(|_| cannot_run(last, "optimised"))?;
+        let (examples, settings) = (examples(source, inputs)?, made_up::settings(&optimised.tuning_params()));
+        let (mut passed, mut useless) = (Vec::new(), Vec::new());
+        for (number, example) in examples.iter().enumerate() {
+            Stop::if_cancelled(self.watcher)?;
+            self.watcher.report(&format!("trying input {} of {}", number + 1, examples.len()));
+            match self.try_example(example, source, optimised, &settings)? {
+                Ok(Ok(trial)) => passed.push(trial),
+                Ok(Err(why)) => useless.push(why),
+                Err(finding) => return Ok(finding),
+            }
+        }
+        Stop::if_cancelled(self.watcher)?;
+        let mut finding = self.blame_code_generation(source, &passed)?;
+        let counts = useless.iter().counts().into_iter().sorted_by_key(|(why, _)| why.reason());
+        finding
+            .notes
+            .extend(counts.map(|(why, count)| format!("left out {} {}", inputs_phrase(count), why.reason())));
+        finding.message = match (finding.verdict, passed.len()) {
+            (Verdict::None, 0) if useless.iter().any(|why| why.excuses_all()) => {
+                "the pipeline ends, but no input has results that a pass must keep; give another with --input"
+                    .to_owned()
+            }
+            (Verdict::None, 0) => {
+                let notes = finding.notes.iter().map(|note| format!("\n{note}")).join("");
+                return Err(Stop(format!(
+                    "the pipeline ends, but there is no input to try; give one with --input{notes}"
+                )));
+            }
+            (Verdict::None, count) => {
+                let ways = (settings.len() > 1)
+                    .then(|| format!(", each with {} sets of tuning parameters", settings.len()));
+                format!(
+                    "the results are right on {}{}{}",
+                    inputs_phrase(count),
+                    ways.unwrap_or_default(),
+                    finding.message
+                )
+            }
+            _ => finding.message,
+        };
+        Ok(finding)
+    }
+
+    /// Yields the finding if the example shows a fault, and else its trial if it has one.
+    fn try_example(
+        &self,
+        example: &Example,
+        source: &Runnable,
+        optimised: &Runnable,
+        settings: &[Params],
+    ) -> Result<Result<Result<Trial, Useless>, Finding>, Stop> {
+        let trial = match Trial::new(
+            source,
+            &example.entry,
+            example.input.clone(),
+            example.most_work,
+            self.watcher,
+        ) {
+            Ok(trial) => trial,
+            Err(why) => return Ok(Ok(Err(why))),
+        };
+        let (mut stated, usual) = (trial.clone(), Params::new());
+        stated.expected = example.stated.iter().flatten().map(Packed::from).collect();
+        let front_end_symptom = stated.compare(trial.expected.clone());
+        // At a tie, our derivative and the compiler's may rightly differ.
+        let is_sound = || {
+            let is_confirmed = example.stated.is_some() && front_end_symptom.is_none();
+            trial.is_lawful(source, self.watcher)
+                && (is_confirmed
+                    || !has_derivatives(&source.lowered().program)
+                    || trial.is_stable(source, self.watcher))
+        };
+        if let Some(symptom) = &front_end_symptom {
+            // If the whole pipeline gives what is stated, then only our reading of the program differs.
+            if !is_sound() || stated.symptom(optimised, &usual, self.watcher).is_none() {
+                return Ok(Ok(Err(Useless::DependsOnOrder)));
+            }
+            let mut finding = self.of_symptom(&stated, &usual, symptom);
+            (finding.pass, finding.after) = (Some(FRONT_END.to_owned()), Some(self.source.snapshot()));
+            return Ok(Err(finding));
+        }
+        match settings.iter().find(|params| trial.symptom(optimised, params, self.watcher).is_some()) {
+            None => Ok(Ok(Ok(trial))),
+            Some(_) if !is_sound() => Ok(Ok(Err(Useless::DependsOnOrder))),
+            Some(params) => self.blame_trial(&trial, params).map(Err),
+        }
+    }
+
+    fn blame_trial(&self, trial: &Trial, params: &Params) -> Result<Finding, Stop> {
+        let symptom_of = |dump: &Dump| trial.symptom(dump.runnable.as_ref().ok()?, params, self.watcher);
+        let is_bad = |stage: usize| Ok(self.output(stage)?.is_ok_and(|dump| symptom_of(&dump).is_some()));
+        let stage = self.bisect(0, self.schedule.last(), &is_bad)?;
+        let after = self.output(stage)?.ok();
+        let found =
+            after.as_ref().and_then(|dump| Some((dump, dump.runnable.as_ref().ok()?, symptom_of(dump)?)));
+        Stop::if_cancelled(self.watcher)?;
+        let (after, runnable, symptom) =
+            found.ok_or_else(|| Stop("the compiler gives another program each time".to_owned()))?;
+        let params = known_params(runnable, params);
+        let mut finding = self.of_stage(stage, self.of_symptom(trial, &params, &symptom))?;
+        let before = self.output(stage.saturating_sub(1))?.ok().and_then(|dump| dump.runnable.clone().ok());
+        finding.pinpoint = pinpoint(trial, &params, &symptom, before.as_ref(), runnable, self.watcher);
+        finding.after = Some(after.snapshot());
+        let sign = Sign::Wrong { trial: trial.clone(), params, fails: symptom.fails() };
+        Ok(Finding { bug: Some(Bug { stage: Some(stage), sign }).filter(|_| stage > 0), ..finding })
+    }
+
+    pub(crate) fn of_symptom(&self, trial: &Trial, params: &Params, symptom: &Symptom) -> Finding {
+        let (message, wrong) = (symptom.message().to_owned(), Some(trial.describe(params, symptom)));
+        Finding { verdict: Verdict::WrongResult, message, wrong, ..Finding::default() }
+    }
+
+    /// Adds the pass, and the program before it.
+    fn of_stage(&self, stage: usize, finding: Finding) -> Result<Finding, Stop> {
+        let (own, name) = (&self.schedule.stages[stage], |&pass: &usize| self.schedule.passes[pass].clone());
+        let Some(first) = own.adds.first() else {
+            return Ok(Finding { pass: Some(FRONT_END.to_owned()), ..finding });
+        };
+        let suspects: Vec<String> = own.adds.iter().map(name).unique().collect();
+        let mut notes = finding.notes;
+        if !self.schedule.is_one_pass(stage) {
+            notes.push("the flags of single passes do not show the fault, so it is in a pass that has none, or needs one".to_owned());
+        }
+        Ok(Finding {
+            pass: Some(name(first)),
+            number: Some(first + 1).filter(|_| own.adds.len() == 1),
+            suspects: if self.schedule.is_one_pass(stage) { Vec::new() } else { suspects },
+            flags: own.flags.clone(),
+            before: self.output(stage - 1)?.ok().map(|dump| dump.snapshot()),
+            notes,
+            ..finding
+        })
+    }
+
+    /// A stage that is bad, just after one that is good.
+    fn bisect(
+        &self,
+        mut good: usize,
+        mut bad: usize,
+        is_bad: &dyn Fn(usize) -> Result<bool, Stop>,
+    ) -> Result<usize, Stop> {
+        while bad > good + 1 {
+            let middle = good.midpoint(bad);
+            if self.probe(middle, is_bad)? { bad = middle } else { good = middle }
+        }
+        Ok(bad)
+    }
+
+    fn probe(&self, stage: usize, is_bad: &dyn Fn(usize) -> Result<bool, Stop>) -> Result<bool, Stop> {
+        Stop::if_cancelled(self.watcher)?;
+        if let Some(&pass) = self.schedule.stages[stage].adds.last() {
+            let (name, all) = (&self.schedule.passes[pass], self.schedule.passes.len());
+            self.watcher.report(&format!("checking pass {} of {all}, {name}", pass + 1));
+        }
+        is_bad(stage)
+    }
+}
+
+fn examples(
+    source: &Runnable,
+    Inputs { entry, given, cases, bench }: Inputs<'_>,
+) -> Result<Vec<Example>, Stop> {
+    let interface = |entry: &str| source.interface(entry).map_err(|failure| Stop(failure.message));
+    let example =
+        |entry: &str, input, stated, most_work| Example { entry: entry.to_owned(), input, stated, most_work };
+    if let Some(bytes) = given {
+        let entry = entry.unwrap_or("main");
+        let input = eval::value::read(bytes, &interface(entry)?.inputs, Role::Argument)
+            .map_err(|it| Stop(it.to_string()))?;
+        return Ok(vec![example(entry, input, None, WORK_FOR_GIVEN_INPUT)]);
+    }
+    entry.map(interface).transpose()?;
+    let is_wanted = |name: &str| entry.is_none_or(|entry| entry == name);
+    let cases = cases.iter().filter(|case| is_wanted(case.entry()));
+    let mut examples: Vec<Example> = cases
+        .filter_map(|case| {
+            let (input, stated) = source.small_example(case, bench)?;
+            Some(example(case.entry(), input, stated, WORK_FOR_GIVEN_INPUT))
+        })
+        .collect();
+    for (entry, function) in
+        source.lowered().program.entry_points().filter(|(entry, _)| is_wanted(&entry.name))
+    {
+        let inputs = made_up::inputs(function, &interface(&entry.name)?);
+        examples.extend(
+            inputs.into_iter().map(|input| example(&entry.name, input, None, WORK_FOR_MADE_UP_INPUT)),
+        );
+    }
+    Ok(examples)
+}
+
+fn inputs_phrase(count: usize) -> String {
+    if count == 1 { "1 input".to_owned() } else { format!("{count} inputs") }
+}
+
+pub(crate) fn has_derivatives(program: &Program) -> bool {
+    let mut found = false;
+    ir::for_each_statement(program, |stm| {
+        found |= matches!(&stm.exp, Exp::Op(op) if matches!(**op, Op::Derivative(_)))
+    });
+    found
+}
