@@ -1,26 +1,22 @@
 //! Finds a fault at the end of the pipeline, and then the first pass that has it.
 
 use driver::Runnable;
-use eval::Value;
-use eval::value::{Packed, Role};
-use ir::{Exp, Op, Program};
+use eval::value::Packed;
 use itertools::Itertools;
 
 use crate::complaint::Complaint;
 use crate::dump::Dump;
+use crate::examples::{Example, examples};
 use crate::finding::{Bug, FRONT_END, Sign};
+use crate::hunt::output_of;
 use crate::pinpoint::{of_type_error, pinpoint};
-use crate::trial::{
-    Params, Symptom, Trial, Useless, WORK_FOR_GIVEN_INPUT, WORK_FOR_MADE_UP_INPUT, known_params,
-};
+use crate::trial::{Params, Symptom, Trial, Useless, has_derivatives, known_params};
 use crate::{Finding, Hunt, Inputs, Stop, Verdict, made_up};
 
-/// An input, before its right results are known.
-struct Example {
-    entry: String,
-    input: Vec<Value>,
-    stated: Option<Vec<Value>>,
-    most_work: u64,
+enum Tried {
+    Passed(Trial),
+    Useless(Useless),
+    Fault(Box<Finding>),
 }
 
 impl Hunt<'_> {
@@ -55,9 +51,7 @@ impl Hunt<'_> {
         }
         if complaint.verdict == Verdict::IllTyped {
             let flags = [&["--no-check".to_owned()], &finding.flags[..]].concat();
-            if let Ok(after) =
-                crate::hunt::output_of(&self.compiler.dev(self.subject(), &flags, self.limit)?)
-            {
+            if let Ok(after) = output_of(&self.compiler.dev(self.subject(), &flags, self.limit)?) {
                 (finding.after, finding.pinpoint) = (Some(after.snapshot()), of_type_error(&after));
             }
         }
@@ -76,9 +70,9 @@ impl Hunt<'_> {
             Stop::if_cancelled(self.watcher)?;
             self.watcher.report(&format!("trying input {} of {}", number + 1, examples.len()));
             match self.try_example(example, source, optimised, &settings)? {
-                Ok(Ok(trial)) => passed.push(trial),
-                Ok(Err(why)) => useless.push(why),
-                Err(finding) => return Ok(finding),
+                Tried::Passed(trial) => passed.push(trial),
+                Tried::Useless(why) => useless.push(why),
+                Tried::Fault(finding) => return Ok(*finding),
             }
         }
         Stop::if_cancelled(self.watcher)?;
@@ -113,14 +107,13 @@ impl Hunt<'_> {
         Ok(finding)
     }
 
-    /// Yields the finding if the example shows a fault, and else its trial if it has one.
     fn try_example(
         &self,
         example: &Example,
         source: &Runnable,
         optimised: &Runnable,
         settings: &[Params],
-    ) -> Result<Result<Result<Trial, Useless>, Finding>, Stop> {
+    ) -> Result<Tried, Stop> {
         let trial = match Trial::new(
             source,
             &example.entry,
@@ -129,7 +122,7 @@ impl Hunt<'_> {
             self.watcher,
         ) {
             Ok(trial) => trial,
-            Err(why) => return Ok(Ok(Err(why))),
+            Err(why) => return Ok(Tried::Useless(why)),
         };
         let (mut stated, usual) = (trial.clone(), Params::new());
         stated.expected = example.stated.iter().flatten().map(Packed::from).collect();
@@ -145,16 +138,16 @@ impl Hunt<'_> {
         if let Some(symptom) = &front_end_symptom {
             // If the whole pipeline gives what is stated, then only our reading of the program differs.
             if !is_sound() || stated.symptom(optimised, &usual, self.watcher).is_none() {
-                return Ok(Ok(Err(Useless::DependsOnOrder)));
+                return Ok(Tried::Useless(Useless::DependsOnOrder));
             }
             let mut finding = self.of_symptom(&stated, &usual, symptom);
             (finding.pass, finding.after) = (Some(FRONT_END.to_owned()), Some(self.source.snapshot()));
-            return Ok(Err(finding));
+            return Ok(Tried::Fault(finding.into()));
         }
         match settings.iter().find(|params| trial.symptom(optimised, params, self.watcher).is_some()) {
-            None => Ok(Ok(Ok(trial))),
-            Some(_) if !is_sound() => Ok(Ok(Err(Useless::DependsOnOrder))),
-            Some(params) => self.blame_trial(&trial, params).map(Err),
+            None => Ok(Tried::Passed(trial)),
+            Some(_) if !is_sound() => Ok(Tried::Useless(Useless::DependsOnOrder)),
+            Some(params) => Ok(Tried::Fault(self.blame_trial(&trial, params)?.into())),
         }
     }
 
@@ -228,47 +221,6 @@ impl Hunt<'_> {
     }
 }
 
-fn examples(
-    source: &Runnable,
-    Inputs { entry, given, cases, bench }: Inputs<'_>,
-) -> Result<Vec<Example>, Stop> {
-    let interface = |entry: &str| source.interface(entry).map_err(|failure| Stop(failure.message));
-    let example =
-        |entry: &str, input, stated, most_work| Example { entry: entry.to_owned(), input, stated, most_work };
-    if let Some(bytes) = given {
-        let entry = entry.unwrap_or("main");
-        let input = eval::value::read(bytes, &interface(entry)?.inputs, Role::Argument)
-            .map_err(|it| Stop(it.to_string()))?;
-        return Ok(vec![example(entry, input, None, WORK_FOR_GIVEN_INPUT)]);
-    }
-    entry.map(interface).transpose()?;
-    let is_wanted = |name: &str| entry.is_none_or(|entry| entry == name);
-    let cases = cases.iter().filter(|case| is_wanted(case.entry()));
-    let mut examples: Vec<Example> = cases
-        .filter_map(|case| {
-            let (input, stated) = source.small_example(case, bench)?;
-            Some(example(case.entry(), input, stated, WORK_FOR_GIVEN_INPUT))
-        })
-        .collect();
-    for (entry, function) in
-        source.lowered().program.entry_points().filter(|(entry, _)| is_wanted(&entry.name))
-    {
-        let inputs = made_up::inputs(function, &interface(&entry.name)?);
-        examples.extend(
-            inputs.into_iter().map(|input| example(&entry.name, input, None, WORK_FOR_MADE_UP_INPUT)),
-        );
-    }
-    Ok(examples)
-}
-
 fn inputs_phrase(count: usize) -> String {
     if count == 1 { "1 input".to_owned() } else { format!("{count} inputs") }
-}
-
-pub(crate) fn has_derivatives(program: &Program) -> bool {
-    let mut found = false;
-    ir::for_each_statement(program, |stm| {
-        found |= matches!(&stm.exp, Exp::Op(op) if matches!(**op, Op::Derivative(_)))
-    });
-    found
 }

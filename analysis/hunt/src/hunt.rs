@@ -3,7 +3,6 @@
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use driver::{Case, TestBench};
 use ir::{Program, Rep};
 use rustc_hash::FxHashMap;
 
@@ -30,15 +29,6 @@ pub enum Target<'a> {
 pub struct Pipeline {
     pub flag: Option<String>,
     pub rep: Rep,
-}
-
-/// Where inputs come from. Others are made up, unless there is a `given` one.
-pub struct Inputs<'a> {
-    /// Only this entry point is run.
-    pub entry: Option<&'a str>,
-    pub given: Option<&'a [u8]>,
-    pub cases: &'a [Case],
-    pub bench: &'a mut dyn TestBench,
 }
 
 pub struct Hunt<'a> {

@@ -1,18 +1,18 @@
-//! Shrinks a program while the same pass fails in the same way, and writes the report.
+//! Shrinks a program while the same pass fails in the same way.
 
-use std::fmt::Write;
+use std::sync::Mutex;
 use std::time::Duration;
 
 use ir::{Rename, Rep, Tag, TagSupply};
+use rustc_hash::FxHashMap;
 
-use crate::blame::has_derivatives;
 use crate::complaint::Complaint;
 use crate::dump::Dump;
 use crate::executable::can_be_judged;
 use crate::finding::{Bug, Sign};
 use crate::hunt::output_of;
-use crate::trial::{Params, Trial, WORK_FOR_MADE_UP_INPUT, known_params};
-use crate::{Finding, Hunt, Specimen, Stop, Subject, Verdict, WrongResult, reduce};
+use crate::trial::{Params, Trial, WORK_FOR_MADE_UP_INPUT, binary, has_derivatives, known_params};
+use crate::{Call, Finding, Hunt, Specimen, Stop, Subject, Verdict, WrongResult, reduce};
 
 /// Old compilers number their fresh names from 0, but make fewer than this for a small program.
 const FIRST_SHORT_TAG: Tag = Tag(10_000);
@@ -55,12 +55,14 @@ impl Hunt<'_> {
         self.watcher.report("reducing");
         let (mut check, mut specimen, mut best) = self.starting_point(bug, &finding.flags)?;
         keep(&best)?;
-        let evidence = std::sync::Mutex::new(rustc_hash::FxHashMap::default());
+        // What the test has seen of each candidate that passed, so that keeping one takes no further call.
+        let evidence = Mutex::new(FxHashMap::default());
         loop {
-            let key = |it: &Specimen| (it.text(), it.arguments().map(|values| crate::trial::binary(&values)));
+            let key = |it: &Specimen| (it.text(), it.arguments().map(|values| binary(&values)));
             let test = |it: &Specimen, text: &str| {
-                let found = check.run(it, text)?;
-                Ok(found.and_then(|found| Some(evidence.lock().ok()?.insert(key(it), found))).is_some())
+                let Some(found) = check.run(it, text)? else { return Ok(false) };
+                evidence.lock().iter_mut().for_each(|all| _ = all.insert(key(it), found.clone()));
+                Ok(true)
             };
             specimen = reduce(specimen, self.watcher, &test, &mut |smaller| {
                 let found =
@@ -135,7 +137,7 @@ impl Check<'_> {
         }))
     }
 
-    fn dev(&self, text: &str, flags: &[String]) -> Result<crate::Call, Stop> {
+    fn dev(&self, text: &str, flags: &[String]) -> Result<Call, Stop> {
         self.hunt.compiler.dev(Subject::Dump(text, self.rep), flags, self.limit)
     }
 
@@ -227,43 +229,4 @@ fn with_short_tags(specimen: &Specimen, rep: Rep, bug: &Bug) -> Specimen {
         (Sign::Wrong { trial, .. }, Some(arguments)) => renamed.with_input(&trial.entry, &arguments),
         _ => renamed,
     }
-}
-
-impl Reproducer {
-    /// Markdown for an issue. `file` is the name that the program is saved under.
-    pub fn report(&self, finding: &Finding, version: &str, file: &str) -> String {
-        let pass = finding.pass.as_deref().unwrap_or_default();
-        let culprit = if finding.suspects.is_empty() {
-            format!("`{pass}`")
-        } else {
-            format!("one of `{}`", finding.suspects.join("`, `"))
-        };
-        let mut report = format!(
-            "# {version}: {culprit} {}\n\nSave this as `{file}`:\n\n{}",
-            finding.verdict.deed(),
-            fenced(&self.text)
-        );
-        let command = format!("futhark dev {} {file}", self.flags.join(" "));
-        let Some(WrongResult { entry, input, params, expected, got }) = &self.wrong else {
-            _ = write!(report, "\nThen run:\n\n{}", fenced(&format!("$ {command}\n{}", self.message)));
-            return report;
-        };
-        let params =
-            if params.is_empty() { String::new() } else { format!("\nparameters: {}", params.join(" ")) };
-        let run =
-            format!("entry:    {entry}\ninput:    {input}{params}\nexpected: {expected}\ngot:      {got}");
-        _ = write!(
-            report,
-            "\nThis command makes a program of it:\n\n{}\nThat program goes wrong:\n\n{}",
-            fenced(&command),
-            fenced(&run)
-        );
-        report
-    }
-}
-
-/// The fence is longer than any run of backticks in the text.
-fn fenced(text: &str) -> String {
-    let fence = "`".repeat(text.split(|c| c != '`').map(str::len).max().unwrap_or(0).max(2) + 1);
-    format!("{fence}\n{}\n{fence}\n", text.trim())
 }

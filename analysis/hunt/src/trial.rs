@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use driver::{RunFailure, RunOutcome, Runnable};
 use eval::value::{Packed, Value};
 use eval::{FailureKind, MachineDependent, Monitor, Settings, Shuffle};
-use ir::PrimType;
+use ir::{Exp, Op, PrimType, Program};
 use itertools::Itertools;
 
 use crate::{Watcher, WrongResult};
@@ -232,4 +232,12 @@ impl Monitor for Limit<'_> {
     fn first_fault(&mut self) {
         self.is_undefined = true;
     }
+}
+
+pub(crate) fn has_derivatives(program: &Program) -> bool {
+    let mut found = false;
+    ir::for_each_statement(program, |stm| {
+        found |= matches!(&stm.exp, Exp::Op(op) if matches!(**op, Op::Derivative(_)))
+    });
+    found
 }
