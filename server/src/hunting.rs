@@ -11,10 +11,10 @@ use ide::{Host, Rep};
 use rustc_hash::FxBuildHasher;
 use serde_json::{Value, json};
 
-use crate::futhark::suspect::{Suspect, stop};
+use crate::futhark::suspect::Suspect;
 use crate::futhark::{self, Futhark, Pipeline};
-use crate::output;
-use crate::process::IsCancelled;
+use crate::output::{self, is_same_file};
+use crate::process::{IsCancelled, stop};
 use crate::test_bench::{Bench, Reference};
 
 pub(crate) struct Request<'a> {
@@ -76,6 +76,9 @@ impl Request<'_> {
             self.file,
             ide::case_blocks(self.text).into_iter().flat_map(|block| block.cases).collect::<Vec<_>>(),
         );
+        if let Some(folder) = reduce_to {
+            std::fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))?;
+        }
         let outcome = self.with_hunt(watcher, |hunt| {
             let bench = &mut Bench::new(Some(file), NoReference);
             let (mut finding, mut reduced) =
@@ -107,17 +110,12 @@ fn save(
     folder: &Path,
     input: &Path,
 ) -> Result<Reduced> {
-    std::fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))?;
     let name = format!("reduced.fut_{}", reproducer.rep.name());
-    let (file, report) = (folder.join(&name), folder.join("report.md"));
+    let (file, report) = (folder.join(&name), folder.join("reduced.report.md"));
     ensure!(!is_same_file(&file, input), "the reduced program would replace {}", input.display());
     output::write(&file, &reproducer.text)?;
     output::write(&report, reproducer.report(finding, version, &name))?;
     Ok(Reduced { reproducer: reproducer.clone(), file, report })
-}
-
-pub(crate) fn is_same_file(a: &Path, b: &Path) -> bool {
-    output::identity(a).is_some_and(|a| Some(a) == output::identity(b))
 }
 
 /// A place in the cache folder for what is found out about a file.

@@ -46,6 +46,10 @@ pub(crate) fn identity(path: &Path) -> Option<Handle> {
     path.is_file().then(|| Handle::from_path(path).ok())?
 }
 
+pub(crate) fn is_same_file(a: &Path, b: &Path) -> bool {
+    identity(a).is_some_and(|a| Some(a) == identity(b))
+}
+
 /// A link stays a link.
 pub(crate) fn write(target: &Path, content: impl AsRef<[u8]>) -> Result<()> {
     let staging = Staging::new(&target.canonicalize().unwrap_or_else(|_| target.to_owned()))?;

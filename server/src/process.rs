@@ -6,7 +6,8 @@ use std::process::{Child, Command, ExitStatus, Output};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, bail};
-use hunt::Ending;
+use hunt::{Ending, Stop};
+use tempfile::TempDir;
 
 const POLL_INTERVAL: Duration = Duration::from_millis(2);
 
@@ -50,6 +51,7 @@ impl Tool<'_> {
         let ((child, [stdout, stderr]), start) = (self.start(command, input)?, Instant::now());
         #[cfg(target_os = "linux")]
         confine(&child, limit);
+        let group = child.id();
         let ending = match wait(child, &|| is_cancelled() || start.elapsed() > limit) {
             Ok(status) if status.success() => Ending::Success,
             Ok(status) if status.code().is_some() => Ending::Failure,
@@ -57,6 +59,8 @@ impl Tool<'_> {
             Err(_) if !is_cancelled() && start.elapsed() > limit => Ending::TimedOut,
             Err(error) => return Err(error),
         };
+        // It may have left something running in the background.
+        end_group(group);
         let (time, stderr) = (start.elapsed(), String::from_utf8_lossy(&contents(stderr)?).into_owned());
         Ok(hunt::Call { ending, stdout: contents(stdout)?, stderr, time })
     }
@@ -110,13 +114,25 @@ pub(crate) fn wait(mut child: Child, is_cancelled: IsCancelled<'_>) -> Result<Ex
         }
     }
     // The child is not yet reaped, so no other group can have its number.
-    #[cfg(unix)]
-    let _ = rustix::process::kill_process_group(
-        rustix::process::Pid::from_child(&child),
-        rustix::process::Signal::KILL,
-    );
+    end_group(child.id());
     child.kill().and_then(|()| child.wait()).context("cannot stop a process")?;
     bail!("it was cancelled")
+}
+
+fn end_group(_leader: u32) {
+    #[cfg(unix)]
+    if let Some(leader) = rustix::process::Pid::from_raw(_leader as i32) {
+        _ = rustix::process::kill_process_group(leader, rustix::process::Signal::KILL);
+    }
+}
+
+pub(crate) fn scratch_folder() -> Result<TempDir> {
+    tempfile::Builder::new().prefix("futhark-ir-").tempdir().context("cannot create a temporary folder")
+}
+
+/// For a hunt, which knows nothing of `anyhow`.
+pub(crate) fn stop(error: anyhow::Error) -> Stop {
+    Stop(format!("{error:#}"))
 }
 
 fn contents(mut file: File) -> io::Result<Vec<u8>> {

@@ -48,10 +48,10 @@ def blame(dump: Path, pipeline: str, args: argparse.Namespace) -> str:
         environment = {**os.environ, "CFLAGS": "-O0 -std=c99"}
         done = subprocess.run(command, capture_output=True, text=True, env=environment, check=False)
     if done.returncode not in (0, 1):
-        print(json.dumps({"name": name, "error": done.stderr[-500:]}), flush=True)
+        print(json.dumps({"name": name, "error": done.stderr[-500:]}) + "\n", end="", flush=True)
         return "cannot judge"
     finding = json.loads(done.stdout)
-    print(json.dumps({"name": name, **finding}), flush=True)
+    print(json.dumps({"name": name, **finding}) + "\n", end="", flush=True)
     return f"{finding['verdict']} in {finding['pass']}" if finding["pass"] else "none"
 
 

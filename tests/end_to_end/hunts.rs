@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use crate::client::Client;
 use crate::sandbox::{Outcome, Sandbox, run};
-use crate::stalled_compiler::eventually;
+use crate::stalled_compiler::{eventually, is_running};
 
 const VICTIM: &str = include_str!("../fixtures/victim.fut_soacs");
 const MISCOMPILE: &str = r#"sed s/mul32/add32/ "$file""#;
@@ -81,7 +81,7 @@ fn the_reproducer_still_has_the_fault_and_its_own_input() {
     let reduced = &found["reduced"];
     assert_eq!((&reduced["flags"], &reduced["statements"]), (&json!(["--fuse"]), &json!(1)));
     let text = sandbox.read("out/reduced.fut_soacs");
-    assert!(sandbox.read("out/report.md").contains(text.trim()));
+    assert!(sandbox.read("out/reduced.report.md").contains(text.trim()));
     sandbox.write("wrong.fut_soacs", text.replace("mul32", "add32"));
     for (file, key) in [("out/reduced.fut_soacs", "expected"), ("wrong.fut_soacs", "got")] {
         let printed =
@@ -146,7 +146,13 @@ fn no_verdict_is_not_mistaken_for_a_bug() {
     }
     assert_eq!(sandbox.run("blame a.fut_soacs --pipeline standard --futhark ./absent").status, 2);
 
-    sandbox.write_script("futhark", "echo 'Error at a.fut:1:1: unknown name' >&2; exit 2");
+    assert_eq!(sandbox.run("blame a.fut_soacs --pipeline standard --futhark false").status, 2);
+    sandbox.write("b.fut_soacs", format!("-- ==\n-- input @ absent\n\n{VICTIM}"));
+    assert!(
+        blame(&sandbox, "b.fut_soacs --pipeline standard").stdout.contains("the data file absent is missing")
+    );
+
+    sandbox.write_script("futhark", "echo --simplify; echo 'Error at a.fut:1:1: unknown name' >&2; exit 2");
     sandbox.write("a.fut", "entry main = x");
     let rejected = blame(&sandbox, "a.fut --pipeline standard");
     assert!(rejected.status == 0 && rejected.stdout.contains("unknown name"), "{rejected:?}");
@@ -194,6 +200,28 @@ fn reduce_takes_tests_of_both_conventions_and_leaves_its_input() {
 }
 
 #[test]
+fn what_a_test_leaves_running_is_ended() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.fut_soacs", VICTIM);
+    sandbox.write_script("test", r#"sleep 600 & echo $! >> "$0.children""#);
+    assert_eq!(sandbox.run("reduce a.fut_soacs --test ./test").status, 0);
+    eventually("the children end", || !sandbox.read("test.children").lines().any(is_running));
+}
+
+#[test]
+fn the_first_wrong_statement_is_not_one_that_only_gets_a_wrong_value() {
+    let program = r#"fun next (a_1 : i32) : {i32} = { let {b_2 : i32} = sub32(a_1, 1i32) in {b_2} }
+        entry("main", {k: i32}, i32) main (k_3 : i32) : {i32} = {
+          let {r_4 : i32} = loop {x_5 : i32} = {k_3} for i_6:i32 < 2i32 do {
+            let {y_7 : i32} = apply next(x_5) : {i32}
+            let {z_8 : i32} = mul32(y_7, 7i32)
+            in {z_8} }
+          in {r_4} }"#;
+    let found = finding(&with_compiler("--cse", MISCOMPILE, program), "");
+    assert!(found["statement"]["message"].as_str().unwrap().starts_with("`z_8`"), "{found}");
+}
+
+#[test]
 fn an_ill_typed_program_can_be_reduced_too() {
     let sandbox = Sandbox::new();
     sandbox.write("a.fut_soacs", VICTIM.replace("add32(k_3", "add32(n_1"));
@@ -213,9 +241,7 @@ fn a_reduction_that_is_stopped_leaves_its_best_program_and_no_process() {
     std::process::Command::new("kill").arg(child.id().to_string()).status().unwrap();
     assert!(!child.wait().unwrap().success());
     assert!(sandbox.read("a.reduced.fut_soacs").contains("map"));
-    eventually("the test's children end", || {
-        !sandbox.read("test.children").lines().any(crate::stalled_compiler::is_running)
-    });
+    eventually("the test's children end", || !sandbox.read("test.children").lines().any(is_running));
 }
 
 #[test]
@@ -261,4 +287,10 @@ fn the_editor_gets_the_passes_their_fusions_and_the_faulty_line() {
     let diff = &ask("futhark-ir.blame")["diff"];
     let line = diff["new"].as_str().unwrap().lines().nth(diff["line"].as_u64().unwrap() as usize).unwrap();
     assert_eq!(line.trim(), "let {scaled_7 : i32} =");
+}
+
+#[test]
+fn a_dump_that_the_compiler_misreads_is_no_fault_of_its_first_pass() {
+    let sandbox = with_compiler("-w", MISCOMPILE, VICTIM);
+    assert_eq!(verdict(&finding(&sandbox, "")), ("wrong-result", "front end"));
 }

@@ -1,5 +1,7 @@
 //! Finds a fault at the end of the pipeline, and then the first pass that has it.
 
+use std::sync::Arc;
+
 use driver::Runnable;
 use eval::value::Packed;
 use itertools::Itertools;
@@ -7,7 +9,7 @@ use itertools::Itertools;
 use crate::complaint::Complaint;
 use crate::dump::Dump;
 use crate::examples::{Example, examples};
-use crate::finding::{Bug, FRONT_END, Sign};
+use crate::finding::{Bug, Culprit, FRONT_END, Sign};
 use crate::hunt::output_of;
 use crate::pinpoint::{of_type_error, pinpoint};
 use crate::trial::{Params, Symptom, Trial, Useless, has_derivatives, known_params};
@@ -26,6 +28,9 @@ impl Hunt<'_> {
             Err(complaint) => self.blame_complaint(complaint)?,
             Ok(last) => self.blame_results(&last, inputs)?,
         };
+        if finding.verdict == Verdict::None {
+            finding.notes.extend(self.schedule.caveat());
+        }
         if self.is_converted {
             finding.notes.insert(0, format!("the dump was converted for {}", self.version()));
         }
@@ -55,7 +60,10 @@ impl Hunt<'_> {
                 (finding.after, finding.pinpoint) = (Some(after.snapshot()), of_type_error(&after));
             }
         }
-        Ok(Finding { bug: Some(Bug { stage: Some(stage), sign: Sign::Complaint(complaint) }), ..finding })
+        Ok(Finding {
+            bug: Some(Bug { culprit: Culprit::Stage(stage), sign: Sign::Complaint(complaint) }),
+            ..finding
+        })
     }
 
     fn blame_results(&self, last: &Dump, inputs: Inputs<'_>) -> Result<Finding, Stop> {
@@ -64,7 +72,8 @@ impl Hunt<'_> {
         };
         let source = self.source.runnable.as_ref().map_err(|_| cannot_run(&self.source, "unoptimised"))?;
         let optimised = last.runnable.as_ref().map_err(|_| cannot_run(last, "optimised"))?;
-        let (examples, settings) = (examples(source, inputs)?, made_up::settings(&optimised.tuning_params()));
+        let ((examples, unread), settings) =
+            (examples(source, inputs)?, made_up::settings(&optimised.tuning_params()));
         let (mut passed, mut useless) = (Vec::new(), Vec::new());
         for (number, example) in examples.iter().enumerate() {
             Stop::if_cancelled(self.watcher)?;
@@ -81,15 +90,18 @@ impl Hunt<'_> {
         finding
             .notes
             .extend(counts.map(|(why, count)| format!("left out {} {}", inputs_phrase(count), why.reason())));
+        finding.notes.extend(unread);
+        let promises_nothing = !useless.contains(&Useless::TakesTooLong)
+            && useless.iter().any(|&why| why != Useless::DoesNotFit);
         finding.message = match (finding.verdict, passed.len()) {
-            (Verdict::None, 0) if useless.iter().any(|why| why.excuses_all()) => {
+            (Verdict::None, 0) if promises_nothing => {
                 "the pipeline ends, but no input has results that a pass must keep; give another with --input"
                     .to_owned()
             }
             (Verdict::None, 0) => {
                 let notes = finding.notes.iter().map(|note| format!("\n{note}")).join("");
                 return Err(Stop(format!(
-                    "the pipeline ends, but there is no input to try; give one with --input{notes}"
+                    "the pipeline ends, but no input can be tried; --input gives one{notes}"
                 )));
             }
             (Verdict::None, count) => {
@@ -137,7 +149,9 @@ impl Hunt<'_> {
         };
         if let Some(symptom) = &front_end_symptom {
             // If the whole pipeline gives what is stated, then only our reading of the program differs.
-            if !is_sound() || stated.symptom(optimised, &usual, self.watcher).is_none() {
+            if stated.symptom(optimised, &usual, self.watcher).is_none() {
+                return Ok(Tried::Useless(Useless::IsReadOtherwise));
+            } else if !is_sound() {
                 return Ok(Tried::Useless(Useless::DependsOnOrder));
             }
             let mut finding = self.of_symptom(&stated, &usual, symptom);
@@ -154,7 +168,7 @@ impl Hunt<'_> {
     fn blame_trial(&self, trial: &Trial, params: &Params) -> Result<Finding, Stop> {
         let symptom_of = |dump: &Dump| trial.symptom(dump.runnable.as_ref().ok()?, params, self.watcher);
         let is_bad = |stage: usize| Ok(self.output(stage)?.is_ok_and(|dump| symptom_of(&dump).is_some()));
-        let stage = self.bisect(0, self.schedule.last(), &is_bad)?;
+        let stage = if is_bad(0)? { 0 } else { self.bisect(0, self.schedule.last(), &is_bad)? };
         let after = self.output(stage)?.ok();
         let found =
             after.as_ref().and_then(|dump| Some((dump, dump.runnable.as_ref().ok()?, symptom_of(dump)?)));
@@ -163,11 +177,14 @@ impl Hunt<'_> {
             found.ok_or_else(|| Stop("the compiler gives another program each time".to_owned()))?;
         let params = known_params(runnable, params);
         let mut finding = self.of_stage(stage, self.of_symptom(trial, &params, &symptom))?;
-        let before = self.output(stage.saturating_sub(1))?.ok().and_then(|dump| dump.runnable.clone().ok());
+        let before = self.before(stage)?.and_then(|dump| dump.runnable.clone().ok());
         finding.pinpoint = pinpoint(trial, &params, &symptom, before.as_ref(), runnable, self.watcher);
         finding.after = Some(after.snapshot());
         let sign = Sign::Wrong { trial: trial.clone(), params, fails: symptom.fails() };
-        Ok(Finding { bug: Some(Bug { stage: Some(stage), sign }).filter(|_| stage > 0), ..finding })
+        Ok(Finding {
+            bug: Some(Bug { culprit: Culprit::Stage(stage), sign }).filter(|_| stage > 0),
+            ..finding
+        })
     }
 
     pub(crate) fn of_symptom(&self, trial: &Trial, params: &Params, symptom: &Symptom) -> Finding {
@@ -179,7 +196,11 @@ impl Hunt<'_> {
     fn of_stage(&self, stage: usize, finding: Finding) -> Result<Finding, Stop> {
         let (own, name) = (&self.schedule.stages[stage], |&pass: &usize| self.schedule.passes[pass].clone());
         let Some(first) = own.adds.first() else {
-            return Ok(Finding { pass: Some(FRONT_END.to_owned()), ..finding });
+            return Ok(Finding {
+                pass: Some(FRONT_END.to_owned()),
+                before: Some(self.source.snapshot()),
+                ..finding
+            });
         };
         let suspects: Vec<String> = own.adds.iter().map(name).unique().collect();
         let mut notes = finding.notes;
@@ -191,10 +212,16 @@ impl Hunt<'_> {
             number: Some(first + 1).filter(|_| own.adds.len() == 1),
             suspects: if self.schedule.is_one_pass(stage) { Vec::new() } else { suspects },
             flags: own.flags.clone(),
-            before: self.output(stage - 1)?.ok().map(|dump| dump.snapshot()),
+            before: self.before(stage)?.map(|dump| dump.snapshot()),
             notes,
             ..finding
         })
+    }
+
+    fn before(&self, stage: usize) -> Result<Option<Arc<Dump>>, Stop> {
+        stage
+            .checked_sub(1)
+            .map_or_else(|| Ok(Some(self.source.clone().into())), |it| Ok(self.output(it)?.ok()))
     }
 
     /// A stage that is bad, just after one that is good.

@@ -17,7 +17,8 @@ pub trait Compiler: Sync {
     /// Runs `futhark dev`.
     fn dev(&self, subject: Subject<'_>, flags: &[String], limit: Duration) -> Result<Call, Stop>;
 
-    /// Builds an executable from what `futhark dev` makes with the flags, and runs it for each invocation. The inner error is a build that failed.
+    /// Builds an executable from what `futhark dev` makes with the flags, and runs it for each invocation, up to one that
+    /// does not end. The inner error is a build that failed.
     fn execute(
         &self,
         subject: Subject<'_>,
@@ -46,6 +47,7 @@ pub enum Subject<'a> {
 pub struct Invocation {
     pub arguments: Vec<String>,
     pub input: Vec<u8>,
+    pub limit: Duration,
 }
 
 pub struct Call {

@@ -30,7 +30,7 @@ impl Complaint {
         let (verdict, message) = match call.ending {
             Ending::Success => return None,
             Ending::TimedOut => {
-                (Verdict::Hang, format!("the compiler did not end within {} s", call.time.as_secs()))
+                (Verdict::Hang, format!("the compiler did not end within {:.1} s", call.time.as_secs_f32()))
             }
             _ if message.contains("out of memory") || message.contains("Unable to commit") => {
                 (Verdict::Hang, "the compiler ran out of memory".to_owned())

@@ -39,8 +39,10 @@ impl Dump {
     }
 
     /// Why it cannot be run.
-    pub(crate) fn obstacle(&self) -> Option<&str> {
-        Some(self.runnable.as_ref().err()?.as_ref().map_or("it is too large", |first| &first.message))
+    pub(crate) fn obstacle(&self) -> Option<String> {
+        let Some(first) = self.runnable.as_ref().err()? else { return Some("it is too large".to_owned()) };
+        let line = self.text[..first.range.start().into()].matches('\n').count() + 1;
+        Some(format!("on line {line}: {}", first.message))
     }
 
     pub(crate) fn snapshot(&self) -> Snapshot {

@@ -24,10 +24,11 @@ pub(crate) struct Example {
     pub(crate) most_work: u64,
 }
 
+/// With a note for each test case that cannot be read.
 pub(crate) fn examples(
     source: &Runnable,
     Inputs { entry, given, cases, bench }: Inputs<'_>,
-) -> Result<Vec<Example>, Stop> {
+) -> Result<(Vec<Example>, Vec<String>), Stop> {
     let interface = |entry: &str| source.interface(entry).map_err(|failure| Stop(failure.message));
     let example =
         |entry: &str, input, stated, most_work| Example { entry: entry.to_owned(), input, stated, most_work };
@@ -35,17 +36,20 @@ pub(crate) fn examples(
         let entry = entry.unwrap_or("main");
         let input = eval::value::read(bytes, &interface(entry)?.inputs, Role::Argument)
             .map_err(|it| Stop(it.to_string()))?;
-        return Ok(vec![example(entry, input, None, WORK_FOR_GIVEN_INPUT)]);
+        return Ok((vec![example(entry, input, None, WORK_FOR_GIVEN_INPUT)], Vec::new()));
     }
     entry.map(interface).transpose()?;
     let is_wanted = |name: &str| entry.is_none_or(|entry| entry == name);
-    let cases = cases.iter().filter(|case| is_wanted(case.entry()));
-    let mut examples: Vec<Example> = cases
-        .filter_map(|case| {
-            let (input, stated) = source.small_example(case, bench)?;
-            Some(example(case.entry(), input, stated, WORK_FOR_GIVEN_INPUT))
-        })
-        .collect();
+    let (mut examples, mut unread) = (Vec::new(), Vec::new());
+    for case in cases.iter().filter(|case| is_wanted(case.entry())) {
+        match source.small_example(case, bench) {
+            Ok(Some((input, stated))) => {
+                examples.push(example(case.entry(), input, stated, WORK_FOR_GIVEN_INPUT))
+            }
+            Ok(None) => {}
+            Err(why) => unread.push(format!("left out {}: {why}", case.title())),
+        }
+    }
     for (entry, function) in
         source.lowered().program.entry_points().filter(|(entry, _)| is_wanted(&entry.name))
     {
@@ -54,5 +58,5 @@ pub(crate) fn examples(
             inputs.into_iter().map(|input| example(&entry.name, input, None, WORK_FOR_MADE_UP_INPUT)),
         );
     }
-    Ok(examples)
+    Ok((examples, unread))
 }

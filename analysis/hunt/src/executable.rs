@@ -1,18 +1,22 @@
 //! Holds the compiler's code generator to the results that its last dump has.
 
+use std::time::Duration;
+
 use driver::Runnable;
 use eval::value::{Packed, Role, read_packed};
 use ir::{EntryTypeKind, PrimType, Program, Rep};
 use itertools::Itertools;
 
 use crate::complaint::Complaint;
-use crate::finding::{Bug, CODE_GENERATION, Sign};
+use crate::finding::{Bug, CODE_GENERATION, Culprit, Sign};
 use crate::trial::{Params, Symptom, Trial, binary};
 use crate::{Call, Ending, Finding, Hunt, Invocation, Stop, Subject, Verdict};
 
 /// An OpenCL executable compiles its kernels each time that it starts.
 const MOST_RUNS_ON_A_GPU: usize = 6;
 const MOST_RUNS: usize = 200;
+/// For a run on the processor that the interpreter does in a moment.
+pub(crate) const LIMIT_FOR_SHORT_RUN: Duration = Duration::from_secs(10);
 
 /// The back end, and the flag that prints its imperative code.
 pub(crate) fn backend(rep: Rep) -> Option<(&'static str, &'static str)> {
@@ -35,7 +39,7 @@ impl Hunt<'_> {
             pass: Some(CODE_GENERATION.to_owned()),
             flags: [&passes[..], &[flag]].concat(),
             before: before.clone(),
-            bug: Some(Bug { stage: None, sign }),
+            bug: Some(Bug { culprit: Culprit::CodeGeneration, sign }),
             ..finding
         };
         let crash = |complaint: Complaint, flag: String| {
@@ -56,7 +60,7 @@ impl Hunt<'_> {
             return Ok(not_run("it cannot read opaque values, and it computes `f16` with more digits"));
         }
         self.watcher.report(&format!("building and running the {backend} executable"));
-        let calls = match self.execute(self.subject(), &runs)? {
+        let calls = match self.execute(self.subject(), &runs, LIMIT_FOR_SHORT_RUN)? {
             Ok(calls) => calls,
             Err(complaint) if complaint.is_own_fault && complaint.verdict != Verdict::Hang => {
                 return Ok(crash(complaint, format!("--backend={backend}")));
@@ -87,12 +91,14 @@ impl Hunt<'_> {
         &self,
         subject: Subject<'_>,
         runs: &[(&Trial, Params)],
+        limit_if_short: Duration,
     ) -> Result<Result<Vec<Call>, Complaint>, Stop> {
         let invocation = |(trial, params): &(&Trial, Params)| {
             let params = params.iter().map(|(name, value)| format!("--{}={value}", name.replace('_', "-")));
             let arguments =
                 ["-b".to_owned(), format!("--entry-point={}", trial.entry)].into_iter().chain(params);
-            Invocation { arguments: arguments.collect(), input: binary(&trial.input) }
+            let limit = if self.must_be_quick(trial) { limit_if_short } else { self.limit * 3 };
+            Invocation { arguments: arguments.collect(), input: binary(&trial.input), limit }
         };
         let (passes, backend) =
             (&self.schedule.stages[self.schedule.last()].flags, backend(self.pipeline.rep));
@@ -100,6 +106,10 @@ impl Hunt<'_> {
             (backend.map_or("c", |it| it.0), runs.iter().map(invocation).collect_vec());
         let calls = self.compiler.execute(subject, passes, backend, &invocations, self.limit * 3)?;
         Ok(calls.or_else(|failed| Complaint::of(&failed).map_or(Ok(Vec::new()), Err)))
+    }
+
+    fn must_be_quick(&self, trial: &Trial) -> bool {
+        trial.is_short() && self.pipeline.rep != Rep::GpuMem
     }
 
     /// A failure counts only if it is the program's own. Any other may be the machine's, or its driver's.
@@ -128,6 +138,9 @@ impl Hunt<'_> {
             Ending::Failure if call.stderr.contains("Backtrace:") => failure(first_line(&call.stderr)),
             Ending::Signal if self.pipeline.rep != Rep::GpuMem => {
                 failure("a signal ended the executable".to_owned())
+            }
+            Ending::TimedOut if self.must_be_quick(trial) => {
+                failure("the executable does not end".to_owned())
             }
             Ending::Failure | Ending::Signal | Ending::TimedOut => return None,
         };

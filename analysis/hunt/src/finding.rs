@@ -79,9 +79,14 @@ pub struct Pinpoint {
 /// What it takes to see the fault again in another program.
 #[derive(Clone)]
 pub(crate) struct Bug {
-    /// `None` is code generation.
-    pub(crate) stage: Option<usize>,
+    pub(crate) culprit: Culprit,
     pub(crate) sign: Sign,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Culprit {
+    Stage(usize),
+    CodeGeneration,
 }
 
 #[derive(Clone)]
@@ -116,14 +121,24 @@ impl Verdict {
 impl Finding {
     /// One sentence, such as "`tile loops` (pass 16) crashes".
     pub fn headline(&self) -> String {
-        let culprit = match (self.pass.as_deref(), self.number) {
-            (None, _) => return "no pass is at fault".to_owned(),
-            (Some(_), _) if !self.suspects.is_empty() => format!("one of `{}`", self.suspects.join("`, `")),
-            (Some(pass), Some(number)) => format!("`{pass}` (pass {number})"),
-            (Some(FRONT_END), None) => format!("the {FRONT_END}"),
-            (Some(pass), None) => pass.to_owned(),
-        };
-        format!("{culprit} {}", self.verdict.deed())
+        match self.number.filter(|_| self.suspects.is_empty()) {
+            _ if self.pass.is_none() => "no pass is at fault".to_owned(),
+            Some(number) => format!("{} (pass {number}) {}", self.culprit(), self.verdict.deed()),
+            None => format!("{} {}", self.culprit(), self.verdict.deed()),
+        }
+    }
+
+    pub fn can_be_reduced(&self) -> bool {
+        self.bug.is_some()
+    }
+
+    pub(crate) fn culprit(&self) -> String {
+        match self.pass.as_deref().unwrap_or_default() {
+            _ if self.suspects.len() > 1 => format!("one of `{}`", self.suspects.join("`, `")),
+            FRONT_END => format!("the {FRONT_END}"),
+            CODE_GENERATION => CODE_GENERATION.to_owned(),
+            pass => format!("`{pass}`"),
+        }
     }
 
     pub(crate) fn of_complaint(pass: &str, complaint: &Complaint) -> Finding {

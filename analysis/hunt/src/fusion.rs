@@ -42,17 +42,28 @@ pub(crate) fn by_the_compiler(before: &Dump, after: &Dump) -> Vec<Fusion> {
         .filter(|it| !old.iter().any(|old| is_same(old, it)))
         .map(|it| (it, marks(&it.stm)))
         .collect_vec();
-    let gone = old.iter().filter(|it| !new.iter().any(|new| is_same(it, new)));
-    let homes = gone.filter_map(|soac| {
+    let gone = old.iter().filter(|it| !new.iter().any(|new| is_same(it, new))).collect_vec();
+    // Where there is more than one answer, nothing is said.
+    let by_marks = |soac: &Nested| {
         let own = marks(&soac.stm);
         let holds_it = |(it, marks): &&(&Nested, Vec<Mark>)| {
             (it.function, it.depth) == (soac.function, soac.depth)
-                && !own.is_empty()
                 && own.iter().all(|mark| marks.contains(mark))
         };
-        // Where two could hold it, nothing is said.
-        Some((made.iter().filter(holds_it).exactly_one().ok()?.0.stm.id, &soac.stm))
-    });
+        Some(made.iter().filter(holds_it).exactly_one().ok().filter(|_| !own.is_empty())?.0.stm.id)
+    };
+    let feeds = |a: &Nested, b: &Nested| {
+        a.function == b.function
+            && b.stm.exp.as_soac().is_some_and(|b| a.stm.pattern.iter().any(|it| b.arrays.contains(&it.name)))
+    };
+    // One that only moves values has gone with its neighbour.
+    let by_neighbours = |soac: &Nested| {
+        let neighbours =
+            gone.iter().filter(|it| marks(&soac.stm).is_empty() && (feeds(it, soac) || feeds(soac, it)));
+        neighbours.filter_map(|it| by_marks(it)).unique().exactly_one().ok()
+    };
+    let homes =
+        gone.iter().filter_map(|soac| Some((by_marks(soac).or_else(|| by_neighbours(soac))?, &soac.stm)));
     let groups = homes.into_group_map().into_values();
     groups.filter_map(|group| fusion(before, &group)).sorted_by_key(|it| it.range.start()).collect()
 }
@@ -101,11 +112,11 @@ fn soacs(program: &Program) -> Vec<Nested> {
     all
 }
 
-/// Those of the scalar operations in it.
+/// Copies and SOACs come and go in fusion, so they have none.
 fn marks(soac: &Stm) -> Vec<Mark> {
     let mut marks = Vec::new();
     for_each_statement(&soac.exp, |stm| {
-        if matches!(stm.exp, Exp::Bin(..) | Exp::Un(..) | Exp::Conv(..) | Exp::Apply(_) | Exp::Index(..)) {
+        if !matches!(stm.exp, Exp::Operand(_) | Exp::Op(_)) {
             marks.extend(stm.pattern.first().map(|binding| (binding.name.base, stm.provenance.clone())));
         }
     });

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use crate::complaint::Complaint;
 use crate::dump::Dump;
 use crate::finding::FRONT_END;
-use crate::schedule::{Help, Schedule, first_with_memory, logged_passes};
+use crate::schedule::{Help, Schedule, logged_passes};
 use crate::{Call, Compiler, Finding, Stop, Subject, Watcher};
 
 /// Unless the user sets a limit, a call may take this long, and so many times as long as the front end alone.
@@ -58,6 +58,8 @@ impl<'a> Hunt<'a> {
     ) -> Result<Result<Hunt<'a>, Finding>, Stop> {
         watcher.report("reading the program");
         let help = Help::new(&compiler.help()?);
+        let help =
+            help.ok_or_else(|| Stop("the compiler does not answer `dev --help` as Futhark does".to_owned()))?;
         let (given, is_converted) = match target {
             Target::Source => (None, false),
             Target::Dump(text, rep) => {
@@ -83,7 +85,7 @@ impl<'a> Hunt<'a> {
         let is_source = given.is_none();
         let source =
             given.unwrap_or_else(|| Dump::new(&String::from_utf8_lossy(&read.stdout), Some(Rep::Soacs)));
-        let (schedule, outputs) = (Schedule::new(Vec::new(), None, &help), Mutex::default());
+        let (schedule, outputs) = (Schedule::without_stages(Vec::new()), Mutex::default());
         let mut hunt = Hunt {
             compiler,
             watcher,
@@ -96,6 +98,8 @@ impl<'a> Hunt<'a> {
             limit,
             outputs,
         };
+        // The compiler may misread a dump, so the first stage is what it prints of one.
+        hunt.remember(0, if is_source { Ok(hunt.source.clone().into()) } else { output_of(&read) });
         hunt.learn_schedule()?;
         Ok(Ok(hunt))
     }
@@ -111,21 +115,21 @@ impl<'a> Hunt<'a> {
         self.watcher.report(&format!("running futhark dev {flag}"));
         if from == Rep::Soacs {
             let call = self.compiler.dev(self.subject(), &flags, self.limit)?;
-            self.schedule = Schedule::new(logged_passes(&call.stderr), Some(&flag), &self.help);
+            self.schedule = Schedule::new(logged_passes(&call.stderr), &flag, &self.help);
             self.remember(self.schedule.last(), output_of(&call));
         } else if (from.is_gpu(), from.is_multicore()) != (to.is_gpu(), to.is_multicore())
             || (from != to && !to.has_memory())
         {
             return Err(Stop(format!("the pipeline does not go through {}", from.name())));
         } else if from != to {
-            // A pipeline starts from SOACs, so only the flags of its later passes can be given.
             let empty = Program { types: Some(Vec::new()), ..Program::default() };
             let empty = ir::print::program(&self.converted(empty).unwrap_or_default()).text;
-            let mut passes = logged_passes(
+            let passes = logged_passes(
                 &self.compiler.dev(Subject::Dump(&empty, Rep::Soacs), &flags, self.limit)?.stderr,
             );
-            passes.drain(..first_with_memory(&passes).unwrap_or(passes.len()));
-            self.schedule = Schedule::new(passes, None, &self.help);
+            self.schedule = Schedule::of_memory_passes(passes, &self.help);
+        } else if !to.has_memory() {
+            return Err(Stop("the dump is already at the end of the pipeline".to_owned()));
         }
         Ok(())
     }
@@ -141,9 +145,6 @@ impl<'a> Hunt<'a> {
 
     /// The program at a stage of the schedule.
     pub(crate) fn output(&self, stage: usize) -> Result<Output, Stop> {
-        if stage == 0 {
-            return Ok(Ok(self.source.clone().into()));
-        }
         if let Some(known) = self.outputs.lock().ok().and_then(|outputs| outputs.get(&stage).cloned()) {
             return Ok(known);
         }

@@ -7,7 +7,7 @@ use eval::value::{Packed, Value};
 use eval::{Observation, Recording};
 use ir::*;
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::dump::Dump;
 use crate::trial::{Params, Symptom, Trial, settings_for};
@@ -65,10 +65,17 @@ pub(crate) fn pinpoint(
     Some(Pinpoint { range: after.range_of(stm.id.at(part))?, message, origin })
 }
 
-/// The statements that the result may depend on, each after those that it uses or holds.
+/// The statements that the result may depend on, each after those that it uses, holds or calls.
 fn sources_of(result: Operand, entry: &Function, program: &Program) -> Vec<Arc<Stm>> {
-    fn add(stm: &Arc<Stm>, all: &mut Vec<Arc<Stm>>) {
-        traverse::for_each_body(&stm.exp, |_, body| body.stms.iter().for_each(|inner| add(inner, all)));
+    fn add(stm: &Arc<Stm>, program: &Program, called: &mut FxHashSet<Symbol>, all: &mut Vec<Arc<Stm>>) {
+        traverse::for_each_body(&stm.exp, |_, body| {
+            body.stms.iter().for_each(|it| add(it, program, called, all))
+        });
+        if let Exp::Apply(apply) = &stm.exp
+            && let Some(callee) = program.function(apply.function).filter(|_| called.insert(apply.function))
+        {
+            callee.body.stms.iter().for_each(|it| add(it, program, called, all));
+        }
         all.push(stm.clone());
     }
     let mut needed: TagSet = result.as_var().iter().map(|name| name.tag).collect();
@@ -78,41 +85,53 @@ fn sources_of(result: Operand, entry: &Function, program: &Program) -> Vec<Arc<S
         is_needed
     };
     let own = program.consts.iter().chain(&entry.body.stms).rev().filter(is_needed).collect_vec();
-    let called = program.functions.iter().filter(|it| it.name() != entry.name()).flat_map(|it| &it.body.stms);
-    let mut all = Vec::new();
-    called.chain(own.into_iter().rev()).for_each(|stm| add(stm, &mut all));
+    let (mut called, mut all) = Default::default();
+    own.into_iter().rev().for_each(|stm| add(stm, program, &mut called, &mut all));
     all
 }
 
+/// Only last values are known, and in a loop a wrong one comes round to earlier statements. So one that the pass has
+/// rewritten goes before one that it has not.
 fn first_change<'s>(
     statements: &'s [Arc<Stm>],
     (before, old_values): (&Program, &Recording),
     (after, new_values): (&Program, &Recording),
 ) -> Option<(&'s Arc<Stm>, Option<Name>, String)> {
     let (old, new) = (variables(before), variables(after));
-    statements.iter().find_map(|stm| {
+    let changes = statements.iter().filter_map(|stm| {
         stm.pattern.iter().find_map(|binding| {
             let (name, identity) = (binding.name, (binding.name.base, stm.provenance.clone()));
             let (olds, news) = (old.get(&identity)?, new.get(&identity)?);
             let only = olds.iter().exactly_one().ok().filter(|_| news.len() == 1);
-            let &(_, place) = olds.iter().find(|(tag, _)| *tag == name.tag).or(only)?;
-            let (old, new) = (old_values.observation(place)?, new_values.observation(stm.id.at(name.part))?);
+            let (_, old_stm, place) = olds.iter().find(|(tag, ..)| *tag == name.tag).or(only)?;
+            let (old, new) = (old_values.observation(*place)?, new_values.observation(stm.id.at(name.part))?);
             // A variable that is bound more or less often than before stands for something else.
             (old.count == new.count && old.element == new.element && old.shape == new.shape).then_some(())?;
             let difference = known(old, new).difference(&known(new, old))?;
             let which = if new.count > 1 { format!(" (last of {})", new.count) } else { String::new() };
-            Some((stm, Some(name), format!("`{name}`{difference}{which}")))
+            let is_as_before = stm.exp.has_bodies() || outline(stm) == outline(old_stm);
+            Some((is_as_before, (stm, Some(name), format!("`{name}`{difference}{which}"))))
         })
-    })
+    });
+    changes.min_by_key(|(is_as_before, _)| *is_as_before).map(|(_, change)| change)
 }
 
-fn variables(program: &Program) -> FxHashMap<Identity, Vec<(Tag, Place)>> {
-    let mut all: FxHashMap<Identity, Vec<(Tag, Place)>> = FxHashMap::default();
+/// The expression without its tags.
+fn outline(stm: &Stm) -> Exp {
+    let mut exp = stm.exp.clone();
+    retag(&mut exp, &|_| Tag(0));
+    exp
+}
+
+fn variables(program: &Program) -> FxHashMap<Identity, Vec<(Tag, Arc<Stm>, Place)>> {
+    let mut all: FxHashMap<Identity, Vec<(Tag, Arc<Stm>, Place)>> = FxHashMap::default();
     for_each_statement(program, |stm| {
         for Binding { name, .. } in &stm.pattern {
-            all.entry((name.base, stm.provenance.clone()))
-                .or_default()
-                .push((name.tag, stm.id.at(name.part)));
+            all.entry((name.base, stm.provenance.clone())).or_default().push((
+                name.tag,
+                stm.clone(),
+                stm.id.at(name.part),
+            ));
         }
     });
     all

@@ -5,6 +5,7 @@
 mod edits;
 mod entry;
 mod input;
+mod operators;
 mod statements;
 mod tidy;
 

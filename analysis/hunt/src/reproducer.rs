@@ -8,8 +8,8 @@ use rustc_hash::FxHashMap;
 
 use crate::complaint::Complaint;
 use crate::dump::Dump;
-use crate::executable::can_be_judged;
-use crate::finding::{Bug, Sign};
+use crate::executable::{LIMIT_FOR_SHORT_RUN, can_be_judged};
+use crate::finding::{Bug, Culprit, Sign};
 use crate::hunt::output_of;
 use crate::trial::{Params, Trial, WORK_FOR_MADE_UP_INPUT, binary, has_derivatives, known_params};
 use crate::{Call, Finding, Hunt, Specimen, Stop, Subject, Verdict, WrongResult, reduce};
@@ -41,6 +41,7 @@ struct Check<'h> {
     before: Vec<String>,
     after: Vec<String>,
     limit: Duration,
+    limit_for_run: Duration,
     most_work: u64,
 }
 
@@ -75,7 +76,7 @@ impl Hunt<'_> {
             keep(&best)?;
         }
         let renamed = with_short_tags(&specimen, check.rep, bug);
-        check.limit = self.limit;
+        (check.limit, check.limit_for_run) = (self.limit, LIMIT_FOR_SHORT_RUN);
         if let Some(found) = check.run(&renamed, &renamed.text())? {
             best = found;
             keep(&best)?;
@@ -85,7 +86,7 @@ impl Hunt<'_> {
 
     /// SOACs are the easiest to edit, and those that have been inlined and simplified are the fewest.
     fn starting_point(&self, bug: &Bug, flags: &[String]) -> Result<(Check<'_>, Specimen, Reproducer), Stop> {
-        let good = bug.stage.map_or(self.schedule.last(), |stage| stage - 1);
+        let good = if let Culprit::Stage(stage) = bug.culprit { stage - 1 } else { self.schedule.last() };
         let start = if self.source.rep == Rep::Soacs { self.schedule.last_with_soacs(good) } else { 0 };
         let (done, before) = (&self.schedule.stages[start].flags, &self.schedule.stages[good].flags);
         let skipped = if flags.starts_with(done) && before.starts_with(done) { done.len() } else { 0 };
@@ -99,8 +100,16 @@ impl Hunt<'_> {
                     (specimen.with_input(&trial.entry, &trial.input), trial.work_for_variants());
             }
             let (before, after) = (before[skipped..].to_vec(), flags[skipped..].to_vec());
-            let mut check =
-                Check { hunt: self, bug: bug.clone(), rep, before, after, limit: self.limit, most_work };
+            let mut check = Check {
+                hunt: self,
+                bug: bug.clone(),
+                rep,
+                before,
+                after,
+                limit: self.limit,
+                limit_for_run: HANG.1,
+                most_work,
+            };
             let text = specimen.text();
             if matches!(&bug.sign, Sign::Complaint(complaint) if complaint.verdict == Verdict::Hang) {
                 check.limit = self.compiler.dev(Subject::Dump(&text, rep), &check.before, self.limit)?.time
@@ -144,7 +153,7 @@ impl Check<'_> {
     fn complaint(&self, text: &str, known: &Complaint) -> Result<Option<String>, Stop> {
         let complaint = match self.after.last() {
             Some(flag) if flag.starts_with("--backend") => {
-                self.hunt.execute(Subject::Dump(text, self.rep), &[])?.err()
+                self.hunt.execute(Subject::Dump(text, self.rep), &[], self.limit)?.err()
             }
             _ => Complaint::of(&self.dev(text, &self.after)?),
         };
@@ -169,13 +178,13 @@ impl Check<'_> {
         let runnable = |flags: &[String]| {
             Ok(output_of(&self.dev(text, flags)?).ok().and_then(|dump| dump.runnable.clone().ok()))
         };
-        let (symptom, known) = if self.bug.stage.is_some() {
+        let (symptom, known) = if self.bug.culprit != Culprit::CodeGeneration {
             let Some(after) = runnable(&self.after)? else { return Ok(None) };
             (trial.symptom(&after, params, watcher), known_params(&after, params))
         } else if can_be_judged(specimen.program(), entry) {
             let calls = self
                 .hunt
-                .execute(Subject::Dump(text, self.rep), &[(&trial, params.clone())])?
+                .execute(Subject::Dump(text, self.rep), &[(&trial, params.clone())], self.limit_for_run)?
                 .unwrap_or_default();
             (
                 calls.first().and_then(|call| self.hunt.symptom_of_executable(&source, &trial, call)),
@@ -204,7 +213,7 @@ impl Check<'_> {
             }
             Ok(())
         };
-        let is_one_pass = self.bug.stage.is_some() && self.after.starts_with(&self.before);
+        let is_one_pass = self.bug.culprit != Culprit::CodeGeneration && self.after.starts_with(&self.before);
         for index in (0..self.before.len()).rev().filter(|_| is_one_pass) {
             attempt(&mut check, &|it| _ = (it.before.remove(index), it.after.remove(index)))?;
         }

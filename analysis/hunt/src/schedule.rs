@@ -18,6 +18,8 @@ pub(crate) struct Schedule {
     pub(crate) passes: Vec<String>,
     /// The first is the program as it is given, and the last is the real pipeline.
     pub(crate) stages: Vec<Stage>,
+    /// Passes that no stage runs.
+    left_out: Vec<usize>,
 }
 
 /// A point at which the program can be seen.
@@ -28,11 +30,12 @@ pub(crate) struct Stage {
 }
 
 impl Help {
-    pub(crate) fn new(text: &str) -> Help {
+    /// `None` if it is not the text of Futhark.
+    pub(crate) fn new(text: &str) -> Option<Help> {
         let version = text.lines().next().unwrap_or_default().trim().trim_end_matches('.').to_owned();
         let flags = text.split_whitespace().filter(|word| word.starts_with("--"));
         let flags = flags.filter_map(|flag| flag.split(['=', '[']).next()).map(str::to_owned).collect();
-        Help { version, flags }
+        Some(Help { version, flags }).filter(|help| help.flag("simplify").is_some())
     }
 
     /// A version that is not known counts as the latest before it, or else as the oldest.
@@ -61,16 +64,28 @@ pub(crate) fn logged_passes(log: &str) -> Vec<String> {
     entries.filter_map(|line| Some(line.split_once("] Running pass: ")?.1.trim().to_owned())).collect()
 }
 
-pub(crate) fn first_with_memory(passes: &[String]) -> Option<usize> {
+fn first_with_memory(passes: &[String]) -> Option<usize> {
     passes.iter().position(|pass| pass == FIRST_WITH_MEMORY)
 }
 
 impl Schedule {
-    /// `pipeline` is the flag that runs all the passes, if there is one.
-    pub(crate) fn new(passes: Vec<String>, pipeline: Option<&str>, help: &Help) -> Schedule {
-        let mut schedule = Schedule { stages: vec![Stage { flags: Vec::new(), adds: Vec::new() }], passes };
+    pub(crate) fn without_stages(passes: Vec<String>) -> Schedule {
+        Schedule { stages: vec![Stage { flags: Vec::new(), adds: Vec::new() }], passes, left_out: Vec::new() }
+    }
+
+    /// A pipeline starts from SOACs, so for a later dump only the flags of single passes can be given.
+    pub(crate) fn of_memory_passes(passes: Vec<String>, help: &Help) -> Schedule {
+        let (all, mut schedule) = (passes.len(), Schedule::without_stages(passes));
+        schedule.left_out =
+            schedule.add_passes(first_with_memory(&schedule.passes).unwrap_or(all)..all, help);
+        schedule
+    }
+
+    /// `pipeline` is the flag that runs all the passes.
+    pub(crate) fn new(passes: Vec<String>, pipeline: &str, help: &Help) -> Schedule {
+        let mut schedule = Schedule::without_stages(passes);
         let (all, mut start) = (schedule.passes.len(), 0);
-        let without_memory = pipeline.and_then(|flag| flag.strip_suffix("-mem"));
+        let without_memory = pipeline.strip_suffix("-mem");
         if let Some((end, flag)) = first_with_memory(&schedule.passes).zip(without_memory) {
             let skipped = schedule.add_passes(0..end, help);
             start = end;
@@ -81,7 +96,7 @@ impl Schedule {
         let skipped = schedule.add_passes(start..all, help);
         // If every pass has a flag and those still do not show a fault, nothing is known of where it is.
         let adds = if skipped.is_empty() { (0..all).collect() } else { skipped };
-        schedule.stages.extend(pipeline.map(|flag| Stage { flags: vec![flag.to_owned()], adds }));
+        schedule.stages.push(Stage { flags: vec![pipeline.to_owned()], adds });
         schedule
     }
 
@@ -94,6 +109,19 @@ impl Schedule {
             false
         };
         passes.filter(has_no_flag).collect()
+    }
+
+    /// What an acquittal does not cover.
+    pub(crate) fn caveat(&self) -> Option<String> {
+        let names: Vec<&str> = self.left_out.iter().map(|&pass| &*self.passes[pass]).collect();
+        match names[..] {
+            [] if self.last() == 0 => Some("the pipeline has no pass left for this program".to_owned()),
+            [] => None,
+            _ => Some(format!(
+                "these passes have no flag, so they cannot be run on this dump: `{}`",
+                names.join("`, `")
+            )),
+        }
     }
 
     pub(crate) fn last(&self) -> usize {

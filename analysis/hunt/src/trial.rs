@@ -42,6 +42,7 @@ pub(crate) enum Useless {
     IsUndefined,
     TakesTooLong,
     DependsOnOrder,
+    IsReadOtherwise,
 }
 
 struct Limit<'a> {
@@ -70,6 +71,10 @@ impl Trial {
         }
     }
 
+    pub(crate) fn is_short(&self) -> bool {
+        self.work < SHORT
+    }
+
     /// Enough for the programs that a reducer makes of this one, unless they never end.
     pub(crate) fn work_for_variants(&self) -> u64 {
         WORK_FOR_MADE_UP_INPUT.max(2 * self.work)
@@ -82,7 +87,7 @@ impl Trial {
         match self.run(dump, &settings, watcher).result {
             Ok(got) => self.compare(got),
             Err(failure) => match failure.kind {
-                FailureKind::Cancelled if self.work < SHORT && !watcher.is_cancelled() => {
+                FailureKind::Cancelled if self.is_short() && !watcher.is_cancelled() => {
                     Some(Symptom::Failure(RunFailure {
                         message: "the run does not end".to_owned(),
                         ..failure
@@ -178,17 +183,15 @@ impl Symptom {
 }
 
 impl Useless {
-    /// Whether the program is known to promise nothing on such an input, so that no pass can be wrong there.
-    pub(crate) fn excuses_all(self) -> bool {
-        !matches!(self, Useless::DoesNotFit | Useless::TakesTooLong)
-    }
-
     /// To follow "inputs".
     pub(crate) fn reason(self) -> &'static str {
         match self {
             Useless::DoesNotFit => "with sizes that the entry point does not take",
             Useless::Fails => "on which the unoptimised program fails",
             Useless::IsUndefined => "on which the program does something that Futhark leaves undefined",
+            Useless::IsReadOtherwise => {
+                "whose stated results the optimised program has, but not the unoptimised one"
+            }
             Useless::TakesTooLong => "that take too long",
             Useless::DependsOnOrder => {
                 "whose results depend on the order of a parallel operation, a tie or rounding"

@@ -16,6 +16,7 @@ const DETAILS = "Details";
 interface Finding {
   pass: string | null;
   headline: string;
+  reducible: boolean;
   message: string;
   notes: string[];
   entry?: string;
@@ -65,7 +66,7 @@ async function announce(client: LanguageClient, subject: Subject, finding: Findi
   const { pass, headline, message, statement } = finding;
   const origin = statement?.origin ? ` (from ${statement.origin.replace(/^.*[/\\]/, "")})` : "";
   const text = withoutLinks(`${baseName(subject.source)}: ${headline}: ${summary(message)}${origin}`);
-  const buttons = pass === null || pass === "front end" ? [DETAILS] : [REDUCE, DETAILS];
+  const buttons = finding.reducible ? [REDUCE, DETAILS] : [DETAILS];
   const choice = await (pass === null
     ? vscode.window.showInformationMessage(text, ...buttons)
     : vscode.window.showWarningMessage(text, ...buttons));

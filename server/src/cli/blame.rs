@@ -104,10 +104,11 @@ fn render(
             "\n{bold}Reduced to {count} statement{}{bold:#}",
             if count == 1 { "" } else { "s" }
         );
+        let file = file.to_string_lossy();
         _ = writeln!(
             text,
             "  futhark dev {flags} {}\n  The report is in {}",
-            file.display(),
+            shlex::try_quote(&file)?,
             report.display()
         );
     }

@@ -7,13 +7,12 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use clap::ValueHint;
-use hunt::{Ending, Specimen};
+use hunt::{Call, Ending, Specimen};
 
 use super::status_line::StatusLine;
 use super::{Failure, Reading, Status, input, interrupt, parse_seconds, print};
-use crate::futhark::suspect::{scratch_folder, stop};
-use crate::hunting::is_same_file;
-use crate::process::{IsCancelled, Tool};
+use crate::output::is_same_file;
+use crate::process::{IsCancelled, Tool, scratch_folder, stop};
 use crate::{files, futhark, output};
 
 #[derive(clap::Args)]
@@ -60,19 +59,9 @@ pub(super) fn run(Arguments { test, output, timeout, reading, file }: Arguments)
     let (start, test) = prepare().map_err(Failure::of_call)?;
     let before = start.statements();
     let reduced = interrupt::deferring(|is_cancelled| {
-        // The test may need what is in the comments, such as a test block.
-        let comments = leading_comments(&text);
-        let passes = |header: &&str| test.passes(&format!("{header}{}", start.text()), is_cancelled);
-        let header = match ["", comments]
-            .iter()
-            .find_map(|header| passes(header).map(|it| it.then_some(*header)).transpose())
-        {
-            Some(header) => header?,
-            None if test.passes(&text, is_cancelled)? => {
-                bail!("the test fails once the program has the compiler's layout")
-            }
-            None => bail!("the test does not exit with 0 on {} itself", file.display()),
-        };
+        let header = test
+            .needed_header(&text, &start, is_cancelled)
+            .with_context(|| format!("cannot reduce {}", file.display()))?;
         let mut keep = |it: &Specimen| {
             output::write(&output, format!("{header}{}\n", it.text().trim_end())).map_err(stop)
         };
@@ -87,7 +76,7 @@ pub(super) fn run(Arguments { test, output, timeout, reading, file }: Arguments)
 }
 
 impl<'a> Test<'a> {
-    /// The test runs in another folder, so a word that names a file here becomes its full path.
+    /// The test runs in another folder, so the program, and any word that looks like a path to a file, become full paths.
     fn new(command: &str, file: &'a Path, limit: Duration) -> Result<Test<'a>> {
         let words = shlex::split(command).filter(|words| !words.is_empty());
         let words = words.ok_or_else(|| anyhow!("--test needs a command, with its quotes closed"))?;
@@ -98,17 +87,43 @@ impl<'a> Test<'a> {
                 "--test starts no shell, so `{operator}` means nothing; put the command in a script, or give it to `sh -c`"
             );
         }
-        let resolve = |word: String| match std::path::absolute(&word) {
+        let resolve = |(index, word): (usize, String)| match std::path::absolute(&word) {
             Ok(path) if is_same_file(&path, file) => None,
-            Ok(path) if path.is_file() => Some(path.into()),
+            Ok(path) if path.is_file() && (index == 0 || word.contains(['.', '/'])) => Some(path.into()),
             _ => Some(word.into()),
         };
-        let mut words: Vec<Option<OsString>> = words.into_iter().map(resolve).collect();
+        let mut words: Vec<Option<OsString>> = words.into_iter().enumerate().map(resolve).collect();
         words.extend((!words.contains(&None)).then_some(None));
         Ok(Test { words, file_name: file.file_name().unwrap_or_default(), limit })
     }
 
+    /// The test may need what is in the comments at the top, such as a test block.
+    fn needed_header<'t>(
+        &self,
+        text: &'t str,
+        start: &Specimen,
+        is_cancelled: IsCancelled<'_>,
+    ) -> Result<&'t str> {
+        for header in ["", leading_comments(text)] {
+            if self.passes(&format!("{header}{}", start.text()), is_cancelled)? {
+                return Ok(header);
+            }
+        }
+        let Call { ending, stderr, .. } = self.call(text, is_cancelled)?;
+        match ending {
+            Ending::Success => bail!("the test fails once the program has the compiler's layout"),
+            Ending::TimedOut => bail!("the test takes longer than --timeout"),
+            Ending::Failure | Ending::Signal => {
+                bail!("the test does not exit with 0 on the program as it is\n{:.2000}", stderr.trim())
+            }
+        }
+    }
+
     fn passes(&self, text: &str, is_cancelled: IsCancelled<'_>) -> Result<bool> {
+        Ok(self.call(text, is_cancelled)?.ending == Ending::Success)
+    }
+
+    fn call(&self, text: &str, is_cancelled: IsCancelled<'_>) -> Result<Call> {
         let folder = scratch_folder()?;
         let candidate = folder.path().join(self.file_name);
         std::fs::write(&candidate, format!("{}\n", text.trim_end()))
@@ -116,9 +131,7 @@ impl<'a> Test<'a> {
         let mut words = self.words.iter().map(|word| word.as_deref().unwrap_or(candidate.as_os_str()));
         let mut command = Command::new(words.next().unwrap_or_default());
         let tool = Tool { title: "the test", advice: "--test must start with a program" };
-        let call =
-            tool.run_within(self.limit, command.args(words).current_dir(folder.path()), b"", is_cancelled)?;
-        Ok(call.ending == Ending::Success)
+        tool.run_within(self.limit, command.args(words).current_dir(folder.path()), b"", is_cancelled)
     }
 }
 

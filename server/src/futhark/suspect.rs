@@ -10,21 +10,13 @@ use hunt::{Call, Compiler, Ending, Invocation, Stop, Subject};
 use tempfile::TempDir;
 
 use super::{Futhark, as_argument};
-use crate::process::Tool;
+use crate::process::{Tool, scratch_folder, stop};
 
 const LIMIT_FOR_HELP: Duration = Duration::from_secs(60);
 
 pub(crate) struct Suspect<'a> {
     pub(crate) futhark: Futhark<'a>,
     pub(crate) file: &'a Path,
-}
-
-pub(crate) fn stop(error: anyhow::Error) -> Stop {
-    Stop(format!("{error:#}"))
-}
-
-pub(crate) fn scratch_folder() -> Result<TempDir> {
-    tempfile::Builder::new().prefix("futhark-ir-").tempdir().context("cannot create a temporary folder")
 }
 
 impl Suspect<'_> {
@@ -80,15 +72,19 @@ impl Compiler for Suspect<'_> {
                 return Ok(Err(built));
             }
             let tool = Tool { title: "the compiler's executable", advice: "the compiler did not make it" };
-            let invoke = |Invocation { arguments, input }: &Invocation| {
-                tool.run_within(
-                    limit,
-                    Command::new(&executable).args(arguments),
-                    input,
-                    self.futhark.is_cancelled,
-                )
-            };
-            invocations.iter().map(invoke).collect::<Result<_>>().map(Ok)
+            let mut calls: Vec<Call> = Vec::new();
+            for Invocation { arguments, input, limit } in invocations {
+                if calls.last().is_none_or(|call| call.ending != Ending::TimedOut) {
+                    let mut command = Command::new(&executable);
+                    calls.push(tool.run_within(
+                        *limit,
+                        command.args(arguments),
+                        input,
+                        self.futhark.is_cancelled,
+                    )?);
+                }
+            }
+            Ok(Ok(calls))
         };
         run().map_err(stop)
     }

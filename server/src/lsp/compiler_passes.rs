@@ -46,7 +46,8 @@ pub(super) async fn blame(
             let outcome =
                 request.blame(Blame { reduce_to: reduces.then_some(folder), ..Blame::default() }, job)?;
             let (finding, mut object) = (&outcome.finding, outcome.json());
-            object["headline"] = finding.headline().into();
+            (object["headline"], object["reducible"]) =
+                (finding.headline().into(), finding.can_be_reduced().into());
             if let Some(shown) = finding.after.as_ref().or(finding.before.as_ref()) {
                 let comparison = hunting::compare(finding.before.as_ref().unwrap_or(shown), shown);
                 object["diff"] = compare::json(&comparison);

@@ -20,7 +20,7 @@ export function compilerPasses(): void {
     const finding = await workbench.notification(/CSE.* \(pass 4\) makes the program go wrong/);
     await finding.getByRole("button", { name: "Reduce" }).click();
     await workbench.page.locator(".tab", { hasText: "reduced.fut_soacs" }).waitFor();
-    await workbench.page.locator(".tab", { hasText: "report.md" }).waitFor();
+    await workbench.page.locator(".tab", { hasText: "reduced.report.md" }).waitFor();
   });
 
   it("lists the compiler's passes, and opens one as a diff", async (test) => {

@@ -14,6 +14,9 @@ use crate::run::{RunFailure, RunOptions, Runnable};
 /// What the compiler's executables say when the shapes of the arguments do not fit their types.
 const INVALID_SIZES: &str = "entry point arguments have invalid sizes.";
 
+/// Arguments, and maybe results.
+type Example = (Vec<Value>, Option<Vec<Value>>);
+
 struct Trial<'a> {
     runnable: &'a Runnable,
     case: &'a Case,
@@ -43,24 +46,32 @@ impl Runnable {
         case.foregone_verdict().or_else(run).unwrap_or(Verdict::Passed)
     }
 
-    /// The arguments of a case, with large random sizes scaled down, and its results if it states them.
-    pub fn small_example(
-        &self,
-        case: &Case,
-        bench: &mut dyn TestBench,
-    ) -> Option<(Vec<Value>, Option<Vec<Value>>)> {
-        let interface = self.interface(&case.entry).ok().filter(|_| case.foregone_verdict().is_none())?;
+    /// The arguments of a case, with large random sizes scaled down, and its results if it states them. `None` if it is to be skipped.
+    pub fn small_example(&self, case: &Case, bench: &mut dyn TestBench) -> Result<Option<Example>, String> {
+        let reason = |verdict: Verdict| match verdict {
+            Verdict::Failed(TestFailure { message, .. }) | Verdict::Skipped(message) => message,
+            Verdict::Passed => String::new(),
+        };
+        match case.foregone_verdict() {
+            Some(Verdict::Skipped(_)) => return Ok(None),
+            Some(malformed) => return Err(reason(malformed)),
+            None => {}
+        }
+        let interface = self.interface(&case.entry).map_err(|failure| failure.message)?;
         let mut trial = Trial { runnable: self, case, bench };
-        let input = match &case.input {
-            Input::Given(values) => trial.bytes_of(values).ok()?,
-            Input::Random(words) => inputs::random(&inputs::scaled_down(words), &interface.inputs).ok()?,
+        let read =
+            |bytes: Vec<u8>, types, role| value::read(&bytes, types, role).map_err(|error| error.to_string());
+        let (input, output) = match (&case.input, &case.expected) {
+            (Input::Random(words), _) => {
+                (inputs::random(&inputs::scaled_down(words), &interface.inputs)?, None)
+            }
+            (Input::Given(input), Expectation::Values(output)) => {
+                let output = read(trial.bytes_of(output).map_err(reason)?, &interface.outputs, Role::Result)?;
+                (trial.bytes_of(input).map_err(reason)?, Some(output))
+            }
+            (Input::Given(input), _) => (trial.bytes_of(input).map_err(reason)?, None),
         };
-        let output = match (&case.input, &case.expected) {
-            (Input::Given(_), Expectation::Values(values)) => trial.bytes_of(values).ok(),
-            _ => None,
-        };
-        let output = output.and_then(|bytes| value::read(&bytes, &interface.outputs, Role::Result).ok());
-        Some((value::read(&input, &interface.inputs, Role::Argument).ok()?, output))
+        Ok(Some((read(input, &interface.inputs, Role::Argument)?, output)))
     }
 }
 

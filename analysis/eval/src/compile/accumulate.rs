@@ -14,9 +14,32 @@ pub(super) type Direct = Vec<(Slot, Option<Combiner>)>;
 
 impl<'a> Compiler<'a> {
     /// Gives the destinations of the histograms to the variables of the pattern.
-    pub(super) fn start_histograms(&mut self, histograms: &[Histogram], pattern: &[Binding]) {
+    pub(super) fn start_histograms(&mut self, histograms: &'a [Histogram], pattern: &[Binding]) {
         let dests = histograms.iter().flat_map(|histogram| &histogram.dests);
         dests.zip(pattern).for_each(|(&dest, binding)| self.open_to_contributions(dest, binding));
+        let mut rest = pattern;
+        for Histogram { dests, operator, .. } in histograms {
+            self.add_empty_histogram(
+                operator,
+                rest.split_off(..dests.len()).expect("the program is well typed"),
+            );
+        }
+    }
+
+    /// On a GPU, even a bin that gets no value may be combined with the neutral element.
+    fn add_empty_histogram(&mut self, operator: &'a Operator, outputs: &[Binding]) {
+        let Some(first) = outputs.first().filter(|_| self.order.regroups()) else { return };
+        let (lambda, arrays) = (&operator.lambda, self.slots_of(outputs));
+        let bins = self
+            .words(&first.ty.shape()[..first.ty.rank() - operator.shape.len() - lambda.returns[0].rank()]);
+        let neutral = self.neutral_values(std::slice::from_ref(operator));
+        self.repeat_over(&bins, &[], &mut |this, bin| {
+            // The operator of an accumulator takes the indices too.
+            let indices = bin.iter().take(lambda.params.len() - 2 * arrays.len()).copied().map(Slot::Word);
+            this.in_order(|this| {
+                this.combine(operator, &arrays, bin, &indices.collect::<Vec<_>>(), &neutral)
+            });
+        });
     }
 
     /// `values` has the indices for every histogram, and then the values for every one.
@@ -88,6 +111,7 @@ impl<'a> Compiler<'a> {
                 .iter()
                 .zip(outputs)
                 .for_each(|(&array, output)| self.open_to_contributions(array, output));
+            input.operator.iter().for_each(|operator| self.add_empty_histogram(operator, outputs));
             self.start_accumulator(input, cert.name, outputs);
         }
         let results = self.body(&lambda.body);

@@ -11,11 +11,14 @@ use rustc_hash::FxBuildHasher;
 use simplify::{Optimiser, Pass};
 
 use super::statements::{self, Change, Site};
-use super::{Specimen, entry, input};
+use super::{Specimen, entry, input, operators};
 use crate::Watcher;
 
 const OPTIMISERS: [&[Pass]; 4] =
     [&[Pass::Inline, Pass::Dead], &[Pass::Simplify, Pass::Dead], &[Pass::Cse], &[Pass::Fuse]];
+
+/// Fewer statements are better taken one at a time.
+const SMALLEST_BLANK: usize = 32;
 
 #[derive(Hash)]
 pub(super) enum Edit {
@@ -34,6 +37,8 @@ pub(super) enum Edit {
     /// The variables of the statement become parameters of the entry point.
     Promote(Site),
     At(Site, Change),
+    /// Constants take the place of this share of all statements: one of so many equal parts.
+    Blank(usize, usize),
     /// Replaces an integer wherever it stands.
     Lower(i64, i64),
     Input(input::Change),
@@ -54,6 +59,9 @@ pub(super) fn all(specimen: &Specimen, is_checked: bool) -> Vec<Edit> {
     edits.extend(returned.chain(bound).map(|name| Edit::Return(name.tag)));
     edits.extend((0..results).rev().map(|result| Edit::DropResult(result, results)));
     edits.extend(program.functions.iter().rev().map(|function| Edit::DropFunction(function.name())));
+    let (parts, all) = (std::iter::successors(Some(2), |parts| Some(parts * 2)), specimen.statements());
+    let parts = parts.take_while(|parts| all / parts >= SMALLEST_BLANK);
+    edits.extend(parts.flat_map(|parts| (0..parts).rev().map(move |part| Edit::Blank(part, parts))));
     let changes = statements::changes(program);
     let is_top_level = |site: &Site| top_level.clone().any(|stm| Arc::ptr_eq(stm, &site.stm));
     for (site, changes) in changes
@@ -107,13 +115,20 @@ impl Edit {
             Edit::DropUnusedParams => return entry::without_unused_params(specimen),
             Edit::Promote(ref site) => return entry::promoting(specimen, &site.stm, watcher),
             Edit::At(ref site, ref change) => statements::apply(program, site, change)?,
+            Edit::Blank(part, parts) => {
+                let all = specimen.statements();
+                statements::blank(program, all * part / parts..all * (part + 1) / parts);
+            }
             Edit::Lower(from, to) => {
                 let Ok(()) = program.rebuild(&mut Lower { from, to });
                 new.input.iter_mut().for_each(|input| input.fit(program));
             }
             Edit::Input(change) => new.input.as_mut()?.apply(change, program),
         }
-        (specimen.input.is_none() || new.arguments().is_some()).then_some(new)
+        let keeps_promises =
+            || matches!(self, Edit::Optimise(_)) || operators::are_kept(&specimen.program, &new.program);
+        // Only a program that is run needs its input and its promises.
+        (specimen.input.is_none() || (new.arguments().is_some() && keeps_promises())).then_some(new)
     }
 }
 

@@ -1,6 +1,7 @@
 //! Edits of one statement.
 
 use std::hash::{Hash, Hasher};
+use std::ops::Range;
 use std::sync::Arc;
 
 use ir::traverse::{for_each_body, map_bodies};
@@ -143,9 +144,6 @@ impl Lister {
 pub(super) fn apply(program: &mut Program, site: &Site, change: &Change) -> Option<()> {
     let (mut builder, mut substitution) = (Builder::new(program), Substitution::default());
     let (mut stm, mut stms) = ((*site.stm).clone(), Vec::new());
-    let number = |ty: PrimType, value: u8| {
-        Operand::from(Scalar::from_bits(ty, super::input::number(ty, value.into())))
-    };
     let mut replace = |binding: &Binding, stand_in: Option<Operand>, value: u8, stms: &mut Vec<Arc<Stm>>| {
         let mut stand_in = stand_in.or_else(|| Some(number(binding.ty.element()?, value)))?;
         if binding.ty.is_array() && stand_in.as_var().is_none() {
@@ -209,6 +207,38 @@ pub(super) fn apply(program: &mut Program, site: &Site, change: &Change) -> Opti
     splice(&mut body.stms, &site.stm, &stms);
     body.substitute(&substitution);
     Some(())
+}
+
+/// Replaces by ones the statements at these positions in the text that yield only scalars, unless those are sizes.
+pub(super) fn blank(program: &mut Program, positions: Range<usize>) {
+    fn go(stms: &mut Vec<Arc<Stm>>, is_chosen: &mut dyn FnMut(&Stm) -> bool, ones: &mut Substitution) {
+        stms.retain_mut(|stm| {
+            if is_chosen(stm) {
+                let one = |it: &Binding| Some((it.name.tag, number(it.ty.as_prim()?, 1)));
+                ones.extend(stm.pattern.iter().filter_map(one));
+                return false;
+            }
+            map_bodies(&mut Arc::make_mut(stm).exp, |_, body| go(&mut body.stms, is_chosen, ones));
+            true
+        });
+    }
+    let (mut sizes, mut next) = (TagSet::default(), count_statements(&program.consts[..]));
+    for_each_binder(program, |binding| for_each_name(&binding.ty, |size| _ = sizes.insert(size.tag)));
+    let mut is_chosen = |stm: &Stm| {
+        let is_free = |binding: &Binding| binding.ty.is_prim() && !sizes.contains(&binding.name.tag);
+        let is_chosen = positions.contains(&next) && stm.pattern.iter().all(is_free);
+        next += 1 + if is_chosen { count_statements(&stm.exp) } else { 0 };
+        is_chosen
+    };
+    for function in program.functions.iter_mut().map(Arc::make_mut) {
+        let mut ones = Substitution::default();
+        go(&mut function.body.stms, &mut is_chosen, &mut ones);
+        function.body.substitute(&ones);
+    }
+}
+
+fn number(ty: PrimType, value: u8) -> Operand {
+    Scalar::from_bits(ty, super::input::number(ty, value.into())).into()
 }
 
 /// One branch, the first iteration of a loop, or the lambda of a SOAC or the body of a kernel at the first index.
