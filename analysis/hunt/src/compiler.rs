@@ -48,6 +48,8 @@ pub struct Invocation {
     pub arguments: Vec<String>,
     pub input: Vec<u8>,
     pub limit: Duration,
+    /// Whether to run it on Oclgrind's simulated device.
+    pub is_simulated: bool,
 }
 
 pub struct Call {

@@ -69,13 +69,25 @@ impl Hunt<'_> {
         };
         for ((trial, params), call) in runs.iter().zip(&calls) {
             if let Some(symptom) = self.symptom_of_executable(source, trial, call) {
+                let (mut finding, message) = (self.of_symptom(trial, params, &symptom), symptom.message());
+                match (self.pipeline.rep == Rep::GpuMem)
+                    .then(|| self.is_right_in_simulation(source, trial, params))
+                {
+                    Some(Some(true)) => {
+                        let note = format!(
+                            "the executable is right under Oclgrind, but not with this machine's OpenCL driver: {message}"
+                        );
+                        return Ok(Finding { notes: vec![note], ..Finding::default() });
+                    }
+                    Some(None) => finding.notes.push(
+                        "the OpenCL driver may be at fault; with Oclgrind installed, that is checked"
+                            .to_owned(),
+                    ),
+                    Some(Some(false)) | None => {}
+                }
                 let sign =
                     Sign::Wrong { trial: (*trial).clone(), params: params.clone(), fails: symptom.fails() };
-                return Ok(convict(
-                    self.of_symptom(trial, params, &symptom),
-                    format!("--backend={backend}"),
-                    sign,
-                ));
+                return Ok(convict(finding, format!("--backend={backend}"), sign));
             }
         }
         Ok(match calls.iter().filter(|call| call.ending == Ending::Success).count() {
@@ -93,19 +105,35 @@ impl Hunt<'_> {
         runs: &[(&Trial, Params)],
         limit_if_short: Duration,
     ) -> Result<Result<Vec<Call>, Complaint>, Stop> {
-        let invocation = |(trial, params): &(&Trial, Params)| {
-            let params = params.iter().map(|(name, value)| format!("--{}={value}", name.replace('_', "-")));
-            let arguments =
-                ["-b".to_owned(), format!("--entry-point={}", trial.entry)].into_iter().chain(params);
-            let limit = if self.must_be_quick(trial) { limit_if_short } else { self.limit * 3 };
-            Invocation { arguments: arguments.collect(), input: binary(&trial.input), limit }
-        };
-        let (passes, backend) =
-            (&self.schedule.stages[self.schedule.last()].flags, backend(self.pipeline.rep));
-        let (backend, invocations) =
-            (backend.map_or("c", |it| it.0), runs.iter().map(invocation).collect_vec());
-        let calls = self.compiler.execute(subject, passes, backend, &invocations, self.limit * 3)?;
+        let invocations = runs.iter().map(|(trial, params)| self.invocation(trial, params, limit_if_short));
+        self.invoke(subject, &invocations.collect_vec())
+    }
+
+    fn invocation(&self, trial: &Trial, params: &Params, limit_if_short: Duration) -> Invocation {
+        let params = params.iter().map(|(name, value)| format!("--{}={value}", name.replace('_', "-")));
+        let arguments = ["-b".to_owned(), format!("--entry-point={}", trial.entry)].into_iter().chain(params);
+        let limit = if self.must_be_quick(trial) { limit_if_short } else { self.limit * 3 };
+        Invocation { arguments: arguments.collect(), input: binary(&trial.input), limit, is_simulated: false }
+    }
+
+    fn invoke(
+        &self,
+        subject: Subject<'_>,
+        invocations: &[Invocation],
+    ) -> Result<Result<Vec<Call>, Complaint>, Stop> {
+        let passes = &self.schedule.stages[self.schedule.last()].flags;
+        let backend = backend(self.pipeline.rep).map_or("c", |(backend, _)| backend);
+        let calls = self.compiler.execute(subject, passes, backend, invocations, self.limit * 3)?;
         Ok(calls.or_else(|failed| Complaint::of(&failed).map_or(Ok(Vec::new()), Err)))
+    }
+
+    /// Drivers have bugs of their own. `None` if there is no Oclgrind to ask.
+    fn is_right_in_simulation(&self, source: &Runnable, trial: &Trial, params: &Params) -> Option<bool> {
+        let invocation = Invocation { is_simulated: true, ..self.invocation(trial, params, self.limit) };
+        let call = self.invoke(self.subject(), &[invocation]).ok()?.ok()?.pop()?;
+        let is_wrong =
+            self.symptom_of_executable(source, trial, &call).is_some() || call.stderr.contains("data race");
+        (is_wrong || call.ending == Ending::Success).then_some(!is_wrong)
     }
 
     fn must_be_quick(&self, trial: &Trial) -> bool {

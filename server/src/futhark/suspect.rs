@@ -73,9 +73,11 @@ impl Compiler for Suspect<'_> {
             }
             let tool = Tool { title: "the compiler's executable", advice: "the compiler did not make it" };
             let mut calls: Vec<Call> = Vec::new();
-            for Invocation { arguments, input, limit } in invocations {
+            for Invocation { arguments, input, limit, is_simulated } in invocations {
                 if calls.last().is_none_or(|call| call.ending != Ending::TimedOut) {
-                    let mut command = Command::new(&executable);
+                    let mut command =
+                        Command::new(if *is_simulated { Path::new("oclgrind") } else { &executable });
+                    command.args(is_simulated.then_some(&executable));
                     calls.push(tool.run_within(
                         *limit,
                         command.args(arguments),
