@@ -90,9 +90,7 @@ impl Request<'_> {
                 };
                 match hunt.reduce(&finding, &mut keep) {
                     Ok(Some(_)) => {}
-                    Ok(None) => finding
-                        .notes
-                        .push("only a fault in a pass or in code generation can be reduced".to_owned()),
+                    Ok(None) => finding.notes.push("a fault of this kind cannot be reduced".to_owned()),
                     Err(cause) if watcher.is_cancelled() => bail!(cause),
                     Err(cause) => finding.notes.push(cause.to_string()),
                 }

@@ -114,7 +114,7 @@ pub trait Monitor {
     fn order_dependent(&mut self, _operation: &OrderDependent) {}
 
     /// Called when a run first makes an undefined value, which may never matter.
-    fn first_fault(&mut self) {}
+    fn first_fault(&mut self, _run: &Paused<'_>) {}
 
     /// Called before each [`poll`](Monitor::poll).
     fn progress(&mut self, _run: &Paused<'_>) {}

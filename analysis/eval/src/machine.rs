@@ -278,7 +278,7 @@ impl<'a> Machine<'a> {
     pub(crate) fn fault(&mut self, describe: impl FnOnce(&Machine<'_>) -> Halt) -> Flow<Word> {
         self.faults += 1;
         if self.faults == 1 {
-            self.tell(|monitor, _| monitor.first_fault());
+            self.tell(|monitor, run| monitor.first_fault(run));
         }
         if self.attempt == Attempt::ToFault(self.faults) {
             Err(describe(self))

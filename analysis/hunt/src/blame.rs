@@ -5,6 +5,7 @@ use std::sync::Arc;
 use driver::Runnable;
 use eval::value::Packed;
 use itertools::Itertools;
+use syntax::TextRange;
 
 use crate::complaint::Complaint;
 use crate::dump::Dump;
@@ -13,7 +14,7 @@ use crate::finding::{Bug, Culprit, FRONT_END, Sign};
 use crate::hunt::output_of;
 use crate::pinpoint::{of_type_error, pinpoint};
 use crate::trial::{Params, Symptom, Trial, Useless, has_derivatives, known_params};
-use crate::{Finding, Hunt, Inputs, Stop, Verdict, made_up};
+use crate::{Finding, Hunt, Inputs, Pinpoint, Stop, Verdict, made_up};
 
 enum Tried {
     Passed(Trial),
@@ -185,6 +186,29 @@ impl Hunt<'_> {
             bug: Some(Bug { culprit: Culprit::Stage(stage), sign }).filter(|_| stage > 0),
             ..finding
         })
+    }
+
+    /// The interpreter goes on after a division by zero or a bad read whose value is not used, but an executable may
+    /// die of it. The pass that brought it in is then at fault. `None` if the last dump has no such thing.
+    pub(crate) fn blame_death(&self, trial: &Trial, symptom: &Symptom) -> Result<Option<Finding>, Stop> {
+        let fault_in = |stage: usize| -> Result<Option<(Arc<Dump>, TextRange)>, Stop> {
+            Ok(self.output(stage)?.ok().and_then(|dump| {
+                let runnable = dump.runnable.as_ref().ok()?;
+                let range = runnable.range_of(trial.first_fault(runnable, self.watcher)?)?;
+                Some((dump, range))
+            }))
+        };
+        if fault_in(self.schedule.last())?.is_none() {
+            return Ok(None);
+        }
+        let stage = self.bisect(0, self.schedule.last(), &|stage| Ok(fault_in(stage)?.is_some()))?;
+        let mut finding = self.of_stage(stage, self.of_symptom(trial, &Params::new(), symptom))?;
+        if let Some((after, range)) = fault_in(stage)? {
+            let message = "on this input it divides by zero, or reads what does not exist".to_owned();
+            (finding.after, finding.pinpoint) =
+                (Some(after.snapshot()), Some(Pinpoint { range, message, origin: None }));
+        }
+        Ok(Some(finding))
     }
 
     pub(crate) fn of_symptom(&self, trial: &Trial, params: &Params, symptom: &Symptom) -> Finding {

@@ -69,6 +69,11 @@ impl Hunt<'_> {
         };
         for ((trial, params), call) in runs.iter().zip(&calls) {
             if let Some(symptom) = self.symptom_of_executable(source, trial, call) {
+                if call.ending == Ending::Signal
+                    && let Some(finding) = self.blame_death(trial, &symptom)?
+                {
+                    return Ok(finding);
+                }
                 let (mut finding, message) = (self.of_symptom(trial, params, &symptom), symptom.message());
                 match (self.pipeline.rep == Rep::GpuMem)
                     .then(|| self.is_right_in_simulation(source, trial, params))

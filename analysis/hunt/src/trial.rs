@@ -4,8 +4,8 @@ use std::ops::ControlFlow;
 
 use driver::{RunFailure, RunOutcome, Runnable};
 use eval::value::{Packed, Value};
-use eval::{FailureKind, MachineDependent, Monitor, Settings, Shuffle};
-use ir::{Exp, Op, PrimType, Program};
+use eval::{FailureKind, MachineDependent, Monitor, Paused, Settings, Shuffle};
+use ir::{Exp, Op, Place, PrimType, Program};
 use itertools::Itertools;
 
 use crate::{Watcher, WrongResult};
@@ -50,6 +50,7 @@ struct Limit<'a> {
     most: u64,
     work: u64,
     is_undefined: bool,
+    first_fault: Option<Place>,
 }
 
 impl Trial {
@@ -61,7 +62,7 @@ impl Trial {
         most: u64,
         watcher: &dyn Watcher,
     ) -> Result<Trial, Useless> {
-        let mut limit = Limit { watcher, most, work: 0, is_undefined: false };
+        let mut limit = Limit::new(watcher, most);
         match source.run_with(entry, &binary(&input), &Settings::default(), &mut limit).result {
             Ok(_) if limit.is_undefined => Err(Useless::IsUndefined),
             Ok(expected) => Ok(Trial { entry: entry.to_owned(), input, expected, work: limit.work }),
@@ -118,13 +119,19 @@ impl Trial {
         settings: &Settings,
         watcher: &dyn Watcher,
     ) -> RunOutcome<Packed<'static>> {
-        let most = self.work.max(SHORT).saturating_mul(GROWTH);
-        dump.run_with(
-            &self.entry,
-            &binary(&self.input),
-            settings,
-            &mut Limit { watcher, most, work: 0, is_undefined: false },
-        )
+        let most = self.most_work();
+        dump.run_with(&self.entry, &binary(&self.input), settings, &mut Limit::new(watcher, most))
+    }
+
+    fn most_work(&self) -> u64 {
+        self.work.max(SHORT).saturating_mul(GROWTH)
+    }
+
+    /// Where the dump first makes an undefined value, which the unoptimised program never does.
+    pub(crate) fn first_fault(&self, dump: &Runnable, watcher: &dyn Watcher) -> Option<Place> {
+        let mut limit = Limit::new(watcher, self.most_work());
+        dump.run_with(&self.entry, &binary(&self.input), &Settings::default(), &mut limit);
+        limit.first_fault
     }
 
     /// Whether the results stay the same in the other orders and groups that the language allows.
@@ -216,6 +223,12 @@ pub(crate) fn binary(values: &[Value]) -> Vec<u8> {
     values.iter().flat_map(|value| value.to_binary().unwrap_or_else(|_| value.to_string().into())).collect()
 }
 
+impl Limit<'_> {
+    fn new(watcher: &dyn Watcher, most: u64) -> Limit<'_> {
+        Limit { watcher, most, work: 0, is_undefined: false, first_fault: None }
+    }
+}
+
 impl Monitor for Limit<'_> {
     fn trace(&mut self, _line: &str) {}
 
@@ -232,8 +245,8 @@ impl Monitor for Limit<'_> {
         self.is_undefined = true;
     }
 
-    fn first_fault(&mut self) {
-        self.is_undefined = true;
+    fn first_fault(&mut self, run: &Paused<'_>) {
+        (self.is_undefined, self.first_fault) = (true, run.place());
     }
 }
 
