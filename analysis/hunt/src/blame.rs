@@ -131,7 +131,7 @@ impl Hunt<'_> {
             source,
             &example.entry,
             example.input.clone(),
-            example.most_work,
+            example.most_work(),
             self.watcher,
         ) {
             Ok(trial) => trial,
@@ -159,10 +159,16 @@ impl Hunt<'_> {
             (finding.pass, finding.after) = (Some(FRONT_END.to_owned()), Some(self.source.snapshot()));
             return Ok(Tried::Fault(finding.into()));
         }
-        match settings.iter().find(|params| trial.symptom(optimised, params, self.watcher).is_some()) {
+        match settings
+            .iter()
+            .find_map(|params| Some((params, trial.symptom(optimised, params, self.watcher)?)))
+        {
             None => Ok(Tried::Passed(trial)),
+            Some((_, symptom)) if example.excuses(&symptom) => {
+                Ok(Tried::Useless(Useless::MeetsHoistedAssert))
+            }
             Some(_) if !is_sound() => Ok(Tried::Useless(Useless::DependsOnOrder)),
-            Some(params) => Ok(Tried::Fault(self.blame_trial(&trial, params)?.into())),
+            Some((params, _)) => Ok(Tried::Fault(self.blame_trial(&trial, params)?.into())),
         }
     }
 

@@ -3,8 +3,9 @@
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use ir::{Program, Rep};
+use ir::{Program, Rep, Tag};
 use rustc_hash::FxHashMap;
+use simplify::FIRST_LARGE_TAG;
 
 use crate::complaint::Complaint;
 use crate::dump::Dump;
@@ -140,7 +141,7 @@ impl<'a> Hunt<'a> {
 
     /// In the forms, and with the tags, that the compiler needs.
     pub(crate) fn converted(&self, program: Program) -> Option<Program> {
-        simplify::convert(program, self.help.release()).ok()
+        simplify::convert(program, self.help.release()).ok().map(|it| with_large_tags(it, &self.help))
     }
 
     /// The program at a stage of the schedule.
@@ -178,7 +179,16 @@ fn for_compiler(dump: &Dump, help: &Help) -> Result<(Dump, bool), Stop> {
         .ok_or_else(|| Stop(format!("the dump cannot be run: {}", dump.obstacle().unwrap_or_default())))?;
     let converted =
         simplify::convert(program.clone(), help.release()).map_err(|error| Stop(error.to_string()))?;
-    let text = ir::print::program(&converted).text;
-    let is_new = text != ir::print::program(program).text;
-    Ok((Dump::new(&text, Some(dump.rep)), is_new))
+    let is_new = ir::print::program(&converted).text != ir::print::program(program).text;
+    Ok((Dump::new(&ir::print::program(&with_large_tags(converted, help)).text, Some(dump.rep)), is_new))
+}
+
+/// An old compiler numbers its fresh names from 0. In a large program they would reach even the tags that it gave itself.
+fn with_large_tags(mut program: Program, help: &Help) -> Program {
+    let mut has_small_tag = false;
+    ir::for_each_binder(&program, |binding| has_small_tag |= binding.name.tag < FIRST_LARGE_TAG);
+    if has_small_tag && help.release().needs_large_tags() {
+        ir::retag(&mut program, &|tag| Tag(tag.0 + FIRST_LARGE_TAG.0));
+    }
+    program
 }

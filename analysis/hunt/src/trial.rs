@@ -43,6 +43,7 @@ pub(crate) enum Useless {
     TakesTooLong,
     DependsOnOrder,
     IsReadOtherwise,
+    MeetsHoistedAssert,
 }
 
 struct Limit<'a> {
@@ -198,6 +199,9 @@ impl Useless {
             Useless::IsUndefined => "on which the program does something that Futhark leaves undefined",
             Useless::IsReadOtherwise => {
                 "whose stated results the optimised program has, but not the unoptimised one"
+            }
+            Useless::MeetsHoistedAssert => {
+                "with a made-up size of 0, on which only the optimised program fails an assert"
             }
             Useless::TakesTooLong => "that take too long",
             Useless::DependsOnOrder => {
