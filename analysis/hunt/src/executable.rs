@@ -10,7 +10,7 @@ use itertools::Itertools;
 use crate::complaint::Complaint;
 use crate::finding::{Bug, CODE_GENERATION, Culprit, Sign};
 use crate::trial::{Params, Symptom, Trial, binary};
-use crate::{Call, Ending, Finding, Hunt, Invocation, Stop, Subject, Verdict};
+use crate::{Call, Ending, Finding, Hunt, Invocation, Stop, Subject, Verdict, made_up};
 
 /// An OpenCL executable compiles its kernels each time that it starts.
 const MOST_RUNS_ON_A_GPU: usize = 6;
@@ -200,7 +200,7 @@ fn runs<'t>(source: &Runnable, trials: &'t [Trial], rep: Rep) -> Vec<(&'t Trial,
     }
     let groups = trials.chunk_by(|trial| &trial.entry);
     let ranked = groups.into_iter().flat_map(|(_, own)| own.enumerate()).sorted_by_key(|&(rank, _)| rank);
-    let settings = [Params::new(), vec![("default_threshold".to_owned(), 0)]].into_iter().cycle();
+    let settings = [Params::new(), vec![("default_threshold".to_owned(), made_up::LOW)]].into_iter().cycle();
     ranked.map(|(_, trial)| trial).zip(settings).take(MOST_RUNS_ON_A_GPU).collect()
 }
 

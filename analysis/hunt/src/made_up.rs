@@ -20,6 +20,8 @@ const SIZES: &[&[usize]] = &[
     &[33, 2],
 ];
 
+/// With 0, a version for much parallelism would run on none, which no executable lets it.
+pub(crate) const LOW: i64 = 1;
 const HUGE: i64 = 1 << 40;
 const MOST_SINGLE_THRESHOLDS: usize = 8;
 const MOST_ELEMENTS: usize = 1 << 16;
@@ -72,11 +74,11 @@ pub(crate) fn settings(known: &[TuningParam]) -> Vec<Params> {
     let odd = [("thread_block_size", 7), ("tile_size", 3), ("reg_tile_size", 3), ("grid_size", 3)];
     let odd: Params = odd.into_iter().filter_map(|(class, value)| set(class, value)).collect();
     let mut choices: Vec<Params> = vec![Vec::new()];
-    choices.extend([0, HUGE].into_iter().filter_map(|value| Some(vec![set("threshold", value)?])));
+    choices.extend([LOW, HUGE].into_iter().filter_map(|value| Some(vec![set("threshold", value)?])));
     let thresholds: Vec<&TuningParam> = known.iter().filter(|param| param.class == "threshold").collect();
     if thresholds.len() > 1 {
         let only = |param: &&TuningParam| {
-            set("threshold", HUGE).into_iter().chain([(param.to_string(), 0)]).collect()
+            set("threshold", HUGE).into_iter().chain([(param.to_string(), LOW)]).collect()
         };
         choices.extend(thresholds.iter().take(MOST_SINGLE_THRESHOLDS).map(only));
     }
