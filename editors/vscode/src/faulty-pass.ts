@@ -59,7 +59,9 @@ export class FaultyPasses {
 /** One side of a diff is too narrow for a remark at the end of a line, so this goes above it, in short lines. */
 function asComments(message: string): string[] {
   const clauses = message.split(/\n|(?<=[:,]) (?=expected |found )/);
-  return clauses.flatMap((clause) => clause.match(/\S.{0,29}(?=\s|$)|\S+/g) ?? []).map((line) => `-- ${line}`);
+  return clauses
+    .flatMap((clause) => clause.match(/\S.{0,29}(?=\s|$)|\S+/g) ?? [])
+    .map((line) => `-- ${line}`);
 }
 
 async function announce(client: LanguageClient, subject: Subject, finding: Finding): Promise<void> {
