@@ -5,8 +5,6 @@ use ir::*;
 use super::Compiler;
 use super::repeat::Handover;
 use crate::buffer::Word;
-use crate::failure::Halt;
-use crate::layout::show_shape;
 use crate::step::{Accumulator, Action, Combiner, Outside, Purpose, Slot};
 
 /// The arrays of an accumulator that an update can write to without running an operator.
@@ -62,7 +60,7 @@ impl<'a> Compiler<'a> {
             let (arrays, values): (Vec<Slot>, Vec<Slot>) = pairs.by_ref().take(dests.len()).unzip();
             if let Some(combiners) = self.combiners_for_bins(operator) {
                 let direct = arrays.into_iter().zip(combiners.into_iter().map(Some)).collect();
-                self.contribute(&direct, None, &bin, &values, Outside::IsDropped);
+                self.contribute(&direct, &bin, &values, Outside::IsDropped);
             } else if let Some(&first) = arrays.first() {
                 self.if_inside(self.within(first, &bin), |this| {
                     let values =
@@ -86,17 +84,9 @@ impl<'a> Compiler<'a> {
         bin
     }
 
-    fn contribute(
-        &mut self,
-        to: &Direct,
-        name: Option<Name>,
-        at: &[usize],
-        values: &[Slot],
-        outside: Outside,
-    ) {
+    fn contribute(&mut self, to: &Direct, at: &[usize], values: &[Slot], outside: Outside) {
         for (&(array, combiner), &value) in to.iter().zip(values) {
-            let selection = crate::step::Selection { name, ..self.within(array, at) };
-            self.write(selection, value, outside, Purpose::Contribution(combiner));
+            self.write(self.within(array, at), value, outside, Purpose::Contribution(combiner));
         }
     }
 
@@ -141,7 +131,7 @@ impl<'a> Compiler<'a> {
         let values: Vec<Slot> =
             outputs.iter().map(|output| self.temporary(&output.ty.peel(at.len()))).collect();
         let (steps, ()) = self.nested(|this| match (&direct, &input.operator) {
-            (Some(direct), _) => this.contribute(direct, None, &at, &values, Outside::Fails),
+            (Some(direct), _) => this.contribute(direct, &at, &values, Outside::Fails),
             (None, operator) => {
                 operator.iter().for_each(|it| this.combine(it, &arrays, &at, &indices, &values))
             }
@@ -158,7 +148,7 @@ impl<'a> Compiler<'a> {
         let (at, values) = (self.words(indices), self.slots(values));
         if let Some(direct) = self.direct_accumulators.get(&cert.tag).cloned() {
             let outside = if safe { Outside::IsDropped } else { Outside::Fails };
-            return self.contribute(&direct, Some(acc), &at, &values, outside);
+            return self.contribute(&direct, &at, &values, outside);
         }
         let args = at.iter().copied().map(Slot::Word).chain(values).collect();
         let (shape, is_inside) = (self.words(shape), self.new_word());
@@ -168,12 +158,7 @@ impl<'a> Compiler<'a> {
                 fits &= m.words[index].needed_as("the index of a write")? < m.words[size].bits;
             }
             m.words[is_inside] = Word::new(fits.into());
-            if fits || safe {
-                return Ok(());
-            }
-            let at: Vec<i64> = at.iter().map(|&index| m.words[index].bits as i64).collect();
-            let shape = show_shape(&m.shape(&shape)?);
-            Err(Halt::fault(format!("`{acc}{at:?}` is out of bounds for an array of shape {shape}")))
+            if fits || safe { Ok(()) } else { Err(m.outside_accumulator(&at, &m.shape(&shape)?)) }
         });
         let certificate = self.variable(*cert).index();
         self.only_if(is_inside, |this| this.emit(Action::Accumulate { name: acc, certificate, args }));

@@ -66,6 +66,11 @@ impl Machine<'_> {
             array.buffer.set(position, word);
             return self.touch_element(array, placed, word, Direction::Write);
         }
+        if let (Purpose::Contribution(_), Outside::Fails, Picks::Indices(at)) = (purpose, outside, &to.picks)
+            && !self.is_inside(to)?
+        {
+            return Err(self.outside_accumulator(at, &self.array(to.array).layout.shape()[..at.len()]));
+        }
         match (self.target(to, outside)?, value) {
             (Some(target), Slot::Word(value)) => {
                 target.fill(self.words[value]);
@@ -208,6 +213,14 @@ impl Machine<'_> {
             picks => self.spans(picks).iter().flatten().join(", "),
         };
         format!("{}[{inside}]", selection.name.map(|name| name.to_string()).unwrap_or_default())
+    }
+
+    pub(crate) fn outside_accumulator(&self, indices: &[usize], shape: &[i64]) -> Halt {
+        let at: Vec<i64> = indices.iter().map(|&index| self.words[index].bits as i64).collect();
+        Halt::fault(format!(
+            "index {at:?} is out of bounds for an accumulator of shape {}",
+            show_shape(shape)
+        ))
     }
 
     fn out_of_bounds(&self, selection: &Selection) -> Halt {

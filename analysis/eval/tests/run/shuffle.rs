@@ -46,7 +46,7 @@ fn each_broken_promise_changes_the_result() {
         6i64
         `r_3` is -31i64 in the written order, but 31i64 in another: the operator is not associative, or its neutral element is wrong
         -31i64
-        `r_3` is 32i64 in the written order, but 39i64 in another: the operator is not associative, or its neutral element is wrong
+        `r_3` is 32i64 in the written order, but 40i64 in another: the operator is not associative, or its neutral element is wrong
         32i64"#]].assert_eq(&broken.each_ref().map(|text| shuffled(text, Shuffle::Compare(0))).join("\n"));
     assert_eq!(shuffled(&broken[0], Shuffle::Run(0)), "3i64");
 }
@@ -73,15 +73,15 @@ fn a_histogram_shows_a_wrong_neutral_element_and_keeps_what_it_consumes() {
             let {{bins_8 : [2i64]i64}} = replicate([2i64], 0i64)
             let {{r_3 : [2i64]i64}} = hist(n_1, {{xs_2}},
               {{[2i64], 1i64, {{bins_8}}, {{{neutral}}},
-               \ {{a_5 : i64, b_6 : i64}} : {{i64}} -> let {{c_7 : i64}} = xor64(a_5, b_6) in {{c_7}}}},
+               \ {{a_5 : i64, b_6 : i64}} : {{i64}} -> let {{c_7 : i64}} = add64(a_5, b_6) in {{c_7}}}},
               \ {{x_4 : i64}} : {{i64, i64}} -> let {{i_9 : i64}} = and64(x_4, 1i64) in {{i_9, x_4}})
             in {{r_3}} }}"#
         )
     };
-    assert_eq!(shuffled(&histogram("0i64"), Shuffle::Compare(1)), "[0i64, 15i64]");
+    assert_eq!(shuffled(&histogram("0i64"), Shuffle::Compare(1)), "[12i64, 19i64]");
     expect![[r#"
-        `r_3` at [0] is 0i64 in the written order, but 16i64 in another: the operator is not commutative or not associative, or its neutral element is wrong
-        [0i64, 15i64]"#]].assert_eq(&shuffled(&histogram("16i64"), Shuffle::Compare(1)));
+        `r_3` at [0] is 12i64 in the written order, but 76i64 in another: the operator is not commutative or not associative, or its neutral element is wrong
+        [12i64, 19i64]"#]].assert_eq(&shuffled(&histogram("16i64"), Shuffle::Compare(1)));
 }
 
 #[test]
