@@ -141,19 +141,21 @@ impl Reducer<'_> {
             tidy::tidy(&mut tidied);
             self.tidies = tidied.program == self.best.program || self.try_all(vec![tidied])?.is_some();
         }
+        let cores = parallel::cores();
         let mut tried: FxHashSet<u64> = FxHashSet::default();
         'anew: loop {
             let mut edits = edits::all(&self.best, self.is_checked).into_iter();
             loop {
                 let (mut keys, mut batch) = (Vec::new(), Vec::new());
-                while batch.len() < parallel::cores()
+                while batch.len() < cores
                     && let Some(edit) = edits.next()
                 {
                     Stop::if_cancelled(self.watcher)?;
-                    if tried.insert(edit.key())
+                    let key = edit.key();
+                    if tried.insert(key)
                         && let Some(candidate) = self.candidate(&edit)
                     {
-                        keys.push(edit.key());
+                        keys.push(key);
                         batch.push(candidate);
                     }
                 }

@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use driver::{RunFailure, RunOutcome, Runnable};
 use eval::value::{Packed, Value};
 use eval::{FailureKind, MachineDependent, Monitor, Paused, Settings, Shuffle};
-use ir::{Exp, Op, Place, PrimType, Program};
+use ir::{Op, Place, PrimType, Program};
 use itertools::Itertools;
 
 use crate::{Watcher, WrongResult};
@@ -256,8 +256,6 @@ impl Monitor for Limit<'_> {
 
 pub(crate) fn has_derivatives(program: &Program) -> bool {
     let mut found = false;
-    ir::for_each_statement(program, |stm| {
-        found |= matches!(&stm.exp, Exp::Op(op) if matches!(**op, Op::Derivative(_)))
-    });
+    ir::for_each_statement(program, |stm| found |= matches!(stm.exp.as_op(), Some(Op::Derivative(_))));
     found
 }
