@@ -234,13 +234,14 @@ impl Hunt<'_> {
         };
         let suspects: Vec<String> = own.adds.iter().map(name).unique().collect();
         let mut notes = finding.notes;
-        if !self.schedule.is_one_pass(stage) {
+        let is_one_pass = self.schedule.is_one_pass(stage);
+        if !is_one_pass {
             notes.push("the flags of single passes do not show the fault, so it is in a pass that has none, or needs one".to_owned());
         }
         Ok(Finding {
             pass: Some(name(first)),
             number: Some(first + 1).filter(|_| own.adds.len() == 1),
-            suspects: if self.schedule.is_one_pass(stage) { Vec::new() } else { suspects },
+            suspects: if is_one_pass { Vec::new() } else { suspects },
             flags: own.flags.clone(),
             before: self.before(stage)?.map(|dump| dump.snapshot()),
             notes,

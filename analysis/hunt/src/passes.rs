@@ -49,8 +49,8 @@ impl Hunt<'_> {
             self.output(stage)
         })?;
         let (mut runs, mut before) = (Vec::new(), self.source.clone());
-        let (soacs_end, mut missed, mut last_with_soacs) =
-            (schedule.last_with_soacs(schedule.last()), Vec::new(), None);
+        let soacs_end = schedule.last_with_soacs(schedule.last());
+        let mut last_with_soacs = None;
         for (stage, output) in stages.into_iter().zip(outputs) {
             let adds = &schedule.stages[stage].adds;
             let names = adds.iter().map(|&pass| schedule.passes[pass].clone()).collect_vec();
@@ -67,9 +67,7 @@ impl Hunt<'_> {
             runs.push(PassRun { names, number, output: Ok(after.snapshot()), fusions });
             before = (**after).clone();
         }
-        if let Some((_, dump)) = &last_with_soacs {
-            missed = fusion::by_us(dump);
-        }
+        let missed = last_with_soacs.as_ref().map(|(_, dump)| fusion::by_us(dump)).unwrap_or_default();
         Ok(PassList {
             source: self.source.snapshot(),
             runs,
