@@ -23,6 +23,13 @@ await build({
   target: "node20",
   external: ["vscode"],
 });
+await build({
+  entryPoints: ["webview/**/main.ts", "webview/**/main.css"],
+  outbase: "webview",
+  outdir: "dist/webview",
+  bundle: true,
+  target: "es2022",
+});
 await writeFile("dist/futhark-ir.tmLanguage.json", JSON.stringify(grammar));
 await writeFile("dist/assembly.tmLanguage.json", JSON.stringify(assemblyGrammar));
 // The copy, the archive and the installation all keep the executable bit.

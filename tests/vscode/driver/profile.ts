@@ -6,6 +6,8 @@ export const RESET_KEY = "F9";
 /** Opens the notification centre. */
 export const NOTIFICATIONS_KEY = "F7";
 
+const THEMES = { dark: "Dark Modern", light: "Light Modern" };
+
 const SETTINGS = {
   // Nothing may reach for the network, or pop up by itself.
   "chat.disableAIFeatures": true,
@@ -29,7 +31,9 @@ const SETTINGS = {
   "editor.scrollBeyondLastLine": false,
   "editor.minimap.enabled": false,
   "workbench.reduceMotion": "on",
-  "workbench.colorTheme": "Dark Modern",
+  "workbench.colorTheme": THEMES.dark,
+  "workbench.preferredDarkColorTheme": THEMES.dark,
+  "workbench.preferredLightColorTheme": THEMES.light,
   "diffEditor.useInlineViewWhenSpaceIsLimited": false,
   // In a screenshot, a hover then leaves the hints above it in view.
   "editor.hover.above": false,
