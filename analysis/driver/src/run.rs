@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
+use eval::profile::Counts;
 use eval::value::{self, Packed, Role};
 use eval::{FailureKind, Interpreter, Monitor, Recording, Settings, Value};
 use ir::{Exp, Interface, OwnerId, Place, Rep, SourceBacktrace, TuningParam};
@@ -106,6 +107,20 @@ impl Runnable {
             result: outcome.result.map_err(|failure| self.locate(failure)),
             recording: outcome.recording,
         }
+    }
+
+    /// Runs as [`run_with`](Runnable::run_with) does, and counts.
+    pub fn counts(
+        &self,
+        entry: &str,
+        input: &[u8],
+        params: &[(String, i64)],
+        monitor: &mut dyn Monitor,
+    ) -> Result<Counts, RunFailure> {
+        let arguments = self.arguments(entry, input, monitor)?;
+        let options =
+            eval::Options { params: params.to_vec(), loops_copy: self.loops_copy, ..Default::default() };
+        self.interpreter.profile(entry, &arguments, &options, self.rep, monitor).map_err(|it| self.locate(it))
     }
 
     pub fn new(db: &dyn Db, file: File) -> Result<Runnable, CompileError> {

@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 use crate::failure::{Flow, Halt};
 use crate::heap::{Heap, Lease, Refusal};
 use crate::layout::Run;
+use crate::profile::Allocation;
 
 /// A scalar.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -25,6 +26,12 @@ pub(crate) struct Buffer {
     /// How many elements have no value.
     gap_count: Cell<usize>,
     gaps: OnceCell<Box<Gaps>>,
+    /// Tells it from all other buffers of the run.
+    pub(crate) serial: u64,
+    /// How many arrays take turns in it, element by element. A strip keeps those of all its lanes in one buffer.
+    pub(crate) interleaved: Cell<i64>,
+    /// If a profile follows its life.
+    pub(crate) allocation: Cell<Option<Box<Allocation>>>,
     _lease: Option<Lease>,
 }
 
@@ -111,8 +118,14 @@ impl Buffer {
             PrimType::F32 => zeros(heap, len, Cells::U32),
             PrimType::I64 | PrimType::F64 => zeros(heap, len, Cells::I64),
         }?;
-        let mut buffer =
-            Buffer { element, cells, len: len as usize, _lease: Some(lease), ..Buffer::counting() };
+        let mut buffer = Buffer {
+            element,
+            cells,
+            len: len as usize,
+            serial: heap.next_serial(),
+            _lease: Some(lease),
+            ..Buffer::counting()
+        };
         if let Some(usual) = gap {
             let (bitmap, _) = heap.filled(len.div_ceil(64), Cell::new(u64::MAX))?;
             buffer.gaps = Box::new(Gaps { bitmap, usual, unusual: RefCell::default() }).into();
@@ -122,8 +135,9 @@ impl Buffer {
     }
 
     pub(crate) fn counting() -> Buffer {
-        let (gap_count, gaps) = Default::default();
-        Buffer { element: PrimType::I64, cells: Cells::Counting, len: 0, gap_count, gaps, _lease: None }
+        let (len, gap_count, gaps, serial, allocation, _lease) = Default::default();
+        let (element, cells, interleaved) = (PrimType::I64, Cells::Counting, Cell::new(1));
+        Buffer { element, cells, len, gap_count, gaps, serial, interleaved, allocation, _lease }
     }
 
     #[inline]

@@ -9,6 +9,7 @@ mod kernels;
 mod lambdas;
 mod launches;
 mod placement;
+mod profile;
 mod release;
 mod repeat;
 mod scalars;
@@ -23,6 +24,7 @@ use ir::*;
 use rustc_hash::FxHashMap;
 
 use self::accumulate::Direct;
+use self::profile::{Executor, Profiler};
 use self::shuffle::Order;
 use crate::buffer::Word;
 use crate::failure::{Flow, Halt};
@@ -34,14 +36,14 @@ struct Compiler<'a> {
     settings: &'a Settings,
     interpreter: &'a Interpreter,
     /// The entry point and the functions that are called, in the order of their routines.
-    reached: Vec<&'a Function>,
-    routine_numbers: FxHashMap<Symbol, usize>,
+    reached: Vec<(&'a Function, Executor)>,
+    routine_numbers: FxHashMap<(Symbol, Executor), usize>,
     signatures: SignatureTable,
     variables: TagMap<(Slot, &'a Type)>,
     constants: TagMap<(Slot, &'a Type)>,
     consumed: Consumption,
     /// By certificate.
-    direct_accumulators: TagMap<Direct>,
+    direct_accumulators: TagMap<Direct<'a>>,
     /// Variables that follow their annotations before their statements end.
     placed_early: TagSet,
     /// The flat indices of multicore kernels.
@@ -67,28 +69,46 @@ struct Compiler<'a> {
     parallel_loops: usize,
     sites: Vec<Site>,
     recording: Recording,
+    profiler: Profiler,
     steps: Vec<Step>,
+}
+
+/// What the steps are for, beyond giving the results.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Mode {
+    Run,
+    Profile(Rep),
 }
 
 pub(crate) fn compile(
     interpreter: &Interpreter,
     entry: &Function,
     settings: &Settings,
+    mode: Mode,
 ) -> Result<Code, Failure> {
     let program = &interpreter.program;
     scalars::check_params(program, &settings.options)
         .map_err(|message| Failure::new(FailureKind::Usage, message))?;
     let mut compiler = Compiler::new(interpreter, entry, settings);
-    let (constants, ()) = compiler.nested(|compiler| program.consts.iter().for_each(|stm| compiler.stm(stm)));
+    if let Mode::Profile(rep) = mode {
+        compiler.profiler.rep = Some(rep);
+    }
+    let (constants, depth_of_constants) = compiler.nested(|compiler| compiler.constants(&program.consts));
     let constant_variables = compiler.scalars_and_arrays();
     let top_level = program.consts.iter().flat_map(|stm| &stm.pattern).map(|binding| binding.name.tag);
     compiler.constants = top_level.map(|tag| (tag, compiler.variables[&tag])).collect();
-    let mut routines = vec![compiler.routine(entry)];
-    let (place_inputs, ()) = compiler.nested(|compiler| compiler.place_inputs(&entry.signature.params));
-    while let Some(&function) = compiler.reached.get(routines.len()) {
-        routines.push(compiler.routine(function));
+    let mut routines = vec![compiler.routine(entry, Executor::Host)];
+    let (place_inputs, ()) = compiler.nested(|compiler| {
+        compiler.place_inputs(&entry.signature.params);
+        compiler.hold_inputs(&entry.signature.params);
+    });
+    while let Some(&(function, executor)) = compiler.reached.get(routines.len()) {
+        routines.push(compiler.routine(function, executor));
     }
-    let Compiler { words, objects, accumulators, parallel_loops, sites, recording, .. } = compiler;
+    let Compiler { words, objects, accumulators, parallel_loops, sites, recording, profiler, .. } = compiler;
+    let depth_of_entry = &routines[ENTRY_ROUTINE].results[entry.body.results.len()..];
+    let mut plan = profiler.plan;
+    plan.depths = depth_of_constants.iter().chain(depth_of_entry).map(|slot| slot.index()).collect();
     Ok(Code {
         words,
         objects: objects.len(),
@@ -100,6 +120,7 @@ pub(crate) fn compile(
         parallel_loops,
         sites,
         recording,
+        plan,
     })
 }
 
@@ -109,8 +130,8 @@ impl<'a> Compiler<'a> {
         Compiler {
             settings,
             interpreter,
-            reached: vec![entry],
-            routine_numbers: FxHashMap::from_iter([(entry.name(), ENTRY_ROUTINE)]),
+            reached: vec![(entry, Executor::Host)],
+            routine_numbers: FxHashMap::from_iter([((entry.name(), Executor::Host), ENTRY_ROUTINE)]),
             consumed: Aliasing::of_statements(&interpreter.program.consts, &signatures).consumption(),
             signatures,
             variables: TagMap::default(),
@@ -133,20 +154,32 @@ impl<'a> Compiler<'a> {
             parallel_loops: 0,
             sites: Vec::new(),
             recording: Recording::default(),
+            profiler: Profiler::default(),
             steps: Vec::new(),
         }
     }
 
-    fn routine(&mut self, function: &'a Function) -> Routine {
+    /// Yields the slot of their depth, if the run is profiled.
+    fn constants(&mut self, stms: &'a [Arc<Stm>]) -> Vec<Slot> {
+        self.with_depth(self.is_profiled(), |this| {
+            this.count_statements(stms);
+            stms.iter().for_each(|stm| this.stm(stm));
+            Vec::new()
+        })
+    }
+
+    fn routine(&mut self, function: &'a Function, executor: Executor) -> Routine {
         (self.variables, self.direct_accumulators) = Default::default();
         self.consumed = Aliasing::of(&function.body, &self.signatures).consumption();
         self.place = function.id.at(Part::WHOLE);
         self.tuning_owner = Some(function.tuning_name());
         let (first_word, first_object) = (self.words.len(), self.objects.len());
-        let params = self.declare(&function.signature.params);
+        self.parallel_depth = usize::from(executor != Executor::Host);
+        let neighbour_params = self.enter_function(executor);
+        let params = [self.declare(&function.signature.params), neighbour_params].concat();
         let (steps, results) = self.nested(|this| {
             this.bound(&function.signature.params);
-            this.body(&function.body)
+            this.with_depth(this.is_profiled(), |this| this.body(&function.body))
         });
         Routine {
             name: function.name(),
@@ -162,8 +195,9 @@ impl<'a> Compiler<'a> {
     /// `None` for a built-in function.
     fn routine_number(&mut self, name: Symbol) -> Option<usize> {
         let &position = self.interpreter.functions.get(&name)?;
-        Some(*self.routine_numbers.entry(name).or_insert_with(|| {
-            self.reached.push(&self.interpreter.program.functions[position]);
+        let executor = self.profiler.context.executor;
+        Some(*self.routine_numbers.entry((name, executor)).or_insert_with(|| {
+            self.reached.push((&self.interpreter.program.functions[position], executor));
             self.reached.len() - 1
         }))
     }
@@ -171,6 +205,7 @@ impl<'a> Compiler<'a> {
     /// Emits the statements, and yields the slots of the results.
     fn body(&mut self, body: &'a Body) -> Vec<Slot> {
         let (outer, mut lifetimes) = (self.place, self.start_lifetimes());
+        self.count_statements(&body.stms);
         for stm in &body.stms {
             self.stm(stm);
             self.end_statement(&mut lifetimes);
@@ -190,7 +225,7 @@ impl<'a> Compiler<'a> {
             let counter = self.recording.add_statement(stm.id);
             self.emit(Action::Count(counter));
         }
-        self.with_writers(stm, |this| this.in_its_order(stm));
+        self.counting(stm, |this| this.with_writers(stm, |this| this.in_its_order(stm)));
         for binding in &stm.pattern {
             if !self.placed_early.remove(&binding.name.tag) {
                 self.follow_annotation(binding);

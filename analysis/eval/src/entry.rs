@@ -4,9 +4,11 @@ use ir::*;
 use itertools::Itertools;
 
 use crate::buffer::Word;
+use crate::compile::Mode;
 use crate::failure::{Flow, Halt};
 use crate::layout::show_shape;
 use crate::machine::{Attempt, Machine};
+use crate::profile::Counts;
 use crate::step::{Code, ENTRY_ROUTINE, Routine, Slot};
 use crate::tape::Tape;
 use crate::value::Packed;
@@ -54,30 +56,57 @@ impl<'a> Entry<'a> {
         interpreter: &'a Interpreter,
         name: &str,
         settings: &'a Settings,
+        mode: Mode,
     ) -> Result<Entry<'a>, Failure> {
         let (function, interface) = find(interpreter, name)?;
-        Ok(Entry { function, interface, code: compile::compile(interpreter, function, settings)?, settings })
+        Ok(Entry {
+            function,
+            interface,
+            code: compile::compile(interpreter, function, settings, mode)?,
+            settings,
+        })
     }
 
     pub(crate) fn run(&self, inputs: &[Packed<'_>], monitor: &mut dyn Monitor) -> Outcome<Packed<'static>> {
+        let (result, recording) = self.run_and_look(inputs, monitor, |machine| machine.recording);
+        Outcome { result, recording: self.settings.has_recording().then_some(recording) }
+    }
+
+    pub(crate) fn profile(
+        &self,
+        inputs: &[Packed<'_>],
+        monitor: &mut dyn Monitor,
+    ) -> Result<Counts, Failure> {
+        let plan = &self.code.plan;
+        let (result, counts) = self.run_and_look(inputs, monitor, |machine| {
+            let depth = plan.depths.iter().map(|&word| machine.words[word].bits).fold(0, u64::saturating_add);
+            plan.read(&machine.meters, depth)
+        });
+        result.map(|_| counts)
+    }
+
+    /// `look` gets the machine as the run ends, or as it is at the fault that made it fail.
+    fn run_and_look<T>(
+        &self,
+        inputs: &[Packed<'_>],
+        monitor: &mut dyn Monitor,
+        look: impl Fn(Machine<'_>) -> T,
+    ) -> (Result<Vec<Packed<'static>>, Failure>, T) {
         let tape = Tape::new(&self.code);
         let mut attempt = |attempt: Attempt| {
             let mut machine = Machine::new(&self.code, &tape, monitor, attempt, self.settings.seed());
-            (self.run_on(&mut machine, inputs), machine.recording)
+            (self.run_on(&mut machine, inputs), look(machine))
         };
-        let (result, mut recording) = attempt(Attempt::First);
+        let (result, mut seen) = attempt(Attempt::First);
         let result = result.map_err(|halt| {
             let (consequence, fault) = halt.finish();
             let Some((Err(cause), at_the_fault)) = fault.map(Attempt::ToFault).map(attempt) else {
                 return consequence;
             };
-            // The values at the fault say more than those at the end.
-            recording = at_the_fault;
-            let mut cause = cause.finish().0;
-            cause.related.extend(consequence.place.map(|place| (place, consequence.message)));
-            cause
+            seen = at_the_fault;
+            cause.finish().0.leading_to(consequence)
         });
-        Outcome { result, recording: self.settings.has_recording().then_some(recording) }
+        (result, seen)
     }
 
     fn routine(&self) -> &Routine {

@@ -40,6 +40,12 @@ impl Failure {
     pub(crate) fn new(kind: FailureKind, message: String) -> Failure {
         Failure { kind, message, place: None, related: Vec::new(), backtrace: Vec::new() }
     }
+
+    /// For a fault whose undefined value came to matter later.
+    pub(crate) fn leading_to(mut self, consequence: Failure) -> Failure {
+        self.related.extend(consequence.place.map(|place| (place, consequence.message)));
+        self
+    }
 }
 
 impl Halt {

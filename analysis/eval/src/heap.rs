@@ -6,7 +6,13 @@ use std::rc::Rc;
 use crate::failure::Halt;
 
 #[derive(Clone, Default)]
-pub(crate) struct Heap(Rc<Cell<u64>>);
+pub(crate) struct Heap(Rc<Totals>);
+
+#[derive(Default)]
+struct Totals {
+    bytes: Cell<u64>,
+    buffers: Cell<u64>,
+}
 
 /// Bytes that are given back when this is dropped.
 pub(crate) struct Lease(Heap, u64);
@@ -21,12 +27,18 @@ const MAX_HEAP: u64 = 4 << 30;
 
 impl Heap {
     pub(crate) fn used(&self) -> u64 {
-        self.0.get()
+        self.0.bytes.get()
+    }
+
+    /// Counts from 1.
+    pub(crate) fn next_serial(&self) -> u64 {
+        self.0.buffers.update(|count| count + 1);
+        self.0.buffers.get()
     }
 
     pub(crate) fn lease(&self, bytes: u64) -> Result<Lease, Refusal> {
         let total = self.used().checked_add(bytes).filter(|&total| total <= MAX_HEAP);
-        self.0.set(total.ok_or(Refusal::OverLimit)?);
+        self.0.bytes.set(total.ok_or(Refusal::OverLimit)?);
         Ok(Lease(self.clone(), bytes))
     }
 
@@ -59,6 +71,6 @@ impl Refusal {
 
 impl Drop for Lease {
     fn drop(&mut self) {
-        self.0.0.set(self.0.used() - self.1);
+        self.0.0.bytes.set(self.0.used() - self.1);
     }
 }

@@ -20,6 +20,7 @@ mod inspect;
 mod layout;
 mod machine;
 mod memory;
+pub mod profile;
 mod quick;
 mod record;
 mod scalar;
@@ -30,9 +31,10 @@ pub mod value;
 
 use std::ops::ControlFlow;
 
-use ir::{Interface, OwnerId, Place, Program, Symbol, Text};
+use ir::{Interface, OwnerId, Place, Program, Rep, Symbol, Text};
 use rustc_hash::FxHashMap;
 
+use crate::compile::Mode;
 pub use crate::failure::{Failure, FailureKind};
 pub use crate::inspect::{Frame, FrameKind, Paused};
 pub use crate::record::{Observation, Recording};
@@ -194,7 +196,7 @@ impl Interpreter {
         settings: &Settings,
         monitor: &mut dyn Monitor,
     ) -> Outcome<Packed<'static>> {
-        let mut run = |settings: &Settings| match entry::Entry::new(self, entry, settings) {
+        let mut run = |settings: &Settings| match entry::Entry::new(self, entry, settings, Mode::Run) {
             Ok(entry) => entry.run(inputs, monitor),
             Err(failure) => Outcome { result: Err(failure), recording: None },
         };
@@ -209,6 +211,20 @@ impl Interpreter {
             };
         }
         run(settings)
+    }
+
+    /// Runs a program of this representation as [`run`](Interpreter::run) does, and counts. It neither checks memory nor
+    /// records values.
+    pub fn profile(
+        &self,
+        entry: &str,
+        inputs: &[Packed<'_>],
+        options: &Options,
+        rep: Rep,
+        monitor: &mut dyn Monitor,
+    ) -> Result<profile::Counts, Failure> {
+        let settings = Options { check_memory: false, record: false, ..options.clone() }.into();
+        entry::Entry::new(self, entry, &settings, Mode::Profile(rep))?.profile(inputs, monitor)
     }
 }
 

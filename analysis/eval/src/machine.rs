@@ -17,6 +17,7 @@ use crate::failure::{FailureKind, Flow, Halt};
 use crate::heap::Heap;
 use crate::layout::Shape;
 use crate::memory::{Block, Threads};
+use crate::profile::{Allocation, Meters, Probe};
 use crate::quick::Instruction;
 use crate::scalar::in_message;
 use crate::step::{Action, Code, MessagePart, ScalarOp, Site, Slot, Step};
@@ -30,6 +31,8 @@ pub(crate) enum Object {
     Unset,
     Array(Array),
     Block(Rc<Block>),
+    /// A block that only a profile follows.
+    Allocation(#[expect(dead_code, reason = "it tells its ledger when it is dropped")] Rc<Allocation>),
     /// The segments of a `flatmap` so far.
     Pieces(Vec<Array>),
     Queue(Box<Queue>),
@@ -48,6 +51,7 @@ pub(crate) struct Machine<'a> {
     pub(crate) heap: Heap,
     pub(crate) counting: Rc<Buffer>,
     pub(crate) recording: Recording,
+    pub(crate) meters: Meters,
     pub(crate) strips: Strips,
     pub(crate) threads: Threads,
     /// For shuffling.
@@ -91,6 +95,7 @@ impl<'a> Machine<'a> {
             heap: Heap::default(),
             counting: Rc::new(Buffer::counting()),
             recording: code.recording.clone(),
+            meters: code.plan.meters(),
             strips: Strips::new(code),
             threads: Threads::default(),
             random: fastrand::Rng::with_seed(seed),
@@ -146,7 +151,7 @@ impl<'a> Machine<'a> {
             Action::Array(action) => self.make_array(action)?,
             Action::Read { to, from } => self.read(*to, from)?,
             Action::Write(write) => self.write(write)?,
-            Action::Inside { to, selection } => {
+            Action::Inside { to, selection, .. } => {
                 self.words[*to] = Word::new(self.is_inside(selection)?.into())
             }
             Action::Release(arrays) => arrays.iter().for_each(|&array| self.objects[array] = Object::Unset),
@@ -169,8 +174,9 @@ impl<'a> Machine<'a> {
                 self.threads.switch_to(position);
                 self.words[*worker] = Word::new(self.threads.worker_of(position) as u64);
             }
+            Action::Probe(probe) => self.probe(probe),
             Action::Other(action) => action(self)?,
-            Action::If { .. } | Action::Loop(_) | Action::Count(_) => {
+            Action::If { .. } | Action::Loop(_) | Action::Count(_) | Action::Meter(_) => {
                 unreachable!("the inner loop does these")
             }
         }
@@ -193,6 +199,16 @@ impl<'a> Machine<'a> {
             self.tell(|monitor, _| monitor.machine_dependent(&MachineDependent { place, message }));
         }
         Ok(result)
+    }
+
+    fn probe(&mut self, probe: &Probe) {
+        let Machine { meters: Meters { counters, samplers, .. }, words, objects, .. } = self;
+        let sampler = &mut samplers[probe.number];
+        counters[probe.visits] += 1;
+        if sampler.wants(words[probe.thread].bits as i64) {
+            sampler.sample(probe, |word| words[word].bits, |slot| (objects[slot].array(), 0));
+            counters[probe.visits + 1] = sampler.next_due(counters[probe.visits]);
+        }
     }
 
     fn assert(&self, condition: usize, message: &[MessagePart]) -> Flow {

@@ -7,6 +7,7 @@ use ir::{BinOp, PrimType};
 use crate::array::Array;
 use crate::buffer::Word;
 use crate::machine::{Machine, Object};
+use crate::profile::Meter;
 use crate::step::{Action, Picks, Purpose, ScalarOp, Selection, Slot, Write};
 use crate::strip::FEWEST_LANES;
 
@@ -29,6 +30,9 @@ macro_rules! instructions {
             LoadAt { to: u32, from: &'a Selection },
             StoreAt { value: u32, to: &'a Selection },
             Count(u32),
+            Meter(Meter),
+            /// Counts a visit in this counter, unless the next counter says that a sample is due.
+            Probe(u32),
             Jump(u32),
             Unless { condition: u32, target: u32 },
             First { index: u32, bound: u32, end: u32 },
@@ -86,6 +90,7 @@ struct Slots<'m, const CAREFUL: bool> {
     words: &'m mut [Word],
     objects: &'m [Object],
     runs: &'m mut [u64],
+    counters: &'m mut [u64],
     /// The work that may be done before the next poll.
     fuel: i64,
 }
@@ -126,6 +131,8 @@ impl<'a> Instruction<'a> {
                 None => Instruction::StoreAt { value: value as u32, to },
             },
             Action::Count(statement) => Instruction::Count(statement as u32),
+            Action::Meter(meter) => Instruction::Meter(meter),
+            Action::Probe(ref probe) => Instruction::Probe(probe.visits as u32),
             _ => Instruction::Step,
         }
     }
@@ -137,7 +144,8 @@ impl Machine<'_> {
     pub(crate) fn run_quickly<const CAREFUL: bool>(&mut self) {
         let (instructions, mut position) = (&self.tape.instructions[..], self.position);
         let (words, objects, runs) = (&mut self.words[..], &self.objects[..], &mut self.recording.runs[..]);
-        let mut slots = Slots::<CAREFUL> { words, objects, runs, fuel: self.fuel };
+        let mut slots =
+            Slots::<CAREFUL> { words, objects, runs, counters: &mut self.meters.counters, fuel: self.fuel };
         while slots.execute(&instructions[position], &mut position).is_some() {}
         (self.position, self.fuel) = (position, slots.fuel);
     }
@@ -162,6 +170,13 @@ impl<'m, const CAREFUL: bool> Slots<'m, CAREFUL> {
             Instruction::LoadAt { to, from } => self.load(to, from.array, indices(from)?)?,
             Instruction::StoreAt { value, to } => self.store(value, to.array, indices(to)?)?,
             Instruction::Count(statement) => self.runs[statement as usize] += 1,
+            Instruction::Meter(meter) => {
+                meter.apply(self.counters, Meter::amount_of(self.words[meter.amount as usize].bits))
+            }
+            Instruction::Probe(visits) => {
+                let due = self.counters[visits as usize + 1];
+                *Some(&mut self.counters[visits as usize]).filter(|visits| **visits < due)? += 1;
+            }
             Instruction::Jump(target) => next = target as usize,
             Instruction::Unless { condition, target } if self.words[condition as usize].bits == 0 => {
                 next = target as usize

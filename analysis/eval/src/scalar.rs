@@ -1,7 +1,7 @@
 //! What scalar operations make of undefined operands, and how messages show them.
 
 use ir::prim::{BinKind, BuiltinKind};
-use ir::{BinOp, PrimType, Scalar};
+use ir::{BinOp, IndexExp, Name, Operand, PrimType, Scalar};
 use itertools::Itertools;
 
 use crate::buffer::Word;
@@ -81,6 +81,19 @@ pub(crate) fn binary(op: BinOp, x: Word, y: Word) -> Option<Word> {
         return Some(decisive);
     }
     Some(Word { bits: op.apply(x.bits, y.bits).unwrap_or(0), fault })
+}
+
+/// `None` if a variable has no value, or for a division by zero.
+pub(crate) fn index_value(exp: &IndexExp, variable: &impl Fn(Name) -> Option<u64>) -> Option<u64> {
+    match exp {
+        IndexExp::Leaf(Operand::Var(name)) => variable(*name),
+        IndexExp::Leaf(constant) => constant.as_const().map(Scalar::bits),
+        IndexExp::Un(op, x, _) => Some(op.apply(index_value(x, variable)?)),
+        IndexExp::Conv(op, x, _) => Some(op.apply(index_value(x, variable)?)),
+        IndexExp::Bin(op, both, _) => {
+            op.apply(index_value(&both[0], variable)?, index_value(&both[1], variable)?)
+        }
+    }
 }
 
 /// As compiled code shows a value in the message of an assert.

@@ -10,6 +10,7 @@ use crate::Recording;
 use crate::buffer::Word;
 use crate::failure::Flow;
 use crate::machine::Machine;
+use crate::profile::{Meter, Plan, Probe};
 
 /// Where the value of a variable or constant is kept. A function has one set of slots, which a recursive
 /// call saves and restores.
@@ -37,6 +38,7 @@ pub(crate) struct Code {
     pub(crate) parallel_loops: usize,
     pub(crate) sites: Vec<Site>,
     pub(crate) recording: Recording,
+    pub(crate) plan: Plan,
 }
 
 pub(crate) const ENTRY_ROUTINE: usize = 0;
@@ -104,6 +106,7 @@ pub(crate) enum Action {
     Inside {
         to: usize,
         selection: Selection,
+        is_then_read: bool,
     },
     /// Forgets arrays that nothing uses any more.
     Release(Vec<usize>),
@@ -143,6 +146,8 @@ pub(crate) enum Action {
         observation: usize,
         value: Slot,
     },
+    Meter(Meter),
+    Probe(Box<Probe>),
     /// Something too rare to be worth running in strips.
     Other(Box<dyn Fn(&mut Machine<'_>) -> Flow>),
 }
@@ -293,6 +298,8 @@ pub(crate) struct Parallel {
     /// The position in the body at which the commit starts.
     pub(crate) commit_start: usize,
     pub(crate) commit: Commit,
+    /// Whether its iterations fold no values.
+    pub(crate) is_map: bool,
     /// The word with the index from which strips are worth another try.
     pub(crate) retry: usize,
 }

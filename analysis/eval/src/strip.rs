@@ -12,6 +12,7 @@ mod effects;
 mod indexing;
 mod lanes;
 mod memory;
+mod meters;
 mod scalars;
 
 use std::cell::Cell;
@@ -84,7 +85,9 @@ fn require(condition: bool) -> Attempt {
 
 impl Strips {
     pub(crate) fn new(code: &Code) -> Strips {
-        Strips { setbacks: vec![Setback::default(); code.parallel_loops], ..Strips::default() }
+        let mut effects = Effects::default();
+        effects.meters = code.plan.pending_meters();
+        Strips { effects, setbacks: vec![Setback::default(); code.parallel_loops], ..Strips::default() }
     }
 }
 
@@ -146,7 +149,7 @@ impl<'a> Machine<'a> {
         let outcome = strip.run(loop_, parallel);
         strip.arrays_made.into_iter().for_each(|array| self.objects[array] = Object::Unset);
         if outcome.is_ok() {
-            strips.effects.apply(&mut self.recording)
+            strips.effects.apply(&mut self.recording, &mut self.meters)
         } else {
             strips.effects.clear()
         }
@@ -265,7 +268,11 @@ impl<'a> Strip<'_, 'a> {
             Action::Array(action) => self.make_array(action),
             Action::Read { to, from } => self.read(*to, from),
             Action::Write(write) => self.write(write),
-            Action::Inside { to, selection } => self.inside(*to, selection),
+            Action::Inside { to, selection, is_then_read } => {
+                // A read would miss the contributions that are put off.
+                require(!is_then_read || self.is_private(selection.array))?;
+                self.inside(*to, selection)
+            }
             Action::If { condition, arms, results } => self.branch(*condition, arms, results),
             Action::Loop(loop_) => self.repeat(loop_),
             Action::Call { routine, args, to } => self.call(*routine, args, to),
@@ -276,6 +283,8 @@ impl<'a> Strip<'_, 'a> {
             Action::Observe { observation, value } => self.observe(*observation, *value),
             Action::Place(annotation) => self.place(annotation),
             Action::Switch { position, worker } => self.switch(*position, *worker),
+            Action::Meter(meter) => self.meter(*meter),
+            Action::Probe(probe) => self.probe(probe),
             // Nothing in a strip is undefined.
             Action::Release(_) | Action::Undefine { .. } => Ok(()),
             Action::Accumulate { .. } | Action::Other(_) => Err(Exit::GiveUp),

@@ -214,6 +214,17 @@ impl Type {
     }
 }
 
+impl Space {
+    /// `@f32` is one register.
+    pub fn is_registers(&self) -> bool {
+        match self {
+            Space::Default => false,
+            Space::Named(name) => PrimType::from_name(name.as_str()).is_some(),
+            Space::Scalar(_) => true,
+        }
+    }
+}
+
 pub fn sizes_agree(a: &Operand, b: &Operand) -> bool {
     a == b || *a == Operand::Missing || *b == Operand::Missing
 }

@@ -5,7 +5,7 @@
 use std::ops::{ControlFlow, Range};
 
 use eval::value::Packed;
-use eval::{FailureKind, Interpreter, Monitor, OrderDependent, Outcome, Settings, Shuffle, Value};
+use eval::{FailureKind, Interpreter, Monitor, OrderDependent, Outcome, Recording, Settings, Shuffle, Value};
 use futhark_ir_generate::{Sample, same_values, sample, seeds};
 
 const QUICK_SEEDS: Range<u64> = 0..100;
@@ -72,9 +72,38 @@ fn try_seed(seed: u64) -> usize {
         ir::for_each_statement(&sample.program, |stm| {
             assert_eq!(expected.runs(stm.id), found.runs(stm.id), "seed {seed}");
         });
+        check_profile(&sample, &interpreter, &inputs, &expected, seed);
         compared += 1;
     }
     compared
+}
+
+fn check_profile(
+    sample: &Sample,
+    interpreter: &Interpreter,
+    inputs: &[Packed<'_>],
+    one_by_one: &Recording,
+    seed: u64,
+) {
+    let counts = match interpreter.profile(
+        &sample.entry,
+        inputs,
+        &Default::default(),
+        ir::Rep::Soacs,
+        &mut Notes::default(),
+    ) {
+        Ok(counts) => counts,
+        Err(failure) => return assert_eq!(failure.kind, FailureKind::Cancelled, "seed {seed}: {failure:?}"),
+    };
+    ir::for_each_statement(&sample.program, |stm| {
+        assert_eq!(
+            counts.statements.get(&stm.id).map_or(0, |it| it.runs),
+            one_by_one.runs(stm.id),
+            "seed {seed}"
+        );
+    });
+    assert_eq!(counts.statements.values().map(|it| it.own_work).sum::<u64>(), counts.work, "seed {seed}");
+    assert!(counts.depth <= counts.work, "seed {seed}");
 }
 
 /// The generator's inputs are too short for strips.

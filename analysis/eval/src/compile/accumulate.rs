@@ -7,8 +7,13 @@ use super::repeat::Handover;
 use crate::buffer::Word;
 use crate::step::{Accumulator, Action, Combiner, Outside, Purpose, Slot};
 
-/// The arrays of an accumulator that an update can write to without running an operator.
-pub(super) type Direct = Vec<(Slot, Option<Combiner>)>;
+/// The arrays of a histogram or an accumulator that an update can write to without running an operator.
+#[derive(Clone)]
+pub(super) struct Direct<'a> {
+    arrays: Vec<(Name, Slot, Option<Combiner>)>,
+    /// What the combiners stand in for.
+    operator: Option<&'a Operator>,
+}
 
 impl<'a> Compiler<'a> {
     /// Gives the destinations of the histograms to the variables of the pattern.
@@ -54,12 +59,12 @@ impl<'a> Compiler<'a> {
         let (indices, values) =
             values.split_at(histograms.iter().map(|histogram| histogram.shape.len()).sum());
         let mut indices = indices.iter().map(|index| index.index());
-        let mut pairs = self.slots_of(pattern).into_iter().zip(values.iter().copied());
+        let mut pairs = pattern.iter().zip(values.iter().copied());
         for Histogram { shape, dests, operator, .. } in histograms {
             let bin: Vec<usize> = segment.iter().copied().chain(indices.by_ref().take(shape.len())).collect();
-            let (arrays, values): (Vec<Slot>, Vec<Slot>) = pairs.by_ref().take(dests.len()).unzip();
-            if let Some(combiners) = self.combiners_for_bins(operator) {
-                let direct = arrays.into_iter().zip(combiners.into_iter().map(Some)).collect();
+            let (outputs, values): (Vec<&Binding>, Vec<Slot>) = pairs.by_ref().take(dests.len()).unzip();
+            let arrays: Vec<Slot> = outputs.iter().map(|output| self.variable(output.name)).collect();
+            if let Some(direct) = self.direct(Some(operator), &outputs) {
                 self.contribute(&direct, &bin, &values, Outside::IsDropped);
             } else if let Some(&first) = arrays.first() {
                 self.if_inside(self.within(first, &bin), |this| {
@@ -84,10 +89,44 @@ impl<'a> Compiler<'a> {
         bin
     }
 
-    fn contribute(&mut self, to: &Direct, at: &[usize], values: &[Slot], outside: Outside) {
-        for (&(array, combiner), &value) in to.iter().zip(values) {
-            self.write(self.within(array, at), value, outside, Purpose::Contribution(combiner));
-        }
+    fn direct(&self, operator: Option<&'a Operator>, outputs: &[&Binding]) -> Option<Direct<'a>> {
+        let combiners = match operator {
+            Some(operator) => self.combiners_for_bins(operator)?.into_iter().map(Some).collect(),
+            None => vec![None; outputs.len()],
+        };
+        let arrays =
+            outputs.iter().zip(combiners).map(|(it, combiner)| (it.name, self.variable(it.name), combiner));
+        Some(Direct { arrays: arrays.collect(), operator })
+    }
+
+    fn contribute(&mut self, to: &Direct<'a>, at: &[usize], values: &[Slot], outside: Outside) {
+        let write = |this: &mut Self| {
+            for (&(name, array, combiner), &value) in to.arrays.iter().zip(values) {
+                this.write(
+                    this.within(array, at).called(name),
+                    value,
+                    outside,
+                    Purpose::Contribution(combiner),
+                );
+            }
+        };
+        let (Some(operator), Some(&(_, first, _)), true) =
+            (to.operator, to.arrays.first(), self.is_profiled())
+        else {
+            return write(self);
+        };
+        // The statements of the operator do not run for a value that is dropped.
+        let is_inside = self.new_word();
+        self.emit(Action::Inside { to: is_inside, selection: self.within(first, at), is_then_read: false });
+        let counted = |this: &mut Self| {
+            this.count_statements(&operator.lambda.body.stms);
+            write(this);
+        };
+        self.either(is_inside, counted, |this| {
+            if outside == Outside::Fails {
+                write(this)
+            }
+        });
     }
 
     pub(super) fn with_acc(&mut self, with_acc: &'a WithAcc, pattern: &[Binding]) {
@@ -117,24 +156,19 @@ impl<'a> Compiler<'a> {
 
     fn start_accumulator(&mut self, input: &'a AccInput, cert: Name, outputs: &[Binding]) {
         let arrays = self.slots_of(outputs);
-        let combiners: Option<Vec<Option<Combiner>>> = match &input.operator {
-            Some(operator) => {
-                self.combiners_for_bins(operator).map(|all| all.into_iter().map(Some).collect())
-            }
-            None => Some(vec![None; arrays.len()]),
-        };
-        let direct: Option<Direct> =
-            combiners.map(|combiners| arrays.iter().copied().zip(combiners).collect());
+        let direct = self.direct(input.operator.as_ref(), &outputs.iter().collect::<Vec<_>>());
         // A function that gets the accumulator does not know its arrays, and so needs these steps in any case.
         let at: Vec<usize> = input.shape.iter().map(|_| self.new_word()).collect();
         let indices: Vec<Slot> = at.iter().copied().map(Slot::Word).collect();
         let values: Vec<Slot> =
             outputs.iter().map(|output| self.temporary(&output.ty.peel(at.len()))).collect();
-        let (steps, ()) = self.nested(|this| match (&direct, &input.operator) {
-            (Some(direct), _) => this.contribute(direct, &at, &values, Outside::Fails),
-            (None, operator) => {
-                operator.iter().for_each(|it| this.combine(it, &arrays, &at, &indices, &values))
-            }
+        let (steps, ()) = self.nested(|this| {
+            this.apart(|this| match (&direct, &input.operator) {
+                (Some(direct), _) => this.contribute(direct, &at, &values, Outside::Fails),
+                (None, operator) => {
+                    operator.iter().for_each(|it| this.combine(it, &arrays, &at, &indices, &values))
+                }
+            })
         });
         let certificate = self.variable(cert).index();
         self.words[certificate] = Word::new(self.accumulators.len() as u64);

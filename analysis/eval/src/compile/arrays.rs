@@ -2,6 +2,7 @@
 
 use ir::prim::{BinKind, ConvKind};
 use ir::*;
+use itertools::Itertools;
 
 use super::Compiler;
 use super::repeat::Commits;
@@ -18,6 +19,11 @@ impl<'a> Compiler<'a> {
             Exp::Replicate(shape, value) => {
                 let value = self.slot(*value);
                 self.replicate(shape.len(), value, result);
+            }
+            Exp::Manifest(array, permutation)
+                if self.is_profiled() && result.ty.is_array() && result.ty.memory().is_none() =>
+            {
+                self.lay_out(self.variable(*array), &permutation.order, result)
             }
             Exp::Manifest(array, _) => self.replicate(0, self.variable(*array), result),
             Exp::Scratch(..) => self.scratch(result),
@@ -143,6 +149,15 @@ impl<'a> Compiler<'a> {
         };
         self.allocate(result);
         self.fill_with(to, outer, value);
+    }
+
+    /// A copy whose dimensions lie in memory in this order, which only a profile can tell.
+    fn lay_out(&mut self, array: Slot, order: &[usize], result: &Binding) {
+        let (to, shape) = (self.variable(result.name).index(), result.ty.shape());
+        self.new_array(to, &result.ty.with_shape(order.iter().map(|&dim| shape[dim]).collect()), None);
+        let inverse = (0..order.len()).sorted_by_key(|&position| order[position]).collect();
+        self.make(to, ArrayKind::Rearrange { from: to, order: inverse });
+        self.fill_with(to, 0, array);
     }
 
     pub(super) fn fill_with(&mut self, to: usize, outer: usize, value: Slot) {

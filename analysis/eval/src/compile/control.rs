@@ -6,13 +6,15 @@ use ir::prim::BinKind;
 use ir::*;
 
 use super::Compiler;
-use crate::step::{Action, End, ScalarOp, Slot};
+use crate::step::{Action, End, ScalarOp, Slot, Step};
 
 impl<'a> Compiler<'a> {
-    pub(super) fn apply(&mut self, apply: &Apply, to: Vec<Slot>) {
-        let args: Vec<Slot> = apply.args.iter().map(|arg| self.slot(arg.value)).collect();
+    pub(super) fn apply(&mut self, apply: &Apply, mut to: Vec<Slot>) {
+        let mut args: Vec<Slot> = apply.args.iter().map(|arg| self.slot(arg.value)).collect();
         if let Some(routine) = self.routine_number(apply.function) {
             self.allocations += to.iter().filter(|result| matches!(result, Slot::Object(_))).count();
+            args.extend(self.neighbour_arguments());
+            to.extend(self.depth_result());
             return self.emit(Action::Call { routine, args, to });
         }
         let builtin = Builtin::from_name(apply.function.as_str()).expect("the program is well typed");
@@ -21,20 +23,21 @@ impl<'a> Compiler<'a> {
     }
 
     pub(super) fn match_(&mut self, match_: &'a Match, pattern: &[Binding]) {
-        self.cases(match_, &match_.cases, pattern);
+        let depth = self.depth_result_of(match_);
+        self.cases(match_, &match_.cases, pattern, depth);
     }
 
     /// Tries the first case, and else the others.
-    fn cases(&mut self, match_: &'a Match, cases: &'a [Case], pattern: &[Binding]) {
-        let results = self.slots_of(pattern);
+    fn cases(&mut self, match_: &'a Match, cases: &'a [Case], pattern: &[Binding], depth: Option<Slot>) {
+        let results: Vec<Slot> = self.slots_of(pattern).into_iter().chain(depth).collect();
         let arm = |this: &mut Self, body: &'a Body| {
-            let values = this.body(body);
+            let values = this.with_depth(depth.is_some(), |this| this.body(body));
             this.assign(&results, &values);
         };
         let Some((case, others)) = cases.split_first() else { return arm(self, &match_.default) };
         let condition = self.matches(&match_.scrutinees, case);
         let then = self.nested(|this| arm(this, &case.body)).0;
-        let otherwise = self.nested(|this| this.cases(match_, others, pattern)).0;
+        let otherwise = self.nested(|this| this.cases(match_, others, pattern, depth)).0;
         self.emit(Action::If { condition, arms: [then, otherwise], results });
         self.undefine(condition, pattern);
     }
@@ -57,8 +60,30 @@ impl<'a> Compiler<'a> {
 
     /// Runs the steps that `f` emits only if the word is true.
     pub(super) fn only_if(&mut self, condition: usize, f: impl FnOnce(&mut Self)) {
-        let arms = [self.nested(f).0, Vec::new()];
-        self.emit(Action::If { condition, arms, results: Vec::new() });
+        self.either(condition, f, |_| {});
+    }
+
+    /// Runs the steps that one of the two emits.
+    pub(super) fn either(
+        &mut self,
+        condition: usize,
+        then: impl FnOnce(&mut Self),
+        otherwise: impl FnOnce(&mut Self),
+    ) {
+        let results = Vec::from_iter(self.depth_result());
+        let arms = [self.arm(&results, then), self.arm(&results, otherwise)];
+        self.emit(Action::If { condition, arms, results });
+    }
+
+    fn arm(&mut self, depth: &[Slot], f: impl FnOnce(&mut Self)) -> Vec<Step> {
+        let steps = self.nested(|this| {
+            let values = this.with_depth(!depth.is_empty(), |this| {
+                f(this);
+                Vec::new()
+            });
+            this.assign(depth, &values);
+        });
+        steps.0
     }
 
     fn undefine(&mut self, control: usize, pattern: &[Binding]) {
@@ -79,7 +104,11 @@ impl<'a> Compiler<'a> {
             LoopForm::For { index, bound } => (Some(index), End::At(self.word(*bound))),
             LoopForm::While(condition) => (None, End::Unless(self.word(*condition))),
         };
-        self.repeat(index, end, params.clone(), |this, _| {
+        self.repeat(index, end, params.clone(), |this, counter| {
+            this.enter_iteration(counter);
+            if index.is_none() {
+                this.count_while_iteration();
+            }
             this.bound(&loop_.params);
             let results = this.body(&loop_.body);
             this.assign(&params, &results);

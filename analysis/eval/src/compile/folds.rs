@@ -103,6 +103,7 @@ impl<'a> Compiler<'a> {
             let arity = operator.neutral.len();
             let (own, next) = (&running[..arity], &values[..arity]);
             if let Some(combiners) = self.short_cut(operator) {
+                self.count_statements(&operator.lambda.body.stms);
                 for (combiner, own, next) in itertools::izip!(combiners, own, next) {
                     let operands = combiner.operands(own.index(), next.index());
                     self.compute(ScalarOp::Binary(combiner.op), own.index(), &operands);

@@ -42,6 +42,9 @@ impl Compiler<'_> {
     }
 
     pub(super) fn read(&mut self, to: Slot, from: Selection) {
+        if matches!(to, Slot::Word(_)) {
+            self.probe(&from, false);
+        }
         self.emit(Action::Read { to, from });
     }
 
@@ -52,6 +55,7 @@ impl Compiler<'_> {
     }
 
     pub(super) fn write(&mut self, to: Selection, value: Slot, outside: Outside, purpose: Purpose) {
+        self.probe(&to, true);
         self.emit(Action::Write(Write { to, value, outside, purpose }));
     }
 
@@ -70,7 +74,7 @@ impl Compiler<'_> {
     /// Runs the steps that `f` emits only if the selection is in bounds.
     pub(super) fn if_inside(&mut self, selection: Selection, f: impl FnOnce(&mut Self)) {
         let to = self.new_word();
-        self.emit(Action::Inside { to, selection });
+        self.emit(Action::Inside { to, selection, is_then_read: true });
         self.only_if(to, f);
     }
 }

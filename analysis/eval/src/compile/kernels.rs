@@ -8,6 +8,7 @@ use itertools::Itertools;
 
 use super::Compiler;
 use super::folds::commits_of;
+use super::profile::Executor;
 use super::repeat::{Commits, Handover};
 use crate::step::{Action, Outside, Purpose, Slot};
 
@@ -85,6 +86,7 @@ impl<'a> Compiler<'a> {
     }
 
     pub(super) fn gpu_body(&mut self, body: &'a Body, pattern: &[Binding]) {
+        self.hand_over_to(Executor::GpuThread);
         self.as_launch(None, |this| {
             let results = this.body(body);
             results.into_iter().zip(pattern).for_each(|(result, binding)| this.replicate(1, result, binding));
@@ -140,6 +142,7 @@ impl<'a> Compiler<'a> {
     /// checked. On a multicore it is the number of the core, which here is always 0.
     fn thread(&mut self, kernel: &'a Kernel) -> Vec<Slot> {
         self.switch_to_thread(kernel);
+        self.enter_thread(kernel);
         if !self.checks_memory() && kernel.level.kind != LevelKind::Multicore {
             let position = self.position(kernel, kernel.sizes.len());
             self.assign(&[self.variable(kernel.flat_index.name)], &[Slot::Word(position)]);
@@ -164,7 +167,7 @@ impl<'a> Compiler<'a> {
     }
 
     /// `outer * size + inner`
-    fn scaled(&mut self, outer: usize, size: usize, inner: usize) -> usize {
+    pub(super) fn scaled(&mut self, outer: usize, size: usize, inner: usize) -> usize {
         let start = self.arithmetic(BinKind::Mul, outer, size);
         self.arithmetic(BinKind::Add, start, inner)
     }

@@ -49,7 +49,7 @@ impl Compiler<'_> {
         self.emit(Action::Place(Box::new(annotation)));
     }
 
-    fn formula(&mut self, exp: &IndexExp) -> usize {
+    pub(super) fn formula(&mut self, exp: &IndexExp) -> usize {
         let (op, operands) = match *exp {
             IndexExp::Leaf(leaf) => return self.word(leaf),
             IndexExp::Un(op, ref x, _) => (ScalarOp::Unary(op), vec![self.formula(x)]),
@@ -64,6 +64,9 @@ impl Compiler<'_> {
     }
 
     pub(super) fn alloc(&mut self, bytes: Operand, block: &Binding) {
+        if !self.checks_memory() {
+            return;
+        }
         let bytes = self.word(bytes);
         // An allocation may be hoisted to where its size is nonsense, as long as it is not used.
         self.new_block(block, move |m| match m.words[bytes] {
@@ -75,7 +78,8 @@ impl Compiler<'_> {
     pub(super) fn ensure_direct(&mut self, array: Name, pattern: &[Binding]) {
         let [block, result] = pattern else { unreachable!("the program is well typed") };
         if !self.checks_memory() {
-            return self.assign(&[self.variable(result.name)], &[self.variable(array)]);
+            let old_block = self.lookup(array).1.memory().map_or(Slot::Nothing, |it| self.slot(it.block));
+            return self.assign(&self.slots_of(pattern), &[old_block, self.variable(array)]);
         }
         self.new_block_for(block, self.variable(array), &result.ty);
         self.replicate(0, self.variable(array), result);
@@ -103,12 +107,7 @@ impl Compiler<'_> {
     fn new_block(&mut self, block: &Binding, len: impl Fn(&Machine<'_>) -> u64 + 'static) {
         let (Slot::Object(to), site) = (self.variable(block.name), self.site(block)) else { return };
         let TypeKind::Mem(space) = &block.ty.kind else { unreachable!("the program is well typed") };
-        let (is_on_gpu, is_in_registers) = match space {
-            Space::Default => (false, false),
-            // `@f32` is one register.
-            Space::Named(name) => (true, PrimType::from_name(name.as_str()).is_some()),
-            Space::Scalar(_) => (false, true),
-        };
+        let (is_on_gpu, is_in_registers) = (matches!(space, Space::Named(_)), space.is_registers());
         self.infallible(move |m| {
             let sharing = match m.threads.size_of_this_block() {
                 Some(threads) if is_in_registers => Sharing::Registers { threads },

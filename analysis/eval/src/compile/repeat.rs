@@ -1,8 +1,10 @@
 //! The repetitions that loops, SOACs and kernels are made of.
 
 use ir::Binding;
+use ir::prim::BinKind;
 
 use super::Compiler;
+use super::profile::Executor;
 use crate::step::{Action, Commit, End, Loop, Parallel, Slot, Step};
 
 /// Each dimension of a kernel or an operator is a repetition, so the parser's limit does not bound these.
@@ -24,16 +26,18 @@ impl<'a> Compiler<'a> {
         &mut self,
         binding: Option<&'a Binding>,
         end: End,
-        params: Vec<Slot>,
+        mut params: Vec<Slot>,
         f: impl FnOnce(&mut Self, usize),
     ) {
         let index = self.new_word();
-        let Some((body, ())) = self.iteration(|this| {
+        let Some((body, ((), depths))) = self.iteration(|this| {
             this.bind_index(binding, index);
-            f(this, index);
+            this.with_iteration_depth(end, BinKind::Add, |this| f(this, index))
         }) else {
             return;
         };
+        self.deepen_by_iterations(&depths, end, BinKind::Add);
+        params.extend(depths.running().map(Slot::Word));
         let name = binding.map(|binding| binding.name);
         let loop_ = Loop { index, shown_index: index, name, end, body, params, parallel: None };
         self.emit(Action::Loop(Box::new(loop_)));
@@ -62,24 +66,31 @@ impl<'a> Compiler<'a> {
     ) {
         let (index, permutation) = (self.new_word(), self.permutation(bound, commits));
         let shown_index = if permutation.is_some() { self.new_word() } else { index };
+        let (end, fold) = (End::At(bound), if self.is_sequential() { BinKind::Add } else { BinKind::SMax });
         self.parallel_depth += 1;
         let iteration = self.iteration(|this| {
             if let Some(permutation) = permutation {
                 this.read(Slot::Word(shown_index), this.within(permutation, &[index]));
             }
             this.bind_index(binding, shown_index);
-            f(this, shown_index)
+            this.hand_over_to(Executor::Task);
+            this.with_iteration_depth(end, fold, |this| f(this, shown_index))
         });
         self.parallel_depth -= 1;
-        let Some((body, Handover(commit_start, mut commit))) = iteration else { return };
-        if let (Commit::Serial { values, .. }, Some(_)) = (&mut commit, permutation) {
-            values.push(Slot::Word(shown_index));
+        let Some((body, (Handover(commit_start, mut commit), depths))) = iteration else { return };
+        self.deepen_by_iterations(&depths, end, fold);
+        let is_map = matches!(&commit, Commit::Simple { running } if running.is_empty());
+        match &mut commit {
+            Commit::Simple { running } => running.extend(depths.running()),
+            Commit::Serial { values, .. } => values.extend(
+                permutation.map(|_| shown_index).iter().chain(depths.terms()).copied().map(Slot::Word),
+            ),
         }
         let parallel = (!self.settings.stops).then(|| {
             self.parallel_loops += 1;
-            Parallel { number: self.parallel_loops - 1, commit_start, commit, retry: self.new_word() }
+            Parallel { number: self.parallel_loops - 1, commit_start, commit, is_map, retry: self.new_word() }
         });
-        let (name, end) = (binding.map(|binding| binding.name), End::At(bound));
+        let name = binding.map(|binding| binding.name);
         let loop_ = Loop { index, shown_index, name, end, body, params: Vec::new(), parallel };
         self.emit(Action::Loop(Box::new(loop_)));
     }
@@ -99,6 +110,9 @@ impl<'a> Compiler<'a> {
     }
 
     fn bind_index(&mut self, binding: Option<&'a Binding>, index: usize) {
+        if self.is_profiled() {
+            self.profiler.context.indices.push(index);
+        }
         if let Some(binding) = binding {
             self.share(binding, Slot::Word(index));
             self.observe(binding);
@@ -110,9 +124,11 @@ impl<'a> Compiler<'a> {
             self.refuse(format!("loops and dimensions nest more than {DEEPEST_REPETITION} deep here"));
             return None;
         }
+        let context = self.profiler.context.clone();
         self.depth += 1;
         let iteration = self.nested(f);
         self.depth -= 1;
+        self.profiler.context = context;
         Some(iteration)
     }
 }

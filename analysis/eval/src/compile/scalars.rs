@@ -63,14 +63,16 @@ impl Compiler<'_> {
     }
 
     pub(super) fn size_op(&mut self, op: &SizeOp, to: usize) {
-        let setting = TuningParam::of_size(op, self.tuning_owner).and_then(|param| self.setting(param));
+        let param = TuningParam::of_size(op, self.tuning_owner);
+        let setting = param.and_then(|param| self.setting(param));
         let tuned = |default: i64| Operand::i64(setting.unwrap_or(default));
         match op {
             SizeOp::Get(_, class) => self.assign_operand(Slot::Word(to), tuned(class.default_value())),
             SizeOp::GetMax(class) => self.assign_operand(Slot::Word(to), Operand::i64(class.max_value())),
             SizeOp::Compare(_, class, size) => {
-                let threshold = tuned(class.default_value());
-                self.scalar(&Exp::Bin(BinKind::SLe.at(PrimType::I64), threshold, *size), to);
+                let threshold = setting.unwrap_or(class.default_value());
+                param.into_iter().for_each(|param| self.count_comparison(param, threshold, *size));
+                self.scalar(&Exp::Bin(BinKind::SLe.at(PrimType::I64), Operand::i64(threshold), *size), to);
             }
             SizeOp::NumBlocks { width, block_size, .. } => {
                 let most = tuned(SizeClass::DEFAULT_GRID_SIZE);

@@ -39,7 +39,7 @@ impl<'a> Compiler<'a> {
     pub(super) fn temporary(&mut self, ty: &Type) -> Slot {
         if ty.is_prim() {
             Slot::Word(self.new_word())
-        } else if ty.is_array() || (ty.is_mem() && self.checks_memory()) {
+        } else if ty.is_array() || (ty.is_mem() && (self.checks_memory() || self.is_profiled_on_host())) {
             Slot::Object(self.new_object())
         } else {
             Slot::Nothing
@@ -69,6 +69,10 @@ impl<'a> Compiler<'a> {
         let &(slot, ty) = found.expect("the program is well typed");
         if let Slot::Object(object) = slot {
             self.objects[object].set(Some(self.clock));
+            // A profile lets a block live for as long as the arrays in it are used.
+            if let Some(block) = ty.memory().filter(|_| self.is_profiled()).and_then(|it| it.block.as_var()) {
+                self.lookup(block);
+            }
         }
         (slot, ty)
     }

@@ -52,6 +52,7 @@ impl<'a> Compiler<'a> {
     /// Yields the results of the lambda.
     fn apply_to_row(&mut self, soac: &'a Soac, index: usize) -> Vec<Slot> {
         let Lambda { params, body, .. } = &soac.lambda;
+        self.enter_iteration(index);
         for (slot, param, &array) in itertools::izip!(self.declare(params), params, &soac.arrays) {
             if slot != Slot::Nothing {
                 self.read(slot, self.at(array, &[index]));

@@ -63,6 +63,7 @@ impl<'m> Strip<'m, '_> {
         let bytes = (len as u64).saturating_mul(element.byte_size() as u64);
         require(self.machine.heap.used().saturating_add(bytes) <= self.heap_at_start + MOST_BYTES)?;
         let array = self.machine.allocate(element, &[len], gap).map_err(|_| Exit::GiveUp)?;
+        array.buffer.interleaved.set(self.width as i64);
         let layout = Layout::row_major(shape).spaced(self.width as i64);
         Ok(Arrays {
             array: Array { layout, ..array },

@@ -100,6 +100,15 @@ impl<'m> Strip<'m, '_> {
         require(fault == 0).map(|()| Some(bits))
     }
 
+    pub(super) fn in_lane(&self, word: usize, lane: usize) -> u64 {
+        let register = &self.registers.words[word];
+        if register.varies_in.get() == self.number {
+            register.column()[lane].get()
+        } else {
+            self.machine.words[word].bits
+        }
+    }
+
     /// A value that the lanes must agree on.
     pub(super) fn agreed(&self, word: usize) -> Attempt<i64> {
         if let Some(bits) = self.same(word)? {

@@ -99,13 +99,12 @@ impl<'m, 'a> Strip<'m, 'a> {
     fn is_better_in_strips(&self, inner: &Loop, bound: i64) -> bool {
         let width = bound.clamp(0, LANES as i64) as usize;
         let is_loop = |step: &&Step| matches!(step.action, Action::Loop(_));
-        let is_map = |it: &Loop| matches!(&it.parallel, Some(it) if matches!(&it.commit, Commit::Simple { running } if running.is_empty()));
         // Neighbours in the innermost of a nest of maps are most often neighbours in memory too.
         let is_all_there_is = || {
             let mut loops = self.body.iter().filter(is_loop).map(|step| &step.action);
             matches!((loops.next(), loops.next()), (Some(Action::Loop(only)), None) if std::ptr::eq(&**only, inner))
         };
-        if width >= LANES / 2 && is_map(inner) && is_all_there_is() {
+        if width >= LANES / 2 && inner.parallel.as_ref().is_some_and(|it| it.is_map) && is_all_there_is() {
             return true;
         }
         width > 2 * self.width && (self.width < LANES / 8 || !has_serial_loop(self.body))

@@ -9,6 +9,7 @@ use super::indexing::gather;
 use super::lanes::{LANES, Lanes};
 use super::{Attempt, Strip, require};
 use crate::buffer::{Buffer, Word};
+use crate::profile::{Meters, PendingMeters};
 use crate::step::{Combiner, Slot};
 use crate::{Observation, Recording};
 
@@ -23,6 +24,7 @@ pub(super) struct Effects {
     runs: FxHashMap<usize, u64>,
     /// Each with the highest lane that has added to it.
     observations: FxHashMap<usize, (usize, Observation)>,
+    pub(super) meters: PendingMeters,
 }
 
 struct Contribution {
@@ -36,7 +38,8 @@ impl Effects {
         *self.runs.entry(statement).or_default() += u64::from(lanes.count());
     }
 
-    pub(super) fn apply(&mut self, recording: &mut Recording) {
+    pub(super) fn apply(&mut self, recording: &mut Recording, meters: &mut Meters) {
+        self.meters.settle(Some(meters));
         let contributions = self.contributions.iter().flatten().take(self.contribution_count);
         for &Contribution { target, position, bits } in contributions {
             let ((buffer, combiner), position) = (&self.targets[target as usize], position.into());
@@ -56,6 +59,7 @@ impl Effects {
         if std::mem::take(&mut self.contribution_count) > 0 {
             self.contributions.iter_mut().for_each(Vec::clear);
         }
+        self.meters.settle(None);
         self.targets.clear();
         self.runs.clear();
         self.observations.clear();
@@ -101,9 +105,7 @@ impl Strip<'_, '_> {
     pub(super) fn observe(&mut self, index: usize, value: Slot) -> Attempt {
         let (lane, element) = (self.lanes.span().end - 1, self.machine.recording.observations[index].element);
         let (word, array) = match value {
-            Slot::Word(word) => {
-                (self.same(word)?.unwrap_or_else(|| self.registers.words[word].column()[lane].get()), None)
-            }
+            Slot::Word(word) => (self.same(word).map(|_| self.in_lane(word, lane))?, None),
             _ => (0, Some(self.array(value.index()).in_lane(lane))),
         };
         let (highest, seen) =

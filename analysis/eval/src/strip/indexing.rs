@@ -78,9 +78,7 @@ impl<'m> Strip<'m, '_> {
         }
     }
 
-    /// What follows reads the array, and would miss contributions to it that are put off.
     pub(super) fn inside(&mut self, to: usize, selection: &Selection) -> Attempt {
-        require(self.is_private(selection.array))?;
         let (inside, to) = (self.select_part(selection)?.lanes, self.vary(to));
         self.lanes.for_each(|lane| to[lane].set(0));
         inside.for_each(|lane| to[lane].set(1));

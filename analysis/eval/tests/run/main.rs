@@ -3,6 +3,7 @@
 mod faults;
 mod machine_dependent;
 mod memory;
+mod profile;
 mod shuffle;
 mod threads;
 mod watching;
@@ -38,6 +39,15 @@ impl Monitor for Patience {
     }
 }
 
+fn lowered(text: &str) -> Lowered {
+    let parse = Parse::new(text.to_owned());
+    assert_eq!(parse.errors(), []);
+    let lowered = Lowered::new(&parse, None);
+    let diagnostics = check::check_program(&lowered.program, lowered.program.dialect.rep());
+    assert!(diagnostics.iter().all(|found| found.severity != check::Severity::Error), "{diagnostics:#?}");
+    lowered
+}
+
 fn run(
     text: &str,
     input: &str,
@@ -53,11 +63,7 @@ fn run_with(
     settings: &Settings,
     monitor: &mut (dyn Monitor + Send),
 ) -> (Lowered, Outcome<Packed<'static>>) {
-    let parse = Parse::new(text.to_owned());
-    assert_eq!(parse.errors(), []);
-    let lowered = Lowered::new(&parse, None);
-    let diagnostics = check::check_program(&lowered.program, lowered.program.dialect.rep());
-    assert!(diagnostics.iter().all(|found| found.severity != check::Severity::Error), "{diagnostics:#?}");
+    let lowered = lowered(text);
     let interface = futhark_ir_eval::interface(&lowered.program, "main").unwrap();
     let inputs = read_packed(input.as_bytes(), &interface.inputs, Role::Argument, &mut |_| {}).unwrap();
     let outcome = std::thread::scope(|scope| {

@@ -1,0 +1,134 @@
+//! Measures how far apart the elements are that neighbouring threads touch.
+//!
+//! Two visits of an access are neighbours if the index of the threads differs by one, and the indices of all other
+//! repetitions around it agree. So the order in which threads run does not matter. Visits are sampled in bursts, which
+//! get rarer as the run goes on.
+
+use std::hash::{Hash, Hasher};
+
+use ir::{IndexFunction, TagMap};
+use rustc_hash::{FxHashMap, FxHasher};
+
+use crate::array::Array;
+use crate::scalar::index_value;
+
+const SAMPLES_IN_A_BURST: usize = 256;
+/// A thread with a long loop must leave samples for its neighbours.
+const SAMPLES_OF_A_THREAD: u32 = 4;
+/// The pause after a burst grows to two to this power times its visits.
+const LONGEST_PAUSE_LOG: u32 = 11;
+const MOST_DISTANCES: usize = 64;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Stride {
+    /// More than two thirds of the sampled neighbours are so many elements apart. `share` is 1 if all are.
+    Regular {
+        elements: i64,
+        share: f64,
+    },
+    Irregular,
+    /// No two neighbours were seen in the same array.
+    Unmeasured,
+}
+
+/// A step that comes before an access. Each `usize` is a word, but for the first two.
+pub(crate) struct Probe {
+    pub(crate) number: usize,
+    /// The counter of its visits. The next counter says at how many the next sample is due.
+    pub(crate) visits: usize,
+    pub(crate) thread: usize,
+    pub(crate) other_indices: Vec<usize>,
+    /// Of the first element that is touched. Dimensions that are left out start at 0.
+    pub(crate) starts: Vec<usize>,
+    pub(crate) address: Address,
+}
+
+pub(crate) enum Address {
+    /// With the words of the variables that it mentions.
+    InBlock(IndexFunction, TagMap<usize>),
+    /// A dump without memory is taken to lay arrays out as the interpreter does.
+    InBufferOf(usize),
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Sampler {
+    /// The addresses of this burst, by what neighbours share and by the thread.
+    seen: FxHashMap<(u64, i64), i64>,
+    /// The latest thread, and how often it was sampled.
+    latest: (i64, u32),
+    samples_in_burst: usize,
+    burst_start: u64,
+    bursts: u32,
+    distances: FxHashMap<i64, u64>,
+    pairs: u64,
+}
+
+impl Sampler {
+    /// Tells whether a visit by this thread is worth a sample.
+    pub(crate) fn wants(&mut self, thread: i64) -> bool {
+        self.latest = (thread, if self.latest.0 == thread { self.latest.1.saturating_add(1) } else { 1 });
+        self.latest.1 <= SAMPLES_OF_A_THREAD
+    }
+
+    /// `word` gives the value of a word, and `array` the array in a slot with what is added to its offset.
+    pub(crate) fn sample<'a>(
+        &mut self,
+        probe: &Probe,
+        word: impl Fn(usize) -> u64,
+        array: impl FnOnce(usize) -> (&'a Array, i64),
+    ) {
+        self.samples_in_burst += 1;
+        let mut shared = FxHasher::default();
+        probe.other_indices.iter().for_each(|&index| word(index).hash(&mut shared));
+        let starts = probe.starts.iter().map(|&start| word(start) as i64);
+        let advance = |at: i64, (start, stride): (i64, i64)| at.wrapping_add(start.wrapping_mul(stride));
+        let address = match &probe.address {
+            Address::InBlock(IndexFunction { offset, strides, .. }, words) => {
+                let value = |exp| index_value(exp, &|name| Some(word(words[&name.tag]))).unwrap_or(0) as i64;
+                starts.zip(strides.iter().map(value)).fold(value(offset), advance)
+            }
+            Address::InBufferOf(slot) => {
+                let (Array { buffer, layout, .. }, shift) = array(*slot);
+                let strides = layout.dims.iter().map(|dim| dim.stride);
+                let position = starts.zip(strides).fold(layout.offset.wrapping_add(shift), advance);
+                let interleaved = buffer.interleaved.get();
+                (buffer.serial, position % interleaved).hash(&mut shared);
+                position / interleaved
+            }
+        };
+        self.pair_up(shared.finish(), word(probe.thread) as i64, address);
+    }
+
+    fn pair_up(&mut self, shared: u64, thread: i64, address: i64) {
+        self.seen.insert((shared, thread), address);
+        let Some(&before) = self.seen.get(&(shared, thread.wrapping_sub(1))) else { return };
+        let distance = address.wrapping_sub(before);
+        self.pairs += 1;
+        if self.distances.len() < MOST_DISTANCES || self.distances.contains_key(&distance) {
+            *self.distances.entry(distance).or_default() += 1;
+        }
+    }
+
+    /// The number of visits at which the next sample is due, after so many.
+    pub(crate) fn next_due(&mut self, visits: u64) -> u64 {
+        if self.samples_in_burst < SAMPLES_IN_A_BURST {
+            return 0;
+        }
+        self.seen.clear();
+        (self.samples_in_burst, self.bursts) = (0, self.bursts.saturating_add(1));
+        let length = visits.saturating_sub(self.burst_start).max(SAMPLES_IN_A_BURST as u64);
+        self.burst_start = visits.saturating_add(length << self.bursts.min(LONGEST_PAUSE_LOG));
+        self.burst_start
+    }
+
+    pub(super) fn stride(&self) -> Stride {
+        match self.distances.iter().max_by_key(|(_, count)| **count) {
+            None => Stride::Unmeasured,
+            Some((&elements, &count)) if 3 * count > 2 * self.pairs => {
+                Stride::Regular { elements, share: count as f64 / self.pairs as f64 }
+            }
+            Some(_) => Stride::Irregular,
+        }
+    }
+}
