@@ -4,9 +4,11 @@
 mod code;
 mod fate;
 mod header;
+mod level;
 pub(crate) mod operations;
 mod scalars;
 mod sharing;
+mod stride;
 mod words;
 
 use ir::{Builtin, PrimType, Tag};
@@ -43,6 +45,9 @@ pub(crate) fn hover(
     let hovers = touching.filter_map(|token| {
         let mut paragraphs = header::describe(db, file, token).unwrap_or_default();
         paragraphs.extend(words::describe(root, token, linker));
+        let path = path_to(db, file, token.range());
+        paragraphs.extend(level::describe(&path, token));
+        paragraphs.extend(stride::describe(&path, token.range()));
         let hover = Hover { range: token.range(), markdown: paragraphs.join("\n\n") };
         (!paragraphs.is_empty()).then_some((!token.kind().is_punctuation(), hover))
     });
@@ -51,7 +56,7 @@ pub(crate) fn hover(
 }
 
 fn hover_on_name(db: &dyn Db, file: File, run: Option<&RunReport>, mention: Mention<'_>) -> Option<Hover> {
-    let paragraphs = match mention.target {
+    let mut paragraphs = match mention.target {
         Target::Variable(variable) => {
             let statement = names::statement_around(db, file, variable.definition?.name);
             describe_variable(db, file, run, names::binder(statement, variable)?, variable.tag)?
@@ -59,7 +64,15 @@ fn hover_on_name(db: &dyn Db, file: File, run: Option<&RunReport>, mention: Ment
         Target::Function { definition: Some(function), .. } => describe_function(db, file, function)?,
         Target::Function { name, definition: None } => describe_builtin(name)?,
     };
+    // What is true of this occurrence comes right after the declaration.
+    paragraphs.splice(1..1, stride::describe(&path_to(db, file, mention.range), mention.range));
     Some(Hover { range: mention.range, markdown: paragraphs.join("\n\n") })
+}
+
+/// The root, and the items and statements that hold the range.
+fn path_to(db: &dyn Db, file: File, range: TextRange) -> Vec<Located<'_>> {
+    let path = db::lowered(db, file).root().path_to(range.start());
+    path.filter(|located| located.range().contains_range(range)).collect()
 }
 
 fn describe_variable(
