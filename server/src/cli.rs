@@ -9,6 +9,7 @@ mod diff;
 mod explain;
 mod fmt;
 mod from_source;
+mod graph;
 mod input;
 mod interrupt;
 mod reduce;
@@ -90,6 +91,8 @@ pub(crate) enum Command {
     Test(test::Arguments),
     /// Build a native executable
     Build(build::Arguments),
+    /// Print how arrays flow between the SOACs or kernels of a function, for Graphviz
+    Graph(graph::Arguments),
     /// Show how two dumps differ, apart from tags and provenance
     Diff {
         /// A dump, or `-` for standard input
@@ -179,6 +182,7 @@ impl Command {
             Command::Run(arguments) => run::run(arguments),
             Command::Test(arguments) => test::run(arguments),
             Command::Build(arguments) => build::run(arguments),
+            Command::Graph(arguments) => graph::run(arguments),
             Command::Diff { old, new } => diff::run(&old, &new),
             Command::Blame(arguments) => blame::run(arguments),
             Command::Reduce(arguments) => reduce::run(arguments),

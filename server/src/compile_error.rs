@@ -3,6 +3,7 @@
 use anyhow::anyhow;
 use ide::{CompileError, ConversionError};
 
+use ide::graph::GraphError;
 use ide::line_index::{LineIndex, Unit};
 
 pub(crate) fn explain(error: CompileError, text: &str) -> anyhow::Error {
@@ -17,4 +18,8 @@ pub(crate) fn explain(error: CompileError, text: &str) -> anyhow::Error {
 
 pub(crate) fn of_conversion(error: ConversionError, text: &str) -> anyhow::Error {
     if let ConversionError::Compile(error) = error { explain(error, text) } else { error.into() }
+}
+
+pub(crate) fn of_graph(error: GraphError, text: &str) -> anyhow::Error {
+    if let GraphError::Compile(error) = error { explain(error, text) } else { error.into() }
 }

@@ -13,6 +13,7 @@ mod compiler_passes;
 mod convert;
 mod documents;
 mod framing;
+mod graph;
 mod handlers;
 mod hover;
 mod leniency;

@@ -11,6 +11,7 @@ mod cli_test_blocks;
 mod client;
 mod derivatives;
 mod diff;
+mod graph;
 #[cfg(unix)]
 mod hunts;
 mod lsp_actions;

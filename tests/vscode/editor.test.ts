@@ -6,6 +6,7 @@ import { build } from "./features/build";
 import { comparing } from "./features/comparing";
 import { compilerPasses } from "./features/compiler-passes";
 import { diagnostics } from "./features/diagnostics";
+import { graph } from "./features/graph";
 import { language } from "./features/language";
 import { navigation } from "./features/navigation";
 import { optimiser } from "./features/optimiser";
@@ -39,6 +40,7 @@ describe("VS Code", () => {
   describe("status", status);
   describe("rename", rename);
   describe("optimiser", optimiser);
+  describe("graph", graph);
   describe("run", run);
   describe("assembly", assembly);
   describe("task", task);

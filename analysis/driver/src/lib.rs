@@ -12,6 +12,7 @@ mod explain;
 #[cfg(test)]
 mod fixture;
 mod footprint;
+pub mod graph;
 mod listing;
 mod run;
 mod stages;

@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 
+use db::provenance::SourceLocation;
 use ir::{OwnerId, Stm, Symbol};
 use itertools::Itertools;
 use lower::Located;
@@ -13,10 +14,10 @@ use syntax::TextRange;
 const MAX_LISTED: usize = 10;
 
 /// Words with code and places among them, which a terminal and an editor show in different ways.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Phrase(Vec<Piece>);
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 enum Piece {
     /// Backticks in them stand around code.
     Words(String),
@@ -97,21 +98,25 @@ impl<'db> Statements<'db> {
     /// Such as "not fused: its width differs from that of `ys_4`, the `map` at line 9". Each is said once.
     pub fn obstacles(&self, fates: &Fates, all: &[Copies]) -> Vec<Phrase> {
         let mut phrases = Vec::new();
-        for Obstacle { text, statement, other, .. } in all.iter().flat_map(|copies| &copies.obstacles) {
+        for obstacle in all.iter().flat_map(|copies| &copies.obstacles) {
             // An inlined statement may have got its provenance from the call.
-            let place = statement.map(|id| self.at(id, fates.statements_from(id).next().map(|stm| &**stm)));
-            let other =
-                other.as_ref().map(|(link, holder)| Phrase::of(format!("{link} ")).and(self.soac(holder)));
-            let phrase = match (other, place) {
-                (Some(other), Some(place)) => Phrase::of(text).words(" (").and(other).words(")").and(place),
-                (Some(other), None) => Phrase::of(text).words(" ").and(other),
-                (None, place) => Phrase::of(text).and(place.unwrap_or_default()),
-            };
-            if !phrases.contains(&phrase) {
-                phrases.push(phrase);
-            }
+            let optimised = obstacle.statement.and_then(|id| fates.statements_from(id).next());
+            phrases.push(self.obstacle(obstacle, optimised.map(|stm| &**stm)));
         }
-        phrases
+        phrases.into_iter().unique().collect()
+    }
+
+    /// `optimised` is what became of the statement that the obstacle names.
+    pub(crate) fn obstacle(&self, obstacle: &Obstacle, optimised: Option<&Stm>) -> Phrase {
+        let Obstacle { text, statement, other, .. } = obstacle;
+        let place = statement.map(|id| self.at(id, optimised));
+        let other =
+            other.as_ref().map(|(link, holder)| Phrase::of(format!("{link} ")).and(self.soac(holder)));
+        match (other, place) {
+            (Some(other), Some(place)) => Phrase::of(text).words(" (").and(other).words(")").and(place),
+            (Some(other), None) => Phrase::of(text).words(" ").and(other),
+            (None, place) => Phrase::of(text).and(place.unwrap_or_default()),
+        }
     }
 
     /// Such as "`ys_4`, the `map` at line 9".
@@ -139,6 +144,13 @@ impl<'db> Statements<'db> {
         let of_call = || calls.iter().find_map(|call| source_line(self.0.get(call)?.stm()?));
         let own = source_line(stm).map(|line| Phrase::of("from ").code(line));
         own.or_else(|| Some(Phrase::of("called from ").code(of_call()?)))
+    }
+
+    /// Such as `a.fut:3` or `a.fut:3-5`: those of the statement, or else of the innermost call that has any.
+    pub(crate) fn nearest_source_lines(&self, stm: &Stm, calls: &[OwnerId]) -> Option<String> {
+        let of_call = || calls.iter().find_map(|call| source_location(self.0.get(call)?.stm()?));
+        let SourceLocation { path, line, last_line, .. } = source_location(stm).or_else(of_call)?;
+        Some(if line == last_line { format!("{path}:{line}") } else { format!("{path}:{line}-{last_line}") })
     }
 
     /// Such as "inlined into `main` through the call at line 9, and removed".
@@ -172,10 +184,18 @@ impl<'db> Statements<'db> {
         self.place(source).map(|place| Phrase::of(" at ").and(place).and(in_source(line))).unwrap_or_default()
     }
 
-    /// That of its pattern, as its first line may be only provenance.
     fn place(&self, statement: OwnerId) -> Option<Phrase> {
-        let located = self.0.get(&statement)?;
-        Some(Phrase(vec![Piece::Place(located.part(located.stm()?.pattern_part))]))
+        Some(Phrase(vec![Piece::Place(self.range(statement)?)]))
+    }
+
+    /// That of its pattern, as its first line may be only provenance.
+    pub(crate) fn range(&self, statement: OwnerId) -> Option<TextRange> {
+        let located = self.located(statement)?;
+        Some(located.part(located.stm()?.pattern_part))
+    }
+
+    pub(crate) fn located(&self, owner: OwnerId) -> Option<Located<'db>> {
+        self.0.get(&owner).copied()
     }
 }
 
@@ -260,9 +280,12 @@ fn word(outcome: Outcome) -> &'static str {
 }
 
 /// The innermost place in the user's own source.
+fn source_location(stm: &Stm) -> Option<SourceLocation<'_>> {
+    db::provenance::locations(stm.provenance.as_ref()?, 0.into()).into_iter().rfind(|it| !it.is_in_prelude())
+}
+
 fn source_line(stm: &Stm) -> Option<String> {
-    let locations = db::provenance::locations(stm.provenance.as_ref()?, 0.into());
-    locations.iter().rfind(|it| !it.is_in_prelude()).map(|it| format!("{}:{}", it.path, it.line))
+    source_location(stm).map(|it| format!("{}:{}", it.path, it.line))
 }
 
 fn in_source(line: Option<String>) -> Phrase {

@@ -46,6 +46,7 @@ use syntax::Node;
 
 pub use check::Severity;
 pub use db::{Diagnostic, File, line_index};
+pub use driver::graph;
 pub use driver::wording::Phrase;
 pub use driver::{
     BuildOptions, Case, CaseBlock, CompileError, ConversionError, Fact, FactKind, Footprint, LinkedText,
@@ -252,6 +253,10 @@ impl Snapshot {
     /// The optimised program, or else the one of [`Snapshot::stages`] with this index, if there is one.
     pub fn linked_text(&self, file: File, stage: Option<usize>) -> Result<Option<LinkedText>, CompileError> {
         driver::listing(&self.db, file, stage)
+    }
+
+    pub fn graph(&self, file: File, subject: graph::Subject<'_>) -> Result<graph::Graph, graph::GraphError> {
+        graph::graph(&self.db, file, subject)
     }
 
     /// The source, and then each pass that changed something.

@@ -154,6 +154,13 @@ fn all_statements(parts: &dyn Parts, function: Symbol) -> Vec<Arc<Stm>> {
     with_nested(&parts.source(function).0.body.stms)
 }
 
+impl Obstacle {
+    /// All that there are for the variables of a function of the optimised program, and for those of its constants.
+    pub fn of_optimised(parts: &dyn Parts, function: Symbol) -> TagMap<Vec<Obstacle>> {
+        Tracer::new(parts, Default::default()).obstacles_in(function)
+    }
+}
+
 impl Copies {
     /// How many copies there are in all.
     pub fn total(all: &[Copies]) -> u64 {

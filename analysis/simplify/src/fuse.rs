@@ -19,7 +19,7 @@ use std::sync::Arc;
 use ir::traverse::map_bodies;
 use ir::*;
 
-pub(crate) use self::accumulators::core as soac_of;
+pub use self::accumulators::core as soac_of;
 use self::aliases::Aliases;
 use self::schedule::Direction;
 use crate::context::Context;

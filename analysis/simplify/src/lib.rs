@@ -44,6 +44,7 @@ pub use crate::demand::Needed;
 #[allow(deprecated)]
 pub use crate::deprecated::{Fate, FateKind, Remark};
 pub use crate::fates::{Copies, Fates, FunctionFate, Holder, Obstacle, Outcome};
+pub use crate::fuse::soac_of;
 pub use crate::inline::inlined_body;
 pub use crate::job::Job;
 pub use crate::optimised::Optimised;

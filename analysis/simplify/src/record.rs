@@ -87,6 +87,10 @@ impl Trail {
         Trail { step, end: None, subject: None }
     }
 
+    pub(crate) fn surviving(name: Name) -> Trail {
+        Trail { step: Step::KEPT, end: Some(name), subject: Some(name) }
+    }
+
     fn after(self, step: Step) -> Trail {
         Trail { step: step.then(self.step), ..self }
     }
@@ -186,7 +190,7 @@ impl Follower<'_> {
         let Record { successors, copies, returned, .. } = self.record;
         let mut trails = match (successors.get(&name.tag), returned.get(&name.tag)) {
             _ if (self.survives)(name) => {
-                smallvec![Trail { step: Step::KEPT, end: Some(name), subject: Some(name) }]
+                smallvec![Trail::surviving(name)]
             }
             (Some((Successor::Value(Operand::Var(_)), _)) | None, Some(&returned))
                 if !copies.contains_key(&name.tag) =>

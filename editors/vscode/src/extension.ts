@@ -3,6 +3,7 @@ import { compare, COMPARE_WITH_PREVIOUS_COMMAND, compareWithPrevious, showCompar
 import { registerDialogues } from "./dialogues";
 import { Diffs } from "./diffs";
 import { Examples } from "./examples";
+import { GraphPanel } from "./graph";
 import { showError } from "./messages";
 import { OptimisedViews } from "./optimised";
 import { PassDiffs } from "./passes";
@@ -19,6 +20,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
   const views = new OptimisedViews(context, server);
   const diffs = new Diffs(context);
   const passes = new PassDiffs(server, diffs);
+  const graph = new GraphPanel(context, server);
   const status = new RepresentationStatus(context, server);
   const examples = new Examples(context);
   registerDialogues(context, server, diffs);
@@ -34,6 +36,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     registerBuildTask(() => server.path),
     command("futhark-ir.showOptimised", "Cannot show optimised IR", (clicked) => views.show(clicked)),
     command("futhark-ir.showPasses", "Cannot show the passes", (clicked) => passes.show(clicked)),
+    command("futhark-ir.showGraph", "Cannot show the graph", (clicked) => graph.show(clicked)),
     command("futhark-ir.compareWithDump", "Cannot compare", (clicked, selected) =>
       compare(server, diffs, clicked, selected),
     ),

@@ -15,10 +15,14 @@ export class Panel<Data> {
   private shown: Shown<Data> | undefined;
   private readonly folder: vscode.Uri;
 
-  /** `page` is the name of a folder in webview/ that holds `main.ts` and `main.css`. */
+  /**
+   * `page` is the name of a folder in webview/ that holds `main.ts` and `main.css`. If it lets the user choose something
+   * else to see, `onChoice` should show that.
+   */
   constructor(
     context: vscode.ExtensionContext,
     private readonly page: string,
+    private readonly onChoice?: (source: vscode.Uri, choice: string) => Promise<void>,
   ) {
     this.folder = vscode.Uri.joinPath(context.extensionUri, "dist", "webview", page);
     context.subscriptions.push(new vscode.Disposable(() => void this.shown?.panel.dispose()));
@@ -51,6 +55,8 @@ export class Panel<Data> {
       await this.shown.panel.webview.postMessage(this.shown.data);
     } else if (this.shown && request.kind === "reveal") {
       await reveal(this.shown, request);
+    } else if (this.shown && request.kind === "choose") {
+      await this.onChoice?.(this.shown.source, request.choice);
     }
   }
 }

@@ -17,6 +17,11 @@ export function reveal(line: number, uri?: string): void {
   send({ kind: "reveal", line, uri });
 }
 
+/** Asks for other data, such as that of another function. */
+export function choose(choice: string): void {
+  send({ kind: "choose", choice });
+}
+
 function send(request: Request): void {
   extension.postMessage(request);
 }

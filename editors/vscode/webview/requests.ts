@@ -1,6 +1,6 @@
 // What a page may ask of the extension.
 
-export type Request = { kind: "data" } | Reveal;
+export type Request = { kind: "data" } | { kind: "choose"; choice: string } | Reveal;
 
 export interface Reveal {
   kind: "reveal";

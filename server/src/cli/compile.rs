@@ -6,7 +6,7 @@ use ide::{CompileError, ConversionError, Release};
 
 use super::input::Input;
 use super::report::{self, Format};
-use super::{Compilation, Failure, Status, print, print_to_stderr};
+use super::{Compilation, Failure, Reading, Status, print, print_to_stderr};
 use crate::compile_error;
 
 pub(super) fn opt(
@@ -38,7 +38,11 @@ pub(super) fn opt(
 
 /// Diagnostics go to standard error here, as standard output is for the result.
 pub(super) fn read(file: &Path, compilation: &Compilation) -> Result<&'static Input, Failure> {
-    let input = Input::read(&compilation.from_source.dump_of(file)?, compilation.reading)?.leak();
+    read_dump(&compilation.from_source.dump_of(file)?, compilation.reading)
+}
+
+pub(super) fn read_dump(dump: &Path, reading: Reading) -> Result<&'static Input, Failure> {
+    let input = Input::read(dump, reading)?.leak();
     print_to_stderr(&report::render(input, Format::Human));
     Ok(input)
 }

@@ -9,7 +9,7 @@ use tower_lsp::{Client, LanguageServer};
 use super::progress::{Audience, Jobs};
 use super::workspace::Workspace;
 use super::{
-    actions, build, compare, compiler_passes, convert, hover, optimised, provenance, releases,
+    actions, build, compare, compiler_passes, convert, graph, hover, optimised, provenance, releases,
     representation, run, structure, writing,
 };
 
@@ -272,6 +272,7 @@ impl LanguageServer for Server {
             run::PARAMS_COMMAND => run::params(workspace, arguments).await,
             provenance::PREVIOUS_DUMP_COMMAND => provenance::previous_dump(arguments),
             optimised::LISTING_COMMAND => optimised::listing(workspace, arguments).await,
+            graph::COMMAND => graph::graph(workspace, arguments).await,
             optimised::STAGES_COMMAND => optimised::stages(workspace, arguments).await,
             provenance::SHOW_IR_COMMAND => provenance::show_ir(workspace, jobs, audience, arguments).await,
             representation::COMMAND => representation::representation(workspace, arguments).await,
@@ -305,6 +306,7 @@ fn capabilities(encoding: PositionEncodingKind) -> ServerCapabilities {
             run::TEST_COMMAND,
             optimised::LISTING_COMMAND,
             optimised::STAGES_COMMAND,
+            graph::COMMAND,
             build::RUN_COMMAND,
             build::ASSEMBLY_COMMAND,
             provenance::SHOW_IR_COMMAND,

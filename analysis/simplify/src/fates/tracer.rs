@@ -123,6 +123,18 @@ impl<'a> Tracer<'a> {
         }
     }
 
+    pub(super) fn obstacles_in(&mut self, function: Symbol) -> TagMap<Vec<Obstacle>> {
+        let mut all = TagMap::default();
+        for host in self.kept.optimised(function).into_iter().chain([self.kept.constants]) {
+            let variables = host.index(&|| self.parts.cancel()).variables.values();
+            for &Variable { name, .. } in variables.filter(|it| !host.record.refusals(it.name.tag).is_empty())
+            {
+                all.insert(name.tag, self.arrival(host, Trail::surviving(name)).obstacles);
+            }
+        }
+        all
+    }
+
     fn with_hosts(&self, hosts: Vec<&Arc<Optimised>>) -> Fates {
         let has_constants = hosts.iter().any(|host| host.part().is_none());
         let is_constant_kept = if has_constants { self.kept.known_constants().to_vec() } else { Vec::new() };

@@ -19,7 +19,7 @@ pub(super) struct Wrapper {
 }
 
 /// The SOAC that the statement is, or that it wraps and gets its other results from.
-pub(crate) fn core(stm: &Stm) -> Option<&Stm> {
+pub fn core(stm: &Stm) -> Option<&Stm> {
     let Exp::WithAcc(with_acc) = &stm.exp else { return stm.exp.as_soac().map(|_| stm) };
     let body = &with_acc.lambda.body;
     let last = body.stms.last()?;
