@@ -12,6 +12,7 @@ mod from_source;
 mod graph;
 mod input;
 mod interrupt;
+mod profile;
 mod reduce;
 mod report;
 mod run;
@@ -87,6 +88,8 @@ pub(crate) enum Command {
     },
     /// Interpret an entry point, with arguments from standard input
     Run(run::Arguments),
+    /// Run an entry point, and count its kernels, work, bytes and strides
+    Profile(profile::Arguments),
     /// Run the test blocks in the comments of dumps, or of Futhark source
     Test(test::Arguments),
     /// Build a native executable
@@ -180,6 +183,7 @@ impl Command {
                 compile::opt(&file, &compilation, futhark_version)
             }
             Command::Run(arguments) => run::run(arguments),
+            Command::Profile(arguments) => profile::run(arguments),
             Command::Test(arguments) => test::run(arguments),
             Command::Build(arguments) => build::run(arguments),
             Command::Graph(arguments) => graph::run(arguments),

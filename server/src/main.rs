@@ -11,6 +11,7 @@ mod lsp;
 mod native;
 mod output;
 mod process;
+mod profile;
 mod test_bench;
 mod tuning;
 

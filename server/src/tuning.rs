@@ -22,11 +22,8 @@ pub(crate) fn read_file(
     warn: &mut dyn FnMut(&str),
 ) -> Result<Vec<Setting>> {
     let (text, _) = files::read_text(path).with_context(|| format!("cannot read {}", path.display()))?;
-    let lines = (1..)
-        .zip(text.lines().map(str::trim))
-        .filter(|(_, line)| !line.is_empty() && !line.starts_with("--"));
     let mut settings = Vec::new();
-    for (number, line) in lines {
+    for (number, line) in lines_with_settings(&text) {
         let place = format!("{}:{number}", path.display());
         let (name, value) = parse_setting(line).map_err(|cause| anyhow!("{place}: {cause}"))?;
         if known.iter().any(|param| param.is_set_by(&name)) {
@@ -42,4 +39,18 @@ pub(crate) fn read_file(
 pub(crate) fn beside(program: &Path, runnable: &Runnable) -> Result<Vec<Setting>> {
     let file = program.with_added_extension("tuning");
     if file.is_file() { read_file(&file, &runnable.tuning_params(), &mut |_| {}) } else { Ok(Vec::new()) }
+}
+
+/// Goes by the name, or else by the first line that is no comment.
+pub(crate) fn is_tuning_file(path: &Path) -> bool {
+    let starts_with_setting =
+        |text: &str| lines_with_settings(text).take(1).all(|(_, it)| parse_setting(it).is_ok());
+    path.extension().is_some_and(|extension| extension == "tuning")
+        // What is read from a pipe here would be gone.
+        || path.is_file() && files::read_text(path).is_ok_and(|(text, _)| starts_with_setting(&text))
+}
+
+/// Each with its number.
+fn lines_with_settings(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    (1..).zip(text.lines().map(str::trim)).filter(|(_, line)| !line.is_empty() && !line.starts_with("--"))
 }

@@ -155,7 +155,10 @@ fn each_position_has_a_chain_of_selections() {
 #[test]
 fn a_lens_lists_the_references_to_a_function() {
     let lenses = start(json!({})).result("textDocument/codeLens", at(URI, 0, 0));
-    assert_eq!(each(&lenses, "/command/title"), json!(["Build", "Run", "Build and Run", "1 reference"]));
+    assert_eq!(
+        each(&lenses, "/command/title"),
+        json!(["Build", "Run", "Build and Run", "1 reference", "Profile"])
+    );
     let command = &lenses[3]["command"];
     assert_eq!(command["command"], "futhark-ir.showReferences");
     let locations = json!([{ "uri": URI, "range": range(10, 35, 38) }]);

@@ -1,4 +1,4 @@
-//! Work on whole programs: optimising and explaining them, running and testing them, and translating them to C.
+//! Work on whole programs: optimising and explaining them, running, profiling and testing them, and translating them to C.
 //!
 //! This crate knows nothing of cursors, files or processes.
 
@@ -14,6 +14,7 @@ mod fixture;
 mod footprint;
 pub mod graph;
 mod listing;
+pub mod profile;
 mod run;
 mod stages;
 mod test_blocks;

@@ -110,7 +110,7 @@ impl Runnable {
     }
 
     /// Runs as [`run_with`](Runnable::run_with) does, and counts.
-    pub fn counts(
+    pub(crate) fn counts(
         &self,
         entry: &str,
         input: &[u8],

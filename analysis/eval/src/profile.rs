@@ -51,6 +51,8 @@ pub struct StatementCounts {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct KernelCounts {
+    /// Its runs, but for those that a GPU skips because they are empty.
+    pub launches: u64,
     /// Or iterations, in all its runs.
     pub threads: u64,
     /// With that of the statements that it holds or calls.
@@ -92,6 +94,7 @@ pub(crate) enum Quantity {
     BytesAllocated,
     BytesCopied,
     HostReads,
+    Launches,
     Threads,
     KernelWork,
 }
@@ -178,6 +181,7 @@ impl Plan {
                 Quantity::BytesAllocated => &mut counts.bytes_allocated,
                 Quantity::BytesCopied => &mut counts.bytes_copied,
                 Quantity::HostReads => &mut counts.host_reads,
+                Quantity::Launches => &mut counts.kernel.get_or_insert_default().launches,
                 Quantity::Threads => &mut counts.kernel.get_or_insert_default().threads,
                 Quantity::KernelWork => &mut counts.kernel.get_or_insert_default().work,
             };

@@ -47,6 +47,7 @@ use syntax::Node;
 pub use check::Severity;
 pub use db::{Diagnostic, File, line_index};
 pub use driver::graph;
+pub use driver::profile;
 pub use driver::wording::Phrase;
 pub use driver::{
     BuildOptions, Case, CaseBlock, CompileError, ConversionError, Fact, FactKind, Footprint, LinkedText,

@@ -32,7 +32,7 @@ impl Input {
             let dump = path.with_extension("fut_soacs");
             return Err(Failure::of_call(anyhow!(
                 "cannot read {name}: it is Futhark source, not IR; make a dump with `futhark dev {name} > {}`, or give \
-                 `run`, `test`, `opt`, `graph` or `build` a --pipeline",
+                 `run`, `profile`, `test`, `opt`, `graph` or `build` a --pipeline",
                 dump.display()
             )));
         }

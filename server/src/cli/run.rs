@@ -58,12 +58,7 @@ struct CompilerOptions {
 pub(super) fn run(arguments: Arguments) -> Result<Status, Failure> {
     let Arguments { entry, binary, settings, shuffle, print_params, reading, from_source, file, _ignored } =
         arguments;
-    if files::is_stdin(&file) {
-        return Err(Failure::of_call(anyhow!(
-            "the program must be a file, as standard input is for its arguments"
-        )));
-    }
-    let input = Input::read(&from_source.dump_of(&file)?, reading)?.leak();
+    let input = read_program(&from_source.dump_of(&file)?, reading)?;
     let runnable = runnable(input)?;
     if print_params {
         let lines: String =
@@ -72,16 +67,10 @@ pub(super) fn run(arguments: Arguments) -> Result<Status, Failure> {
     }
     let mut options = settings.options(input, &runnable, Vec::new())?;
     options.shuffle = shuffle.map(Shuffle::Run);
-    let interface =
-        runnable.interface(&entry).map_err(|failure| Failure::of_call(anyhow!(failure.message)))?;
+    let takes_arguments = takes_arguments(&runnable, &entry)?;
     note_warnings(input);
     print_to_stderr(&settings.placement_note(&runnable).unwrap_or_default());
-    // Nobody at a terminal expects to type the end of no arguments.
-    let values = if interface.inputs.is_empty() && std::io::stdin().is_terminal() {
-        Vec::new()
-    } else {
-        files::read_values(Path::new("-")).context("cannot read standard input").map_err(Failure::of_call)?
-    };
+    let values = read_arguments(takes_arguments)?;
     match Terminal::new(input, &runnable)
         .watch(|terminal| runnable.run_with(&entry, &values, &options, terminal))
         .result
@@ -89,6 +78,30 @@ pub(super) fn run(arguments: Arguments) -> Result<Status, Failure> {
         Ok(results) => print_results(&results, binary).map(|()| Status::Success),
         Err(failure) => Ok(report_failure(input, &runnable, &failure)),
     }
+}
+
+pub(super) fn read_program(dump: &Path, reading: Reading) -> Result<&'static Input, Failure> {
+    if files::is_stdin(dump) {
+        return Err(Failure::of_call(anyhow!(
+            "the program must be a file, as standard input is for its arguments"
+        )));
+    }
+    Ok(Input::read(dump, reading)?.leak())
+}
+
+/// Fails if there is no such entry point.
+pub(super) fn takes_arguments(runnable: &Runnable, entry: &str) -> Result<bool, Failure> {
+    let interface =
+        runnable.interface(entry).map_err(|failure| Failure::of_call(anyhow!(failure.message)))?;
+    Ok(!interface.inputs.is_empty())
+}
+
+pub(super) fn read_arguments(are_expected: bool) -> Result<Vec<u8>, Failure> {
+    // Nobody at a terminal expects to type the end of no arguments.
+    if !are_expected && std::io::stdin().is_terminal() {
+        return Ok(Vec::new());
+    }
+    files::read_values(Path::new("-")).context("cannot read standard input").map_err(Failure::of_call)
 }
 
 /// Diagnostics are only shown for a program that is refused, as they would bury a result.
@@ -99,7 +112,7 @@ pub(super) fn runnable(input: &Input) -> Result<Runnable, Failure> {
     })
 }
 
-fn note_warnings(input: &Input) {
+pub(super) fn note_warnings(input: &Input) {
     if input
         .snapshot
         .diagnostics(input.file)
@@ -120,7 +133,7 @@ fn print_results(results: &[Packed<'_>], binary: bool) -> Result<(), Failure> {
     })
 }
 
-fn report_failure(input: &Input, runnable: &Runnable, failure: &RunFailure) -> Status {
+pub(super) fn report_failure(input: &Input, runnable: &Runnable, failure: &RunFailure) -> Status {
     print_verbatim(&format!("error: {}", runnable.with_origin(failure)));
     let source = Source::new(input);
     if failure.range.is_some() || !failure.related.is_empty() {

@@ -1,6 +1,6 @@
-//! The options that `run` and `test` share.
+//! The options that `run`, `profile` and `test` share.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::anyhow;
 use clap::ValueHint;
@@ -12,15 +12,21 @@ use crate::tuning::{self, Setting};
 
 #[derive(clap::Args)]
 pub(super) struct RunSettings {
+    #[command(flatten)]
+    pub(super) tuning: Tuning,
+    /// Check where arrays lie in memory, and look for races (for seq_mem, mc_mem and gpu_mem)
+    #[arg(long)]
+    memory: bool,
+}
+
+#[derive(clap::Args)]
+pub(super) struct Tuning {
     /// Set a tuning parameter, such as a threshold or a tile size
     #[arg(long = "param", value_name = "NAME=VALUE", value_hint = ValueHint::Other, value_parser = tuning::parse_setting)]
     params: Vec<Setting>,
     /// Set tuning parameters from a file, with one NAME=VALUE a line
-    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
-    pub(super) tuning: Option<PathBuf>,
-    /// Check where arrays lie in memory, and look for races (for seq_mem, mc_mem and gpu_mem)
-    #[arg(long)]
-    memory: bool,
+    #[arg(long = "tuning", id = "tuning", value_name = "FILE", value_hint = ValueHint::FilePath)]
+    pub(super) file: Option<PathBuf>,
 }
 
 impl RunSettings {
@@ -39,13 +45,7 @@ impl RunSettings {
             );
             return Err(Failure::of_call(cause));
         }
-        let mut params = inherited;
-        if let Some(file) = &self.tuning {
-            let warn = &mut |warning: &str| print_to_stderr(&format!("warning: {warning}\n"));
-            params
-                .extend(tuning::read_file(file, &runnable.tuning_params(), warn).map_err(Failure::of_call)?);
-        }
-        params.extend(self.params.iter().cloned());
+        let params = [inherited, self.tuning.settings(runnable)?].concat();
         let mut settings = Settings::default();
         (settings.options.params, settings.options.check_memory) = (params, self.memory);
         Ok(settings)
@@ -55,4 +55,17 @@ impl RunSettings {
         (runnable.can_check_memory() && !self.memory)
             .then(|| "note: the placement of arrays in memory is ignored; --memory checks it\n".to_owned())
     }
+}
+
+impl Tuning {
+    /// Later ones override earlier ones.
+    pub(super) fn settings(&self, runnable: &Runnable) -> Result<Vec<Setting>, Failure> {
+        let from_file = self.file.as_deref().map(|file| read_tuning_file(file, runnable)).transpose()?;
+        Ok([from_file.unwrap_or_default(), self.params.clone()].concat())
+    }
+}
+
+pub(super) fn read_tuning_file(file: &Path, runnable: &Runnable) -> Result<Vec<Setting>, Failure> {
+    let warn = &mut |warning: &str| print_to_stderr(&format!("warning: {warning}\n"));
+    tuning::read_file(file, &runnable.tuning_params(), warn).map_err(Failure::of_call)
 }

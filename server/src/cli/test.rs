@@ -112,7 +112,8 @@ fn test(
         let dump =
             given_dump.map_or_else(|| Input::read(&from_source.dump_of(path)?, Reading::default()), Ok)?;
         let runnable = run::runnable(&dump)?;
-        let inherited = if settings.tuning.is_none() { tuning_beside(path, &runnable)? } else { Vec::new() };
+        let inherited =
+            if settings.tuning.file.is_none() { tuning_beside(path, &runnable)? } else { Vec::new() };
         Ok((settings.options(&dump, &runnable, inherited)?, dump, runnable))
     };
     let (mut options, dump, runnable) = prepare().inspect_err(|_: &Failure| tally.failed += to_run.len())?;

@@ -16,6 +16,9 @@ const SOURCE: &str = "futhark-ir";
 /// The client carries this out, as LSP gives a server no way to show a list of places.
 const SHOW_REFERENCES_COMMAND: &str = "futhark-ir.showReferences";
 
+/// The titles and commands of the lenses that stand wherever Run does, and take its argument.
+const BESIDE_RUN: &[(&str, &str)] = &[("Profile", run::PROFILE_COMMAND)];
+
 /// LSP's code for a request that was well formed and could not be carried out.
 const REQUEST_FAILED: ErrorCode = ErrorCode::ServerError(-32803);
 
@@ -100,7 +103,22 @@ pub(super) fn inlay_hint(view: &View<'_>, hint: ide::InlayHint) -> InlayHint {
     }
 }
 
-pub(super) fn code_lens(view: &View<'_>, lens: ide::CodeLens) -> CodeLens {
+pub(super) fn code_lenses(view: &View<'_>) -> Vec<CodeLens> {
+    let mut lenses: Vec<CodeLens> =
+        view.analysis.code_lenses(view.file).into_iter().map(|lens| code_lens(view, lens)).collect();
+    let is_run = |lens: &&CodeLens| lens.command.as_ref().is_some_and(|it| it.command == run::RUN_COMMAND);
+    let runs: Vec<CodeLens> = lenses.iter().filter(is_run).cloned().collect();
+    for CodeLens { range, command, .. } in runs {
+        let arguments = command.and_then(|run| run.arguments);
+        lenses.extend(BESIDE_RUN.iter().map(|&(title, command)| {
+            let command = Command::new(title.to_owned(), command.to_owned(), arguments.clone());
+            CodeLens { range, command: Some(command), data: None }
+        }));
+    }
+    lenses
+}
+
+fn code_lens(view: &View<'_>, lens: ide::CodeLens) -> CodeLens {
     let (uri, range) = (view.uri, view.range(lens.range));
     let entry_point = |ide::EntryPoint { name, inputs }| {
         let parameters: Value =

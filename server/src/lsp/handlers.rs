@@ -164,14 +164,7 @@ impl LanguageServer for Server {
     }
 
     async fn code_lens(&self, params: CodeLensParams) -> Result<Option<Vec<CodeLens>>> {
-        let answer = self.workspace.ask_in_turn(&params.text_document.uri, |view| {
-            view.analysis
-                .code_lenses(view.file)
-                .into_iter()
-                .map(|lens| convert::code_lens(view, lens))
-                .collect()
-        });
-        Ok(answer.await)
+        Ok(self.workspace.ask_in_turn(&params.text_document.uri, convert::code_lenses).await)
     }
 
     async fn semantic_tokens_full(
@@ -267,6 +260,7 @@ impl LanguageServer for Server {
             build::RUN_COMMAND => build::build_and_run(workspace, jobs, audience, arguments).await,
             build::ASSEMBLY_COMMAND => build::assembly(workspace, jobs, audience, arguments).await,
             run::RUN_COMMAND => run::run(workspace, jobs, audience, arguments).await,
+            run::PROFILE_COMMAND => run::profile(workspace, jobs, audience, arguments).await,
             run::TEST_COMMAND => run::test(workspace, jobs, audience, arguments).await,
             run::CASES_COMMAND => run::cases(workspace, arguments).await,
             run::PARAMS_COMMAND => run::params(workspace, arguments).await,
@@ -316,6 +310,7 @@ fn capabilities(encoding: PositionEncodingKind) -> ServerCapabilities {
             actions::REFACTOR_COMMAND,
             run::CASES_COMMAND,
             run::PARAMS_COMMAND,
+            run::PROFILE_COMMAND,
             provenance::PREVIOUS_DUMP_COMMAND,
             compiler_passes::BLAME_COMMAND,
             compiler_passes::LIST_COMMAND,

@@ -94,10 +94,14 @@ impl SourceFinder {
         if location.is_in_prelude() {
             return None;
         }
-        if !self.files.contains_key(location.path) {
-            self.files.insert(location.path.to_owned(), self.search(location.path));
+        self.file(location.path)
+    }
+
+    pub(super) fn file(&mut self, path: &str) -> Option<&Url> {
+        if !self.files.contains_key(path) {
+            self.files.insert(path.to_owned(), self.search(path));
         }
-        self.files[location.path].as_ref()
+        self.files[path].as_ref()
     }
 
     fn search(&self, path: &str) -> Option<Url> {

@@ -1,6 +1,7 @@
-//! The commands that interpret a buffer: one runs an entry point, and one runs test blocks.
+//! The commands that interpret a buffer: they run or profile an entry point, or run test blocks.
 
 mod entry_point;
+mod profile;
 mod test_blocks;
 
 use std::collections::BTreeMap;
@@ -15,6 +16,7 @@ use tower_lsp::jsonrpc;
 use tower_lsp::lsp_types::{TextDocumentIdentifier, Url};
 
 pub(super) use self::entry_point::{RUN_COMMAND, run};
+pub(super) use self::profile::{PROFILE_COMMAND, profile};
 pub(super) use self::test_blocks::{CASES_COMMAND, TEST_COMMAND, cases, test};
 use super::convert;
 use super::documents::{self, Detached, path_of};

@@ -93,10 +93,12 @@ impl<'a> Compiler<'a> {
         if is_kernel {
             self.count(MeterKind::Open, Quantity::KernelWork, nothing);
         }
+        self.probe_copied_arrays(&stm.exp);
         f(self);
         self.profiler.context = context;
         self.count_iterations(&stm.exp, is_kernel);
         if is_kernel {
+            self.count_launch(&stm.exp);
             self.count(MeterKind::Close, Quantity::KernelWork, nothing);
         }
         self.count_bytes(stm);
@@ -112,6 +114,22 @@ impl<'a> Compiler<'a> {
             Some(op) => matches!(op, Op::Soac(_) | Op::Kernel(_) | Op::Par { .. }),
             None => matches!(exp, Exp::Loop(_)),
         }
+    }
+
+    /// The compiler's executables skip a kernel whose grid is empty, and a scan of nothing.
+    fn count_launch(&mut self, exp: &Exp) {
+        let factors = match exp.as_op() {
+            Some(Op::Kernel(kernel)) if self.is_profiled_for_gpu() => {
+                match (&kernel.kind, &kernel.level.grid) {
+                    (KernelKind::Scan(..), _) | (_, None) => &kernel.sizes[..],
+                    (_, Some(grid)) => grid,
+                }
+            }
+            _ => &[],
+        };
+        let (extent, one) = (self.product(factors), self.literal(1));
+        let launches = self.arithmetic(BinKind::SMin, extent, one);
+        self.count(MeterKind::Add, Quantity::Launches, launches);
     }
 
     fn count_iterations(&mut self, exp: &Exp, is_kernel: bool) {

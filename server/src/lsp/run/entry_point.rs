@@ -63,7 +63,7 @@ fn interpret(
 }
 
 /// The first line says it all, and the rest is the way there.
-fn explain(source: &Source, entry: &str, failure: &RunFailure) -> String {
+pub(super) fn explain(source: &Source, entry: &str, failure: &RunFailure) -> String {
     let summary = match failure.range {
         _ if failure.kind == FailureKind::Usage => format!("cannot run {entry}"),
         Some(range) => format!("{entry} failed on line {}", source.line_of(range) + 1),

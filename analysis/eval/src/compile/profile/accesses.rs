@@ -63,6 +63,23 @@ impl Compiler<'_> {
         vec![Slot::Word(index), Slot::Word(digest)]
     }
 
+    /// Comes before the expression. A copy counts as one read, of the first element of its source.
+    pub(super) fn probe_copied_arrays(&mut self, exp: &Exp) {
+        let sources = match exp {
+            Exp::Replicate(_, Operand::Var(source))
+            | Exp::Manifest(source, _)
+            | Exp::Update { value: Operand::Var(source), .. }
+            | Exp::FlatUpdate { value: Operand::Var(source), .. } => std::slice::from_ref(source),
+            Exp::Concat { arrays, .. } => arrays,
+            _ => &[],
+        };
+        for &source in sources {
+            if self.lookup(source).1.is_array() {
+                self.probe(&self.at(source, &[]), false);
+            }
+        }
+    }
+
     /// Comes before the first element of the selection is touched.
     pub(in crate::compile) fn probe(&mut self, selection: &Selection, is_write: bool) {
         let Some((Neighbours { index: thread, repetition }, array)) =
