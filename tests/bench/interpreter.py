@@ -19,7 +19,7 @@ import programs
 from programs import Program
 
 EXTRA_RUNS = 5
-MOST_ON_AVERAGE, MOST_FOR_ONE, MOST_FOR_CHECKING = 12, 40, 10
+MOST_ON_AVERAGE, MOST_FOR_ONE, MOST_FOR_CHECKING, MOST_FOR_PROFILING = 12, 40, 10, 3
 SPARE_MEGABYTES = 50
 
 
@@ -32,18 +32,21 @@ class Cost:
 def main() -> int:
     parser = programs.argument_parser(__doc__)
     parser.add_argument("--max", type=float, default=MOST_ON_AVERAGE, help="the largest geometric mean that passes")
-    parser.add_argument("--memory", metavar="DUMP", help="time `run --memory` against `run`, on the dump of this name")
+    other = parser.add_mutually_exclusive_group()
+    other.add_argument("--memory", metavar="DUMP", help="time `run --memory` against `run`, on the dump of this name")
+    other.add_argument("--profile", metavar="DUMP", help="time `profile` against `run`, on the dump of this name")
     args = parser.parse_args()
+    comparison = compare_checking if args.memory else compare_profiling if args.profile else compare
 
     ratios: list[float] = []
     passes = True
     for program in programs.chosen(args):
         with tempfile.TemporaryDirectory() as scratch:
-            ratio, is_fine = (compare_checking if args.memory else compare)(program, Path(scratch), args)
+            ratio, is_fine = comparison(program, Path(scratch), args)
         ratios.append(ratio)
         passes &= is_fine
     mean = statistics.geometric_mean(ratios)
-    print(f"geometric mean: {mean:.1f} times the run time of {'a plain run' if args.memory else 'futhark c'}")
+    print(f"geometric mean: {mean:.1f} times the run time of {'futhark c' if comparison is compare else 'a plain run'}")
     return int(mean > args.max or not passes)
 
 
@@ -70,6 +73,15 @@ def compare_checking(program: Program, scratch: Path, args: argparse.Namespace) 
     row = f"{checked.seconds * 1e3:7.0f} ms / {plain.seconds * 1e3:6.0f} ms = {ratio:5.1f} {checked.megabytes:6.0f} MB"
     print(f"{program.folder.name:12} {row}", flush=True)
     return ratio, ratio <= MOST_FOR_CHECKING
+
+
+def compare_profiling(program: Program, scratch: Path, args: argparse.Namespace) -> tuple[float, bool]:
+    """Whole processes are timed here, so that making the report counts."""
+    data, words = program.dataset(), [program.folder / args.profile, "-e", program.entry]
+    plain, profiled = (best([args.bin, *verb, *words], data, scratch / "ours", 0, args) for verb in (["run", "-b"], ["profile"]))
+    ratio = profiled.seconds / plain.seconds
+    print(f"{program.folder.name:12} {profiled.seconds * 1e3:7.0f} ms / {plain.seconds * 1e3:6.0f} ms = {ratio:5.1f}", flush=True)
+    return ratio, ratio <= MOST_FOR_PROFILING
 
 
 def interpret(program: Program, words: list[str | Path], data: bytes, results: Path, args: argparse.Namespace) -> Cost:

@@ -20,7 +20,8 @@ from pathlib import Path
 from convert import cases_of, last_line, run
 from memory_faults import FLAGS, Case
 
-NEVER = 2**31 - 1
+# To the executable, a setting of 0 means the default.
+ALWAYS, NEVER = 1, 2**31 - 1
 COMPARISON = re.compile(r"^Compared (\S+) <= (-?\d+): (true|false)\.$", re.MULTILINE)
 EVENT = re.compile(r"^Event: (\S+)$", re.MULTILINE)
 # A kernel is named after the tag of its flat index. Of a scan's stages, the first stands for the launch.
@@ -96,10 +97,10 @@ def settings(program: Path, case: Case, args: argparse.Namespace) -> Iterator[di
     names = re.findall(rf"^({re.escape(case['entry'])}\.\S+) \(threshold\)$", listed, re.MULTILINE)
     yield {}
     if names:
-        yield dict.fromkeys(names, 0)
+        yield dict.fromkeys(names, ALWAYS)
         yield dict.fromkeys(names, NEVER)
     if len(names) > 1:
-        yield from ({**dict.fromkeys(names, NEVER), name: 0} for name in names)
+        yield from ({**dict.fromkeys(names, NEVER), name: ALWAYS} for name in names)
 
 
 def of_profile(output: str) -> Observed:

@@ -31,6 +31,7 @@ mod lsp_session;
 mod lsp_structure;
 mod lsp_tests;
 mod lsp_writing;
+mod profile;
 mod releases;
 mod sandbox;
 #[cfg(unix)]

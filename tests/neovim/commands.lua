@@ -17,6 +17,17 @@ return {
     driver.expect_notification('[15i32, 5i32]')
   end,
 
+  ['profiles from a lens'] = function()
+    driver.open(PROGRAM)
+    vim.ui.input = function(_, answer)
+      answer('5')
+    end
+    driver.click_lens('Profile')
+    driver.eventually(function()
+      driver.contains(vim.fn.getline(2), 'not times on a GPU')
+    end)
+  end,
+
   ['builds from a lens'] = function()
     driver.open(PROGRAM)
     driver.click_lens('Build')

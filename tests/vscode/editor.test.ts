@@ -10,6 +10,7 @@ import { graph } from "./features/graph";
 import { language } from "./features/language";
 import { navigation } from "./features/navigation";
 import { optimiser } from "./features/optimiser";
+import { profile } from "./features/profile";
 import { reading } from "./features/reading";
 import { rename } from "./features/rename";
 import { run } from "./features/run";
@@ -42,6 +43,7 @@ describe("VS Code", () => {
   describe("optimiser", optimiser);
   describe("graph", graph);
   describe("run", run);
+  describe("profile", profile);
   describe("assembly", assembly);
   describe("task", task);
   describe("build", build);

@@ -10,6 +10,7 @@ import type { EntryPoint } from "./input";
 import { LANGUAGE_NAME } from "./language";
 import { showError } from "./messages";
 import { SET_PARAMS_COMMAND, TuningParams } from "./params";
+import { PROFILE_COMMAND, Profiler } from "./profile";
 import { BUILD_AND_RUN_COMMAND, RUN_COMMAND, Runner } from "./run";
 import type { Server } from "./server";
 import { SHOW_IR_COMMAND, SourceDumps } from "./show-ir";
@@ -22,6 +23,7 @@ type Dialogue = (client: LanguageClient, argument: unknown) => Promise<unknown>;
 export function registerDialogues(context: vscode.ExtensionContext, server: Server, diffs: Diffs): void {
   const params = new TuningParams(context, server);
   const runner = new Runner(context, params);
+  const profiler = new Profiler(context, runner);
   const tests = new Tests(context, server, runner);
   const assembly = new AssemblyViews(context);
   const dumps = new SourceDumps(context);
@@ -32,6 +34,7 @@ export function registerDialogues(context: vscode.ExtensionContext, server: Serv
     [RUN_COMMAND]: (client, target) => runner.run(client, RUN_COMMAND, target as EntryPoint | undefined),
     [BUILD_AND_RUN_COMMAND]: (client, target) =>
       runner.run(client, BUILD_AND_RUN_COMMAND, target as EntryPoint | undefined),
+    [PROFILE_COMMAND]: (client, target) => profiler.profile(client, target as EntryPoint | undefined),
     [SET_PARAMS_COMMAND]: (client) => params.edit(client),
     [TEST_COMMAND]: (client, target) => tests.runAndAnnounce(client, target as Partial<Place> | undefined),
     [ASSEMBLY_COMMAND]: (client, target) => assembly.show(client, target as Place | vscode.Uri | undefined),

@@ -27,6 +27,13 @@ export interface Result extends Remarks {
   microseconds?: number;
 }
 
+interface Invocation {
+  /** For the server's command. */
+  argument: { uri: string; entry: string };
+  /** Says what was run, on what, and how it was tuned. */
+  heading: string;
+}
+
 /** Runs entry points, and shows what came of a run. */
 export class Runner {
   private readonly output = vscode.window.createOutputChannel(`${LANGUAGE_NAME} Run`);
@@ -48,18 +55,22 @@ export class Runner {
     const [verb, doing] =
       command === RUN_COMMAND ? ["run", "Running"] : ["build and run", "Building and running"];
     return ifTrusted(client, verb, async () => {
-      const entryPoint = target ?? (await chooseEntryPoint(await activeEntryPoints(client)));
-      const { uri, entry } = entryPoint;
-      const input = target?.input ?? (await askForInput(entryPoint, this.context.workspaceState));
-      const options = await this.options(uri);
-      const argument = { ...options, entry, ...asArgument(input) };
-      const request = execute<Result>(client, withoutLinks(`${doing} ${entry}`), command, argument);
-      return this.show(
-        `${fileName(uri)}: ${entry} ${input}${describeTuning(options)}`,
-        `${entry} returned `,
-        request,
-      );
+      const { argument, heading } = await this.invocation(client, target);
+      const request = execute<Result>(client, withoutLinks(`${doing} ${argument.entry}`), command, argument);
+      return this.show(heading, `${argument.entry} returned `, request);
     });
+  }
+
+  /** Asks for whatever the target leaves open. */
+  async invocation(client: LanguageClient, target?: EntryPoint & { input?: string }): Promise<Invocation> {
+    const entryPoint = target ?? (await chooseEntryPoint(await activeEntryPoints(client)));
+    const { uri, entry } = entryPoint;
+    const input = target?.input ?? (await askForInput(entryPoint, this.context.workspaceState));
+    const options = await this.options(uri);
+    return {
+      argument: { ...options, entry, ...asArgument(input) },
+      heading: `${fileName(uri)}: ${entry} ${input}${describeTuning(options)}`,
+    };
   }
 
   /** What every run of a document is given. */
@@ -82,21 +93,26 @@ export class Runner {
       }
       return result;
     } catch (error) {
-      if (!(error instanceof ResponseError)) {
-        throw error;
-      }
-      this.write(heading, (error.data ?? {}) as Remarks, error.message);
-      // A first line that ends in a colon only leads up to the cause, such as the C compiler's message.
-      const summary = error.message.replace(/(?<!:)\n.*/s, "").replaceAll("\n", " ");
-      if (error.message.includes(":\n")) {
-        this.output.show(true);
-      }
-      void this.showOutputIf(offerAfterFailure(summary, SHOW_OUTPUT));
+      this.showFailure(heading, error);
       return undefined;
     }
   }
 
-  private write(heading: string, { trace, note }: Remarks, outcome: string): void {
+  /** Throws again what is not the server's answer. */
+  showFailure(heading: string, error: unknown): void {
+    if (!(error instanceof ResponseError)) {
+      throw error;
+    }
+    this.write(heading, (error.data ?? {}) as Remarks, error.message);
+    // A first line that ends in a colon only leads up to the cause, such as the C compiler's message.
+    const summary = error.message.replace(/(?<!:)\n.*/s, "").replaceAll("\n", " ");
+    if (error.message.includes(":\n")) {
+      this.output.show(true);
+    }
+    void this.showOutputIf(offerAfterFailure(summary, SHOW_OUTPUT));
+  }
+
+  write(heading: string, { trace, note }: Remarks, outcome: string): void {
     const parts = [`> ${heading}`, note, trace, outcome].flatMap((part) => (part ? [part.trimEnd()] : []));
     this.output.appendLine(`${parts.join("\n")}\n`);
     if (trace) {

@@ -79,6 +79,7 @@ fn access(access: &Access) -> Value {
         "count": access.count,
         "kind": access.kind.name(),
         "stride": access.stride,
+        "varies": access.varies,
         "uncoalesced": access.is_uncoalesced,
     });
     at(&access.site, fields)

@@ -180,7 +180,8 @@ fn accesses(profile: &Profile) -> String {
             format!("{} {array}", if access.is_write { "write" } else { "read" }),
             space.map(|space| space.to_string()).unwrap_or_default(),
             count(access.count),
-            stride.map_or("-".to_owned(), |stride| stride.to_string()),
+            stride
+                .map_or("-".to_owned(), |stride| format!("{}{stride}", if access.varies { "~" } else { "" })),
             access.kind.name().to_owned(),
             source(site),
         ]

@@ -22,7 +22,9 @@ pub struct Access {
     pub kind: StrideKind,
     /// In elements, from a thread to the next. `None` if it is irregular or unmeasured.
     pub stride: Option<i64>,
-    /// Whether it is strided or irregular, in main memory, and in a layout that the dump has settled.
+    /// Whether some samples had another stride.
+    pub varies: bool,
+    /// Whether neighbours are apart, in main memory, and in a layout that the dump has settled.
     pub is_uncoalesced: bool,
 }
 
@@ -62,11 +64,13 @@ pub(super) fn judge(sites: &Sites<'_>, counts: &Counts, rep: Rep) -> Vec<Access>
         let is_open =
             has_open_layouts && (local.contains(&array.tag) || is_write && returns_rows(stm, array));
         let is_shared = space.is_some_and(|space| space.as_str() == "shared");
-        let is_scattered = matches!(kind, StrideKind::Strided | StrideKind::Irregular);
+        let is_scattered =
+            kind == StrideKind::Strided || access.stride == Stride::Irregular { is_dense: false };
+        let varies = matches!(access.stride, Stride::Regular { share, .. } if share < 1.0);
         // A SOAC or a copy reads each of its operands.
         let place = if is_write || matches!(stm.exp, Exp::Index(..)) { place } else { stm.id.at(array.part) };
         let (site, is_uncoalesced) = (sites.of_place(place)?, is_scattered && !is_shared && !is_open);
-        Some(Access { site, array, is_write, space, count, kind, stride, is_uncoalesced })
+        Some(Access { site, array, is_write, space, count, kind, stride, varies, is_uncoalesced })
     });
     accesses.sorted_by_key(|it| (!it.is_uncoalesced, Reverse(it.count), it.site.line)).collect()
 }
@@ -76,7 +80,7 @@ fn classify(stride: Stride) -> (StrideKind, Option<i64>) {
         Stride::Regular { elements: 0, .. } => (StrideKind::Uniform, Some(0)),
         Stride::Regular { elements: elements @ (-1 | 1), .. } => (StrideKind::Coalesced, Some(elements)),
         Stride::Regular { elements, .. } => (StrideKind::Strided, Some(elements)),
-        Stride::Irregular => (StrideKind::Irregular, None),
+        Stride::Irregular { .. } => (StrideKind::Irregular, None),
         _ => (StrideKind::Unmeasured, None),
     }
 }

@@ -12,7 +12,7 @@ use super::{Access, Kernel, Profile, Site, Statement};
 const MOST_FINDINGS: usize = 5;
 const MOST_OF_A_KIND: usize = 2;
 /// A finding must weigh this many percent of the run's work.
-const LEAST_PERCENT: u64 = 1;
+const LEAST_PERCENT: u64 = 5;
 
 const HOST_READ_WEIGHT: u64 = 2000;
 const LAUNCH_WEIGHT: u64 = 500;
@@ -112,6 +112,7 @@ fn uncoalesced(profile: &Profile, access: &Access) -> Option<Finding> {
     let neighbours = if is_gpu { "Neighbouring threads" } else { "Consecutive iterations" };
     let verb = if *is_write { "write" } else { "read" };
     let distance = match stride {
+        Some(stride) if access.varies => format!("typically {} elements apart", count(stride.unsigned_abs())),
         Some(stride) => format!("{} elements apart", count(stride.unsigned_abs())),
         None => "at irregular distances".to_owned(),
     };
@@ -122,7 +123,7 @@ fn uncoalesced(profile: &Profile, access: &Access) -> Option<Finding> {
         message: format!("{neighbours} {verb} `{array}` {distance}, {}.", times(*visits)),
         advice: match (stride, is_gpu) {
             (Some(_), true) => {
-                "That is not coalesced. A transposed array, or another order of the maps, may be."
+                "That is not coalesced. Try transposing the array, or swapping the maps around the access."
             }
             (None, true) => "That is not coalesced. Indices that are sorted or close together cost less.",
             (Some(_), false) => {

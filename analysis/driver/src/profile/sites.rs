@@ -1,7 +1,8 @@
 //! Finds the line in the dump, and the lines in its source, of what a run counted.
 //!
 //! A statement belongs to the innermost location of its provenance that is outside the prelude. Without one, it belongs
-//! where the statement around it does, and failing that to the calls of its function, in proportion to their runs.
+//! where the statement around it does, or else where its body starts, or else to the calls of its function, in
+//! proportion to their runs.
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -91,8 +92,11 @@ impl<'a> Sites<'a> {
     }
 
     fn add(&mut self, located: Located<'a>, outer: &Origin, counts: &'a Counts) {
-        let own = located.stm().and_then(|stm| own_line(stm));
-        let origin = own.map_or_else(|| outer.clone(), Origin::Line);
+        let origin = match (user_lines(located).next_back(), outer) {
+            (Some(innermost), _) => Origin::Line(innermost),
+            (None, Origin::Line(_)) => outer.clone(),
+            (None, _) => first_line_inside(located).map_or_else(|| outer.clone(), Origin::Line),
+        };
         self.ran.extend(located.stm().map(|stm| &**stm).zip(counts.statements.get(&located.id())));
         for child in located.children() {
             self.add(child, &origin, counts);
@@ -101,10 +105,16 @@ impl<'a> Sites<'a> {
     }
 }
 
-fn own_line(stm: &Stm) -> Option<SourceLine> {
-    let chain = db::provenance::locations(stm.provenance.as_deref()?, TextSize::new(0));
-    let location = chain.iter().rfind(|location| !location.is_in_prelude())?;
-    Some(SourceLine { path: location.path.into(), line: location.line })
+/// The lines of a statement's provenance that are outside the prelude, from the outermost call on.
+fn user_lines(located: Located<'_>) -> impl DoubleEndedIterator<Item = SourceLine> {
+    let provenance = located.stm().and_then(|stm| stm.provenance.as_deref()).unwrap_or_default();
+    let chain = db::provenance::locations(provenance, TextSize::new(0)).into_iter();
+    chain.filter(|it| !it.is_in_prelude()).map(|it| SourceLine { path: it.path.into(), line: it.line })
+}
+
+fn first_line_inside(located: Located<'_>) -> Option<SourceLine> {
+    located.stm()?;
+    located.descendants_in(located.range()).find_map(|inner| user_lines(inner).next())
 }
 
 fn shares_of_callers(

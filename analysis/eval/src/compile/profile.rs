@@ -102,7 +102,11 @@ impl<'a> Compiler<'a> {
             self.count(MeterKind::Close, Quantity::KernelWork, nothing);
         }
         self.count_bytes(stm);
-        if matches!(stm.exp, Exp::Index(..)) && stm.pattern[0].ty.is_prim() {
+        // A `unit` has no value to fetch.
+        if let (Exp::Index(..), [Binding { ty, .. }]) = (&stm.exp, &stm.pattern[..])
+            && ty.is_prim()
+            && ty.element() != Some(PrimType::Unit)
+        {
             self.count_host_read();
         }
     }

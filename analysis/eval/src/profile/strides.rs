@@ -7,6 +7,7 @@
 use std::hash::{Hash, Hasher};
 
 use ir::{IndexFunction, TagMap};
+use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHasher};
 
 use crate::array::Array;
@@ -22,12 +23,13 @@ const MOST_DISTANCES: usize = 64;
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Stride {
-    /// More than two thirds of the sampled neighbours are so many elements apart. `share` is 1 if all are.
-    Regular {
-        elements: i64,
-        share: f64,
+    /// Most neighbours are equally far apart, at least within a run of their repetition. `elements` is the median
+    /// distance, and `share` the part of the samples that had it.
+    Regular { elements: i64, share: f64 },
+    Irregular {
+        /// Most neighbours touch the same element or adjacent ones, as they do with the index `i / 2`.
+        is_dense: bool,
     },
-    Irregular,
     /// No two neighbours were seen in the same array.
     Unmeasured,
 }
@@ -62,6 +64,10 @@ pub(crate) struct Sampler {
     bursts: u32,
     distances: FxHashMap<i64, u64>,
     pairs: u64,
+    dense_pairs: u64,
+    /// Three threads in a row, and those of them whose two distances are equal.
+    triples: u64,
+    even_triples: u64,
 }
 
 impl Sampler {
@@ -105,6 +111,11 @@ impl Sampler {
         let Some(&before) = self.seen.get(&(shared, thread.wrapping_sub(1))) else { return };
         let distance = address.wrapping_sub(before);
         self.pairs += 1;
+        self.dense_pairs += u64::from(distance.unsigned_abs() <= 1);
+        if let Some(&first) = self.seen.get(&(shared, thread.wrapping_sub(2))) {
+            self.triples += 1;
+            self.even_triples += u64::from(before.wrapping_sub(first) == distance);
+        }
         if self.distances.len() < MOST_DISTANCES || self.distances.contains_key(&distance) {
             *self.distances.entry(distance).or_default() += 1;
         }
@@ -123,12 +134,25 @@ impl Sampler {
     }
 
     pub(super) fn stride(&self) -> Stride {
-        match self.distances.iter().max_by_key(|(_, count)| **count) {
+        let is_most = |part: u64, whole: u64| 3 * part > 2 * whole;
+        match self.median() {
             None => Stride::Unmeasured,
-            Some((&elements, &count)) if 3 * count > 2 * self.pairs => {
+            Some((elements, count))
+                if is_most(count, self.pairs) || is_most(self.even_triples, self.triples) =>
+            {
                 Stride::Regular { elements, share: count as f64 / self.pairs as f64 }
             }
-            Some(_) => Stride::Irregular,
+            Some(_) => Stride::Irregular { is_dense: is_most(self.dense_pairs, self.pairs) },
         }
+    }
+
+    /// The distance of median magnitude, and how often it was seen.
+    fn median(&self) -> Option<(i64, u64)> {
+        let (all, mut passed) = (self.distances.values().sum::<u64>(), 0);
+        let distances = self.distances.iter().map(|(&distance, &count)| (distance, count));
+        distances.sorted_by_key(|&(distance, _)| (distance.unsigned_abs(), distance)).find(|(_, count)| {
+            passed += count;
+            2 * passed > all
+        })
     }
 }

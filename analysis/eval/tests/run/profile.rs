@@ -73,7 +73,7 @@ fn strides_follow_the_layout_and_the_thread() {
             (all, regular(n)),
             (all, regular(1)),
             (all, regular(0)),
-            (all, Stride::Irregular),
+            (all, Stride::Irregular { is_dense: false }),
             (n as u64, regular(1)),
             (all, regular(n)),
         ];

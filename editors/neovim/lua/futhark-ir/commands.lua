@@ -81,6 +81,12 @@ function M.show_optimised()
   end)
 end
 
+---@param result { output: string }
+function M.show_profile(result)
+  open_beside(listing(result.output))
+  vim.bo.syntax = ''
+end
+
 --- Shows the representation of the current dump, after overriding it if one is given.
 ---@param override string?
 function M.representation(override)

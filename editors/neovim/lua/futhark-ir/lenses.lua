@@ -14,13 +14,15 @@ local function build(lens)
   end)
 end
 
+--- Asks for the entry point's arguments, if it has any.
 ---@param lens lsp.Command
-local function run(lens)
+---@param show fun(result: table)
+local function run_entry_point(lens, show)
   local target = lens.arguments[1]
   ---@param input string?
   local function run_on(input)
     if input then
-      server.execute(lens.command, { uri = target.uri, entry = target.entry, input = input }, show_output)
+      server.execute(lens.command, { uri = target.uri, entry = target.entry, input = input }, show)
     end
   end
   local parameters = vim.tbl_map(function(parameter)
@@ -31,6 +33,16 @@ local function run(lens)
   else
     vim.ui.input({ prompt = ('Values for %s > '):format(table.concat(parameters, ', ')) }, run_on)
   end
+end
+
+---@param lens lsp.Command
+local function run(lens)
+  run_entry_point(lens, show_output)
+end
+
+---@param lens lsp.Command
+local function profile(lens)
+  run_entry_point(lens, require('futhark-ir.commands').show_profile)
 end
 
 ---@param lens lsp.Command
@@ -51,6 +63,7 @@ return {
   ['futhark-ir.build'] = build,
   ['futhark-ir.run'] = run,
   ['futhark-ir.buildAndRun'] = run,
+  ['futhark-ir.profile'] = profile,
   ['futhark-ir.test'] = test,
   ['futhark-ir.showReferences'] = show_references,
 }

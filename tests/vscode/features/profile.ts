@@ -1,0 +1,107 @@
+import assert from "node:assert/strict";
+import { readFile, writeFile } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { it } from "node:test";
+import type { Locator } from "playwright-core";
+import { editor, panel, workbench } from "../driver";
+import { eventually } from "../driver/wait";
+
+const MARKUP = "<img src=x><b>rows.fut";
+
+export function profile(): void {
+  it("shades and marks the dump until an edit, and shows the panel in both themes", async () => {
+    await profileRows();
+    await expectNotes(["68% of the work, threads: 20", "uncoalesced", "read by the host"]);
+    assert.equal(await shadedLines(), 3);
+    await editor.expectHover(
+      "«rows_4»[t_7",
+      /Neighbouring threads read rows_4 64 elements apart, 1,280 times/,
+    );
+    await panel.content.getByText("not times on a GPU").waitFor();
+    await panel.content.getByRole("link", { name: "ones_2, line 4: 10.0 KiB" }).hover();
+    await panel.screenshotInBothThemes("profile");
+
+    await editor.replace("< «3i64»", "2i64");
+    await expectNotes([]);
+    assert.equal(await shadedLines(), 0);
+  });
+
+  it("sorts a table and follows its rows and the chart with the keyboard", async () => {
+    await profileRows();
+    const accesses = panel.content.getByRole("table", { name: "Accesses" });
+    await accesses.getByRole("button", { name: "Stride" }).press("Enter");
+    await expectColumn(accesses, ["20", "25"]);
+    await accesses.getByRole("button", { name: "Stride" }).press("Enter");
+    await expectColumn(accesses, ["25", "20"]);
+
+    await accesses.getByRole("button", { name: "25", exact: true }).press("Enter");
+    await expectCursorOnLine(25);
+    await panel.content.getByRole("link", { name: /^ones_2/ }).press("Enter");
+    await expectCursorOnLine(4);
+  });
+
+  it("leads to the shaded source, and clears it on command", async () => {
+    await profileRows();
+    await panel.content.getByRole("table", { name: "Source lines" }).getByText("2,560").click();
+    await expectNotes([
+      "33% of the work",
+      "2% of the work",
+      "65% of the work",
+      "uncoalesced",
+      "read by the host",
+    ]);
+    await workbench.screenshot("profile-source");
+    await workbench.runCommand("Futhark IR: Clear Profile");
+    await expectNotes([]);
+  });
+
+  it("keeps the strings of a dump as text", async () => {
+    await profileRows((text) => text.replaceAll("rows.fut", MARKUP));
+    await panel.content.getByText(`${MARKUP}:4`).first().waitFor();
+    assert.equal(await panel.content.locator("img, b").count(), 0);
+  });
+}
+
+async function profileRows(change = (text: string): string => text): Promise<void> {
+  const fixture = (name: string): Promise<string> =>
+    readFile(join(import.meta.dirname, "../../fixtures", name), "utf8");
+  const path = await editor.open("rows.fut_gpu", change(await fixture("rows.fut_gpu")));
+  await writeFile(join(dirname(path), "rows.fut"), await fixture("rows.fut"));
+  await editor.lens("Profile").click();
+  const input = await workbench.inputBox("n: i64");
+  await input.fill("20");
+  await input.press("Enter");
+  await panel.content.getByRole("table", { name: "Kernels" }).waitFor();
+}
+
+/** Waits until exactly these texts stand after the ends of lines, in any order. */
+async function expectNotes(expected: string[]): Promise<void> {
+  await eventually(async () => {
+    const contents = await workbench.page
+      .locator(".editor-instance .view-line span")
+      .evaluateAll((spans) => spans.map((span) => getComputedStyle(span, "::after").content));
+    const notes = contents.flatMap((content) => /^"(.+)"$/.exec(content)?.[1] ?? []);
+    assert.deepEqual(notes.sort(), [...expected].sort());
+  });
+}
+
+function shadedLines(): Promise<number> {
+  return workbench.page
+    .locator(".editor-instance .view-overlays .cdr")
+    .evaluateAll(
+      (all) => all.filter((it) => getComputedStyle(it).backgroundColor.includes("255, 128, 0")).length,
+    );
+}
+
+async function expectColumn(table: Locator, expected: string[]): Promise<void> {
+  await eventually(async () => {
+    assert.deepEqual(await table.locator("td:first-child").allInnerTexts(), expected);
+  });
+}
+
+/** The status bar says nothing of the cursor while the panel has the focus. */
+async function expectCursorOnLine(line: number): Promise<void> {
+  await workbench.page
+    .locator(".editor-instance .active-line-number", { hasText: new RegExp(`^${line}$`) })
+    .waitFor();
+}
