@@ -43,9 +43,9 @@ fn the_report_starts_with_the_findings() {
         These are counts from the interpreter, not times on a GPU.
 
         Findings
-          1. Line 20 (rows.fut:4): Neighbouring threads read `rows_4` 64 elements apart, 1,280 times.
+          1. Line 20 (rows.fut:4): Neighbouring threads read elements of `rows_4` that are 64 apart, 1,280 times.
              That is not coalesced. Try transposing the array, or swapping the maps around the access.
-          2. Line 30 (rows.fut:6): The host reads `sums_6` 3 times, and waits for the GPU each time.
+          2. Line 30 (rows.fut:6): The host reads from `sums_6`, and so waits for the GPU, 3 times.
              The wait goes away if no size, branch or loop on the host depends on the value.
           3. Line 15 (rows.fut:3): The `segmap` of `sums_6` does 67% of the work. It is launched once, with 20 threads in all.
              So few threads leave a GPU idle. A larger input, or another version of the kernel, may have more.

@@ -1,7 +1,7 @@
 // Shades the hot lines of a profile, and marks its wasteful ones, in the dump and in its sources.
 import * as vscode from "vscode";
-import { type Finding, isGpu, type Profiled } from "../webview/profile/data";
-import { count, share } from "../webview/profile/units";
+import type { Finding, Profiled } from "../webview/profile/data";
+import { share } from "../webview/profile/units";
 
 const CLEAR_COMMAND = "futhark-ir.clearProfile";
 
@@ -13,6 +13,8 @@ const SHADES = [
 ];
 /** A kernel or a source line with a smaller part of the run's work gets no label. */
 const LEAST_LABELLED = 0.01;
+/** Inlining can give one source line any number of marks. */
+const MOST_IN_A_HOVER = 5;
 const MARK_LABELS: Record<string, string> = { uncoalesced: "uncoalesced", host_read: "read by the host" };
 
 /** What is shown in one file. Lines count from 1. */
@@ -36,7 +38,7 @@ export class Shading {
     }),
   );
   private readonly label = vscode.window.createTextEditorDecorationType({
-    after: { color: new vscode.ThemeColor("descriptionForeground"), margin: "0 0 0 2em" },
+    after: { color: new vscode.ThemeColor("editorCodeLens.foreground"), margin: "0 0 0 2em" },
   });
   private readonly mark = vscode.window.createTextEditorDecorationType({
     textDecoration: "underline dotted",
@@ -129,7 +131,7 @@ export class Shading {
       this.mark,
       byLine(marks.filter(exists)).map(([line, findings]) => ({
         range: rangeOf(line),
-        hoverMessage: findings.map(explanation),
+        hoverMessage: findings.slice(0, MOST_IN_A_HOVER).map(explanation),
         renderOptions: after([...new Set(findings.map(({ kind }) => MARK_LABELS[kind]))].join(", ")),
       })),
     );
@@ -137,30 +139,30 @@ export class Shading {
 }
 
 function ofDump({ profile, marks }: Profiled): Annotations {
-  const threads = isGpu(profile) ? "threads" : "iterations";
-  const kernels = profile.kernels.filter(({ work }) => work >= LEAST_LABELLED * profile.work);
-  const labels = kernels.map((kernel) => ({
-    line: kernel.line,
-    text: `${share(kernel.work, profile.work)} of the work, ${threads}: ${count(kernel.threads)}`,
-  }));
-  return { heat: profile.lines, labels, marks };
+  return { heat: profile.lines, labels: shares(profile.kernels, profile.work), marks };
 }
 
 function ofSource({ profile, marks }: Profiled, file: string): Annotations {
   const heat = profile.source_lines.filter((line) => line.file === file);
   return {
     heat,
-    labels: heat
-      .filter(({ work }) => work >= LEAST_LABELLED * profile.work)
-      .map(({ line, work }) => ({ line, text: `${share(work, profile.work)} of the work` })),
+    labels: shares(heat, profile.work),
     marks: marks.flatMap((mark) => (mark.source?.file === file ? [{ ...mark, line: mark.source.line }] : [])),
   };
+}
+
+function shares(lines: Annotations["heat"], total: number): Annotations["labels"] {
+  return lines
+    .filter(({ work }) => work >= LEAST_LABELLED * total)
+    .map(({ line, work }) => ({ line, text: `${share(work, total)} of the work` }));
 }
 
 function byLine(findings: Finding[]): [number, Finding[]][] {
   const lines = new Map<number, Finding[]>();
   for (const finding of findings) {
-    lines.set(finding.line, [...(lines.get(finding.line) ?? []), finding]);
+    const onLine = lines.get(finding.line) ?? [];
+    onLine.push(finding);
+    lines.set(finding.line, onLine);
   }
   return [...lines];
 }

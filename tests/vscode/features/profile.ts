@@ -11,16 +11,19 @@ const MARKUP = "<img src=x><b>rows.fut";
 export function profile(): void {
   it("shades and marks the dump until an edit, and shows the panel in both themes", async () => {
     await profileRows();
-    await expectNotes(["68% of the work, threads: 20", "uncoalesced", "read by the host"]);
+    await expectNotes(["67% of the work", "uncoalesced", "read by the host"]);
     assert.equal(await shadedLines(), 3);
     await editor.expectHover(
       "«rows_4»[t_7",
-      /Neighbouring threads read rows_4 64 elements apart, 1,280 times/,
+      /Neighbouring threads read elements of rows_4 that are 64 apart, 1,280 times/,
     );
     await panel.content.getByText("not times on a GPU").waitFor();
     await panel.content.getByRole("link", { name: "ones_2, line 4: 10.0 KiB" }).hover();
+    await workbench.runCommand("View: Toggle Primary Side Bar Visibility");
     await panel.screenshotInBothThemes("profile");
+    await workbench.runCommand("View: Toggle Primary Side Bar Visibility");
 
+    await editor.click("< «3i64»");
     await editor.replace("< «3i64»", "2i64");
     await expectNotes([]);
     assert.equal(await shadedLines(), 0);
@@ -45,8 +48,8 @@ export function profile(): void {
     await panel.content.getByRole("table", { name: "Source lines" }).getByText("2,560").click();
     await expectNotes([
       "33% of the work",
-      "2% of the work",
-      "65% of the work",
+      "1% of the work",
+      "66% of the work",
       "uncoalesced",
       "read by the host",
     ]);

@@ -12,7 +12,7 @@ use super::{Access, Kernel, Profile, Site, Statement};
 const MOST_FINDINGS: usize = 5;
 const MOST_OF_A_KIND: usize = 2;
 /// A finding must weigh this many percent of the run's work.
-const LEAST_PERCENT: u64 = 5;
+const LEAST_PERCENT: u64 = 2;
 
 const HOST_READ_WEIGHT: u64 = 2000;
 const LAUNCH_WEIGHT: u64 = 500;
@@ -112,15 +112,18 @@ fn uncoalesced(profile: &Profile, access: &Access) -> Option<Finding> {
     let neighbours = if is_gpu { "Neighbouring threads" } else { "Consecutive iterations" };
     let verb = if *is_write { "write" } else { "read" };
     let distance = match stride {
-        Some(stride) if access.varies => format!("typically {} elements apart", count(stride.unsigned_abs())),
-        Some(stride) => format!("{} elements apart", count(stride.unsigned_abs())),
-        None => "at irregular distances".to_owned(),
+        Some(stride) if access.varies => format!("typically {} apart", count(stride.unsigned_abs())),
+        Some(stride) => format!("{} apart", count(stride.unsigned_abs())),
+        None => "irregularly spaced".to_owned(),
     };
     let waste = stride.map_or(WORST_STRIDE / 2, |stride| stride.unsigned_abs().min(WORST_STRIDE));
     Some(Finding {
         kind: FindingKind::Uncoalesced,
         site: site.clone(),
-        message: format!("{neighbours} {verb} `{array}` {distance}, {}.", times(*visits)),
+        message: format!(
+            "{neighbours} {verb} elements of `{array}` that are {distance}, {}.",
+            times(*visits)
+        ),
         advice: match (stride, is_gpu) {
             (Some(_), true) => {
                 "That is not coalesced. Try transposing the array, or swapping the maps around the access."
@@ -141,7 +144,7 @@ fn repeated_host_read(statement: &Statement) -> Option<Finding> {
     (reads > 1).then(|| Finding {
         kind: FindingKind::HostRead,
         site: statement.site.clone(),
-        message: format!("The host reads `{array}` {}, and waits for the GPU each time.", times(reads)),
+        message: format!("The host reads from `{array}`, and so waits for the GPU, {}.", times(reads)),
         advice: "The wait goes away if no size, branch or loop on the host depends on the value.",
         weight: reads.saturating_mul(HOST_READ_WEIGHT),
     })

@@ -104,7 +104,7 @@ fn a_stride_may_change_between_launches_and_dense_reads_are_not_blamed() {
     assert_eq!(accesses(&profile), ["halves_2 irregular", "steps_3 strided!", "ys_7 coalesced"]);
     assert_eq!(
         profile.marks[0].message,
-        "Neighbouring threads read `steps_3` typically 4 elements apart, 120 times."
+        "Neighbouring threads read elements of `steps_3` that are typically 4 apart, 120 times."
     );
 }
 

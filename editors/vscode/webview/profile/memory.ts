@@ -79,7 +79,7 @@ function chart(blocks: Block[], rows: Row[], width: number): SVGSVGElement {
   ]);
 }
 
-/** What happens after the last allocation that is known may depend on those that were left out. */
+/** The first time at which none of these blocks starts or ends: the end of the run, or an allocation that was left out. */
 function timeAtEnd(blocks: Block[]): number {
   const times = new Set(blocks.flatMap(({ start, end }) => [start, end]));
   let end = 0;
