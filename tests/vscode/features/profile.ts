@@ -23,8 +23,8 @@ export function profile(): void {
     await panel.screenshotInBothThemes("profile");
     await workbench.runCommand("View: Toggle Primary Side Bar Visibility");
 
-    await editor.click("< «3i64»");
-    await editor.replace("< «3i64»", "2i64");
+    await editor.click("in {«most_14»}");
+    await editor.replace("in {«most_14»}", "n_1");
     await expectNotes([]);
     assert.equal(await shadedLines(), 0);
   });

@@ -124,3 +124,28 @@ fn kernels_of_two_dumps_are_paired_whatever_their_tags() {
     assert_eq!(threads.collect_vec(), [[40, 2]]);
     assert!(long.compare(&same).kernels.is_empty());
 }
+
+#[test]
+fn sequential_code_is_as_deep_as_its_work() {
+    let text = r#"entry("main", {}, i64) main () : {i64} = {
+        let {last_1 : i64} = loop {size_2 : i64} = {1i64} for i_3:i64 < 5i64 do {
+          let {xs_4 : [size_2]i64} = replicate([size_2], 0i64)
+          let {twice_5 : i64} = add64(size_2, size_2)
+          in {twice_5} }
+        in {last_1} }"#;
+    let db = db::Database::default();
+    let file = db.open(text.to_owned(), Some(Rep::Seq));
+    let profile = Runnable::new(&db, file).unwrap().profile(text, "main", b"", &[], &mut Silent).unwrap();
+    assert_eq!([profile.depth, profile.total.work], [1 + 5 * 2 + 31; 2]);
+}
+
+#[test]
+fn the_host_does_not_wait_for_a_unit() {
+    let profile = profile(
+        "let {units_2 : [1i64]unit, sizes_3 : [1i64]i64} = gpu : {unit, i64} { {(), n_1} }
+        let {unit_4 : unit} = units_2[0i64]
+        let {size_5 : i64} = sizes_3[0i64]",
+        "",
+    );
+    assert_eq!((profile.total.launches, profile.total.host_reads), (1, 1));
+}

@@ -128,7 +128,10 @@ impl Compiler<'_> {
     fn count_elements(&mut self, elements: usize) {
         self.count(MeterKind::Work, Quantity::Elements, elements);
         if self.is_sequential() {
-            self.deepen_by_word(elements);
+            // Depths are added up when the iteration ends, and by then a loop's own words have their next values.
+            let zero = self.literal(0);
+            let depth = self.arithmetic(BinKind::SMax, elements, zero);
+            self.deepen_by_word(depth);
         }
     }
 
