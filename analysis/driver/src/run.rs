@@ -110,7 +110,7 @@ impl Runnable {
     }
 
     /// Runs as [`run_with`](Runnable::run_with) does, and counts.
-    pub(crate) fn counts(
+    pub fn counts(
         &self,
         entry: &str,
         input: &[u8],
