@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
+use eval::debug::Debugger;
 use eval::profile::Counts;
 use eval::value::{self, Packed, Role};
 use eval::{FailureKind, Interpreter, Monitor, Recording, Settings, Value};
@@ -123,6 +124,20 @@ impl Runnable {
         self.interpreter.profile(entry, &arguments, &options, self.rep, monitor).map_err(|it| self.locate(it))
     }
 
+    /// Lets `work` debug a run, which has not started yet.
+    pub fn debug<T>(
+        &self,
+        entry: &str,
+        input: &[u8],
+        options: &eval::Options,
+        monitor: &mut dyn Monitor,
+        work: impl FnOnce(&mut Debugger<'_>) -> T,
+    ) -> Result<T, RunFailure> {
+        let arguments = self.arguments(entry, input, monitor)?;
+        let options = eval::Options { loops_copy: self.loops_copy, ..options.clone() };
+        self.interpreter.debug(entry, &arguments, &options, monitor, work).map_err(|it| self.locate(it))
+    }
+
     pub fn new(db: &dyn Db, file: File) -> Result<Runnable, CompileError> {
         compile::refuse(db, file, Diagnostic::prevents_running)?;
         let lowered = db::lowered(db, file).clone();
@@ -184,7 +199,8 @@ impl Runnable {
         Some(owner.at(*start).part(place.part))
     }
 
-    fn locate(&self, failure: eval::Failure) -> RunFailure {
+    /// Turns the places of a failure of this program into ranges.
+    pub fn locate(&self, failure: eval::Failure) -> RunFailure {
         let range_of = |place: Place| self.range_of(place);
         let locate_all = |notes: Vec<(Place, String)>| {
             notes.into_iter().filter_map(|(place, note)| Some((range_of(place)?, note))).collect()

@@ -1,10 +1,13 @@
 //! The elements of arrays, each stored at its own size, and which of them have no value.
 
+mod duplicate;
+
 use std::cell::{Cell, OnceCell, RefCell};
 
 use ir::PrimType;
 use rustc_hash::FxHashMap;
 
+use crate::debug::Stamp;
 use crate::failure::{Flow, Halt};
 use crate::heap::{Heap, Lease, Refusal};
 use crate::layout::Run;
@@ -32,8 +35,12 @@ pub(crate) struct Buffer {
     pub(crate) interleaved: Cell<i64>,
     /// If a profile follows its life.
     pub(crate) allocation: Cell<Option<Box<Allocation>>>,
+    /// Where each element came from, if the debugger asks that.
+    stamps: Option<Box<Stamps>>,
     _lease: Option<Lease>,
 }
+
+type Stamps = (Box<[Cell<Stamp>]>, Lease);
 
 /// Each type widens, by `as`, to the bits of the elements that it stores.
 pub(crate) enum Cells {
@@ -48,6 +55,7 @@ pub(crate) enum Cells {
 }
 
 /// The elements that are undefined or uninitialised.
+#[derive(Clone, PartialEq)]
 struct Gaps {
     bitmap: Box<[Cell<u64>]>,
     /// What stands in a gap that `unusual` lacks.
@@ -131,13 +139,16 @@ impl Buffer {
             buffer.gaps = Box::new(Gaps { bitmap, usual, unusual: RefCell::default() }).into();
             buffer.gap_count.set(buffer.len);
         }
+        if heap.keeps_stamps() {
+            buffer.stamps = Some(Box::new(heap.filled(len, Cell::default())?));
+        }
         Ok(buffer)
     }
 
     pub(crate) fn counting() -> Buffer {
-        let (len, gap_count, gaps, serial, allocation, _lease) = Default::default();
+        let (len, gap_count, gaps, serial, allocation, stamps, _lease) = Default::default();
         let (element, cells, interleaved) = (PrimType::I64, Cells::Counting, Cell::new(1));
-        Buffer { element, cells, len, gap_count, gaps, serial, interleaved, allocation, _lease }
+        Buffer { element, cells, len, gap_count, gaps, serial, interleaved, allocation, stamps, _lease }
     }
 
     #[inline]
@@ -212,6 +223,14 @@ impl Buffer {
         };
     }
 
+    pub(crate) fn stamp(&self, position: i64) -> Stamp {
+        self.stamps.as_ref().map_or(Stamp::default(), |stamps| stamps.0[position as usize].get())
+    }
+
+    pub(crate) fn set_stamp(&self, position: i64, stamp: Stamp) {
+        self.stamps.iter().for_each(|stamps| stamps.0[position as usize].set(stamp));
+    }
+
     pub(crate) fn fill(&self, run: Run, word: Word) {
         if word.fault != 0 || self.has_gaps() || run.stride != 1 {
             return run.positions().for_each(|position| self.set(position, word));
@@ -228,6 +247,9 @@ impl Buffer {
                 let pairs = to.positions().zip(from.positions());
                 pairs.for_each(|(to, from)| cells[to as usize].set(source[from as usize].get()));
             }
+        }
+        if let Some((stamps, source)) = self.stamps.as_ref().zip(source.stamps.as_ref()) {
+            copy(&stamps.0, to, &source.0, from);
         }
         let is_plain = !self.has_gaps() && !source.has_gaps();
         match (&self.cells, &source.cells) {

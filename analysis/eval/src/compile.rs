@@ -16,6 +16,7 @@ mod scalars;
 mod shuffle;
 mod slots;
 mod soacs;
+mod stops;
 
 use std::cell::Cell;
 use std::sync::Arc;
@@ -26,6 +27,7 @@ use rustc_hash::FxHashMap;
 use self::accumulate::Direct;
 use self::profile::{Executor, Profiler};
 use self::shuffle::Order;
+use self::stops::StopMaker;
 use crate::buffer::Word;
 use crate::failure::{Flow, Halt};
 use crate::machine::Machine;
@@ -70,6 +72,7 @@ struct Compiler<'a> {
     sites: Vec<Site>,
     recording: Recording,
     profiler: Profiler,
+    stops: StopMaker,
     steps: Vec<Step>,
 }
 
@@ -78,6 +81,7 @@ struct Compiler<'a> {
 pub(crate) enum Mode {
     Run,
     Profile(Rep),
+    Debug,
 }
 
 pub(crate) fn compile(
@@ -90,8 +94,10 @@ pub(crate) fn compile(
     scalars::check_params(program, &settings.options)
         .map_err(|message| Failure::new(FailureKind::Usage, message))?;
     let mut compiler = Compiler::new(interpreter, entry, settings);
-    if let Mode::Profile(rep) = mode {
-        compiler.profiler.rep = Some(rep);
+    match mode {
+        Mode::Run => {}
+        Mode::Profile(rep) => compiler.profiler.rep = Some(rep),
+        Mode::Debug => compiler.stops.is_on = true,
     }
     let (constants, depth_of_constants) = compiler.nested(|compiler| compiler.constants(&program.consts));
     let constant_variables = compiler.scalars_and_arrays();
@@ -105,7 +111,8 @@ pub(crate) fn compile(
     while let Some(&(function, executor)) = compiler.reached.get(routines.len()) {
         routines.push(compiler.routine(function, executor));
     }
-    let Compiler { words, objects, accumulators, parallel_loops, sites, recording, profiler, .. } = compiler;
+    let Compiler { words, objects, accumulators, parallel_loops, sites, recording, profiler, stops, .. } =
+        compiler;
     let depth_of_entry = &routines[ENTRY_ROUTINE].results[entry.body.results.len()..];
     let mut plan = profiler.plan;
     plan.depths = depth_of_constants.iter().chain(depth_of_entry).map(|slot| slot.index()).collect();
@@ -121,6 +128,7 @@ pub(crate) fn compile(
         sites,
         recording,
         plan,
+        stops: stops.stops,
     })
 }
 
@@ -155,6 +163,7 @@ impl<'a> Compiler<'a> {
             sites: Vec::new(),
             recording: Recording::default(),
             profiler: Profiler::default(),
+            stops: StopMaker::default(),
             steps: Vec::new(),
         }
     }
@@ -172,6 +181,7 @@ impl<'a> Compiler<'a> {
         (self.variables, self.direct_accumulators) = Default::default();
         self.consumed = Aliasing::of(&function.body, &self.signatures).consumption();
         self.place = function.id.at(Part::WHOLE);
+        self.stops.enter_function(function.name());
         self.tuning_owner = Some(function.tuning_name());
         let (first_word, first_object) = (self.words.len(), self.objects.len());
         self.parallel_depth = usize::from(executor != Executor::Host);
@@ -204,13 +214,19 @@ impl<'a> Compiler<'a> {
 
     /// Emits the statements, and yields the slots of the results.
     fn body(&mut self, body: &'a Body) -> Vec<Slot> {
+        self.body_or_branch(body, false)
+    }
+
+    fn body_or_branch(&mut self, body: &'a Body, is_branch: bool) -> Vec<Slot> {
         let (outer, mut lifetimes) = (self.place, self.start_lifetimes());
         self.count_statements(&body.stms);
-        for stm in &body.stms {
-            self.stm(stm);
-            self.end_statement(&mut lifetimes);
-        }
-        self.place = outer;
+        self.with_results_stop(body, is_branch, |this| {
+            for stm in &body.stms {
+                this.stm(stm);
+                this.end_statement(&mut lifetimes);
+            }
+            this.place = outer;
+        });
         let results = body.values().map(|value| self.slot(value)).collect();
         self.release_after_last_uses(lifetimes);
         results
@@ -225,13 +241,15 @@ impl<'a> Compiler<'a> {
             let counter = self.recording.add_statement(stm.id);
             self.emit(Action::Count(counter));
         }
-        self.counting(stm, |this| this.with_writers(stm, |this| this.in_its_order(stm)));
-        for binding in &stm.pattern {
-            if !self.placed_early.remove(&binding.name.tag) {
-                self.follow_annotation(binding);
+        self.with_stop(stm, |this| {
+            this.counting(stm, |this| this.with_writers(stm, |this| this.in_its_order(stm)));
+            for binding in &stm.pattern {
+                if !this.placed_early.remove(&binding.name.tag) {
+                    this.follow_annotation(binding);
+                }
+                this.record(binding);
             }
-            self.observe(binding);
-        }
+        });
     }
 
     #[deny(clippy::wildcard_enum_match_arm)]
@@ -293,7 +311,13 @@ impl<'a> Compiler<'a> {
         }
     }
 
+    /// A parameter or an index has got its value.
     fn observe(&mut self, binding: &Binding) {
+        self.bring_into_scope(binding);
+        self.record(binding);
+    }
+
+    fn record(&mut self, binding: &Binding) {
         if let Some(element) = binding.ty.element().filter(|_| self.settings.options.record) {
             let observation = self.recording.add_binder(self.place.owner.at(binding.name.part), element);
             self.emit(Action::Observe { observation, value: self.variable(binding.name) });
@@ -306,7 +330,7 @@ impl<'a> Compiler<'a> {
     }
 
     fn emit(&mut self, action: Action) {
-        self.steps.push(Step { action, place: self.place });
+        self.steps.push(Step { action, place: self.place, stop: self.stops.statement() });
     }
 
     fn other(&mut self, action: impl Fn(&mut Machine<'_>) -> Flow + 'static) {

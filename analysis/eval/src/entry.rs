@@ -15,9 +15,9 @@ use crate::value::Packed;
 use crate::{Failure, FailureKind, Interpreter, Monitor, Outcome, Settings, compile};
 
 pub(crate) struct Entry<'a> {
-    function: &'a Function,
-    interface: Interface,
-    code: Code,
+    pub(crate) function: &'a Function,
+    pub(crate) interface: Interface,
+    pub(crate) code: Code,
     settings: &'a Settings,
 }
 
@@ -114,11 +114,39 @@ impl<'a> Entry<'a> {
     }
 
     fn run_on(&self, m: &mut Machine<'_>, inputs: &[Packed<'_>]) -> Flow<Vec<Packed<'static>>> {
-        m.run(m.tape.constants)?;
-        self.load(m, inputs)?;
-        m.run(m.tape.place_inputs)?;
-        m.active_calls[ENTRY_ROUTINE] += 1;
-        m.run(m.tape.routines[ENTRY_ROUTINE])?;
+        loop {
+            m.run()?;
+            if let Some(results) = self.start_next_part(m, inputs)? {
+                return Ok(results);
+            }
+        }
+    }
+
+    /// For a machine at the end of a part of the run.
+    pub(crate) fn has_only_run_constants(&self, m: &Machine<'_>) -> bool {
+        m.position < m.tape.place_inputs
+    }
+
+    /// The parts of a run are the constants, the placing of the inputs, and the entry point. After the last, this yields
+    /// the results.
+    pub(crate) fn start_next_part(
+        &self,
+        m: &mut Machine<'_>,
+        inputs: &[Packed<'_>],
+    ) -> Flow<Option<Vec<Packed<'static>>>> {
+        if self.has_only_run_constants(m) {
+            self.load(m, inputs)?;
+            m.position = m.tape.place_inputs;
+        } else if m.tape.routine_at(m.position).is_none() {
+            m.active_calls[ENTRY_ROUTINE] += 1;
+            m.position = m.tape.routines[ENTRY_ROUTINE];
+        } else {
+            return self.results(m).map(Some);
+        }
+        Ok(None)
+    }
+
+    fn results(&self, m: &Machine<'_>) -> Flow<Vec<Packed<'static>>> {
         let output = |output: &InterfaceValue| {
             let what = format!("result {}", output.path);
             let place = self.function.id.at(self.function.body.results[output.index].value.part());

@@ -12,6 +12,7 @@ pub(crate) struct Heap(Rc<Totals>);
 struct Totals {
     bytes: Cell<u64>,
     buffers: Cell<u64>,
+    keeps_stamps: Cell<bool>,
 }
 
 /// Bytes that are given back when this is dropped.
@@ -28,6 +29,15 @@ const MAX_HEAP: u64 = 4 << 30;
 impl Heap {
     pub(crate) fn used(&self) -> u64 {
         self.0.bytes.get()
+    }
+
+    /// From here on, each new buffer has room for a stamp beside each element.
+    pub(crate) fn keep_stamps(&self) {
+        self.0.keeps_stamps.set(true);
+    }
+
+    pub(crate) fn keeps_stamps(&self) -> bool {
+        self.0.keeps_stamps.get()
     }
 
     /// Counts from 1.
@@ -48,6 +58,12 @@ impl Heap {
         let mut items = Vec::new();
         items.try_reserve_exact(count as usize).map_err(|_| Refusal::BySystem)?;
         Ok((items, lease))
+    }
+
+    pub(crate) fn duplicate<T: Clone>(&self, items: &[T]) -> Result<(Box<[T]>, Lease), Refusal> {
+        let (mut copy, lease) = self.reserve(items.len() as u64)?;
+        copy.extend_from_slice(items);
+        Ok((copy.into(), lease))
     }
 
     pub(crate) fn filled<T: Clone>(&self, count: u64, item: T) -> Result<(Box<[T]>, Lease), Refusal> {

@@ -47,7 +47,7 @@ pub enum FrameKind {
 
 /// One call of a routine. Its slots are the machine's, unless a later call has saved them.
 #[derive(Clone, Copy)]
-struct Activation<'a> {
+pub(crate) struct Activation<'a> {
     run: Paused<'a>,
     position: usize,
     routine: Option<&'a Routine>,
@@ -116,7 +116,7 @@ impl<'a> Paused<'a> {
         })
     }
 
-    fn activations(self) -> impl Iterator<Item = Activation<'a>> {
+    pub(crate) fn activations(self) -> impl Iterator<Item = Activation<'a>> {
         let mut displaced: FxHashMap<usize, &Saved> = FxHashMap::default();
         let positions = self.calls.iter().map(|call| call.position).chain([self.position]).rev();
         let entries = self.calls.iter().rev().map(Some).chain([None]);
@@ -130,6 +130,16 @@ impl<'a> Paused<'a> {
 }
 
 impl<'a> Activation<'a> {
+    /// The one that it is at, which in a caller is the call.
+    pub(crate) fn step(self) -> Option<&'a Step> {
+        self.run.tape.step(self.position)
+    }
+
+    /// Innermost first.
+    pub(crate) fn iterations(self) -> impl Iterator<Item = (&'a Step, FrameKind)> {
+        self.run.tape.around(self.position).filter_map(move |step| Some((step, self.frame(step)?.kind)))
+    }
+
     fn frame(self, step: &Step) -> Option<Frame<'a>> {
         let value = |slot: usize| self.word(slot).bits as i64;
         let kind = match &step.action {
@@ -143,7 +153,7 @@ impl<'a> Activation<'a> {
         Some(Frame { place: step.place, kind, activation: self })
     }
 
-    fn word(self, slot: usize) -> Word {
+    pub(crate) fn word(self, slot: usize) -> Word {
         match self.routine.zip(self.saved) {
             Some((routine, saved)) if routine.words.contains(&slot) => {
                 saved.words[slot - routine.words.start]
@@ -152,7 +162,7 @@ impl<'a> Activation<'a> {
         }
     }
 
-    fn object(self, slot: usize) -> &'a Object {
+    pub(crate) fn object(self, slot: usize) -> &'a Object {
         match self.routine.zip(self.saved) {
             Some((routine, saved)) if routine.objects.contains(&slot) => {
                 &saved.objects[slot - routine.objects.start]

@@ -13,6 +13,7 @@
 mod array;
 mod buffer;
 mod compile;
+pub mod debug;
 mod entry;
 mod failure;
 mod heap;
@@ -211,6 +212,20 @@ impl Interpreter {
             };
         }
         run(settings)
+    }
+
+    /// Lets `work` debug a run, which has not started yet. It records no values.
+    pub fn debug<T>(
+        &self,
+        entry: &str,
+        inputs: &[Packed<'_>],
+        options: &Options,
+        monitor: &mut dyn Monitor,
+        work: impl FnOnce(&mut debug::Debugger<'_>) -> T,
+    ) -> Result<T, Failure> {
+        let settings = Options { record: false, ..options.clone() }.into();
+        let entry = entry::Entry::new(self, entry, &settings, Mode::Debug)?;
+        Ok(debug::Debugger::with(&entry, inputs, monitor, work))
     }
 
     /// Runs a program of this representation as [`run`](Interpreter::run) does, and counts. It neither checks memory nor

@@ -13,6 +13,7 @@ use rustc_hash::FxHashSet;
 pub(crate) use self::calls::{Call, Saved};
 use crate::array::Array;
 use crate::buffer::{Buffer, Word};
+use crate::debug::Clock;
 use crate::failure::{FailureKind, Flow, Halt};
 use crate::heap::Heap;
 use crate::layout::Shape;
@@ -58,12 +59,13 @@ pub(crate) struct Machine<'a> {
     pub(crate) random: fastrand::Rng,
     /// The work that may be done before the next poll.
     pub(crate) fuel: i64,
-    work: u64,
+    pub(crate) work: u64,
+    pub(crate) clock: Clock,
     monitor: &'a mut dyn Monitor,
-    attempt: Attempt,
+    pub(crate) attempt: Attempt,
     /// The statements that the monitor has had a note on.
     noted: FxHashSet<OwnerId>,
-    faults: u64,
+    pub(crate) faults: u64,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -87,7 +89,7 @@ impl<'a> Machine<'a> {
         Machine {
             code,
             tape,
-            position: 0,
+            position: tape.constants,
             calls: Vec::new(),
             active_calls: vec![0; code.routines.len()],
             words: code.words.clone(),
@@ -101,6 +103,7 @@ impl<'a> Machine<'a> {
             random: fastrand::Rng::with_seed(seed),
             fuel: WORK_BETWEEN_POLLS,
             work: 0,
+            clock: Clock::new(code.stops.all.len()),
             monitor,
             attempt,
             noted: FxHashSet::default(),
@@ -108,34 +111,57 @@ impl<'a> Machine<'a> {
         }
     }
 
-    /// Runs the routine that starts at this position of the tape.
-    pub(crate) fn run(&mut self, start: usize) -> Flow {
-        self.position = start;
-        self.resume().map_err(|halt| self.with_monitor(|_, run| run.locate(halt)))
+    /// Runs to the end of the outermost routine.
+    pub(crate) fn run(&mut self) -> Flow {
+        self.resume().map_err(|halt| self.located(halt))
     }
 
     fn resume(&mut self) -> Flow {
-        loop {
-            if self.faults == 0 {
-                self.run_quickly::<false>()
-            } else {
-                self.run_quickly::<true>()
-            }
-            if self.fuel <= 0 {
-                self.poll()?;
-                continue;
-            }
-            self.position = match (self.tape.step(self.position), &self.tape.instructions[self.position]) {
-                (Some(step), &Instruction::Strip { commit_at, next_at, .. }) => {
-                    self.offer_strip(step, commit_at as usize, next_at as usize)?
-                }
-                (Some(step), _) => self.step(step)?,
-                (None, _) => match self.return_to_caller() {
-                    Some(position) => position,
-                    None => return Ok(()),
-                },
-            };
+        while !self.hurry()? || self.advance()? {}
+        Ok(())
+    }
+
+    /// Runs the inner loop. Tells whether that has left an instruction to the machine, and did not just pause for a poll.
+    #[inline]
+    pub(crate) fn hurry(&mut self) -> Flow<bool> {
+        if self.faults == 0 {
+            self.run_quickly::<false>()
+        } else {
+            self.run_quickly::<true>()
         }
+        if self.fuel <= 0 { self.poll().map(|()| false) } else { Ok(true) }
+    }
+
+    /// Does that instruction. Tells whether the outermost routine goes on.
+    #[inline]
+    pub(crate) fn advance(&mut self) -> Flow<bool> {
+        self.position = match (self.tape.step(self.position), &self.tape.instructions[self.position]) {
+            (Some(step), &Instruction::Strip { commit_at, next_at, .. }) => {
+                self.offer_strip(step, commit_at as usize, next_at as usize)?
+            }
+            (Some(step), _) => self.step(step)?,
+            (None, _) => match self.return_to_caller() {
+                Some(position) => position,
+                None => return Ok(false),
+            },
+        };
+        Ok(true)
+    }
+
+    /// Goes past the debugger's stop at which it stands.
+    pub(crate) fn pass(&mut self, stop: usize) {
+        self.words[self.code.stops.all[stop].started].bits = self.clock.now;
+        (self.clock.now, self.position) = (self.clock.now + 1, self.position + 1);
+    }
+
+    /// Adds the place and the backtrace to a failure of the current step.
+    pub(crate) fn located(&self, halt: Halt) -> Halt {
+        self.paused().locate(halt)
+    }
+
+    pub(crate) fn paused(&self) -> Paused<'_> {
+        let Machine { code, tape, position, ref calls, ref words, ref objects, .. } = *self;
+        Paused { code, tape, position, calls, words, objects }
     }
 
     /// Yields the position to go on from.
@@ -178,6 +204,9 @@ impl<'a> Machine<'a> {
             Action::Other(action) => action(self)?,
             Action::If { .. } | Action::Loop(_) | Action::Count(_) | Action::Meter(_) => {
                 unreachable!("the inner loop does these")
+            }
+            Action::Tick { .. } | Action::ShortCut(_) => {
+                unreachable!("the debugger passes stops, and no tape has short cuts")
             }
         }
         Ok(self.position + 1)
@@ -320,9 +349,10 @@ impl<'a> Machine<'a> {
         if flow.is_some_and(|flow| flow.is_break()) { Err(Halt::cancelled()) } else { Ok(()) }
     }
 
-    /// Does nothing in a second attempt, as the monitor has heard it in the first.
+    /// Does nothing in a second attempt or a replay, as the monitor has heard it before.
     pub(crate) fn tell<T>(&mut self, f: impl FnOnce(&mut dyn Monitor, &Paused<'_>) -> T) -> Option<T> {
-        (self.attempt == Attempt::First).then(|| self.with_monitor(f))
+        (self.attempt == Attempt::First && self.clock.now >= self.clock.unheard_from)
+            .then(|| self.with_monitor(f))
     }
 
     fn with_monitor<T>(&mut self, f: impl FnOnce(&mut dyn Monitor, &Paused<'_>) -> T) -> T {
@@ -333,6 +363,9 @@ impl<'a> Machine<'a> {
     #[cold]
     pub(crate) fn poll(&mut self) -> Flow {
         self.work += (WORK_BETWEEN_POLLS - std::mem::replace(&mut self.fuel, WORK_BETWEEN_POLLS)) as u64;
+        if !self.clock.may_be_cancelled {
+            return Ok(());
+        }
         let work = self.work;
         let flow = self.with_monitor(|monitor, run| {
             monitor.progress(run);

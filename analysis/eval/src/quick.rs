@@ -6,6 +6,7 @@ use ir::{BinOp, PrimType};
 
 use crate::array::Array;
 use crate::buffer::Word;
+use crate::debug::Clock;
 use crate::machine::{Machine, Object};
 use crate::profile::Meter;
 use crate::step::{Action, Picks, Purpose, ScalarOp, Selection, Slot, Write};
@@ -33,6 +34,7 @@ macro_rules! instructions {
             Meter(Meter),
             /// Counts a visit in this counter, unless the next counter says that a sample is due.
             Probe(u32),
+            Tick { stop: u32, started: u32 },
             Jump(u32),
             Unless { condition: u32, target: u32 },
             First { index: u32, bound: u32, end: u32 },
@@ -91,6 +93,7 @@ struct Slots<'m, const CAREFUL: bool> {
     objects: &'m [Object],
     runs: &'m mut [u64],
     counters: &'m mut [u64],
+    clock: &'m mut Clock,
     /// The work that may be done before the next poll.
     fuel: i64,
 }
@@ -133,6 +136,9 @@ impl<'a> Instruction<'a> {
             Action::Count(statement) => Instruction::Count(statement as u32),
             Action::Meter(meter) => Instruction::Meter(meter),
             Action::Probe(ref probe) => Instruction::Probe(probe.visits as u32),
+            Action::Tick { stop, started } => {
+                Instruction::Tick { stop: stop as u32, started: started as u32 }
+            }
             _ => Instruction::Step,
         }
     }
@@ -144,8 +150,14 @@ impl Machine<'_> {
     pub(crate) fn run_quickly<const CAREFUL: bool>(&mut self) {
         let (instructions, mut position) = (&self.tape.instructions[..], self.position);
         let (words, objects, runs) = (&mut self.words[..], &self.objects[..], &mut self.recording.runs[..]);
-        let mut slots =
-            Slots::<CAREFUL> { words, objects, runs, counters: &mut self.meters.counters, fuel: self.fuel };
+        let mut slots = Slots::<CAREFUL> {
+            words,
+            objects,
+            runs,
+            counters: &mut self.meters.counters,
+            clock: &mut self.clock,
+            fuel: self.fuel,
+        };
         while slots.execute(&instructions[position], &mut position).is_some() {}
         (self.position, self.fuel) = (position, slots.fuel);
     }
@@ -176,6 +188,11 @@ impl<'m, const CAREFUL: bool> Slots<'m, CAREFUL> {
             Instruction::Probe(visits) => {
                 let due = self.counters[visits as usize + 1];
                 *Some(&mut self.counters[visits as usize]).filter(|visits| **visits < due)? += 1;
+            }
+            Instruction::Tick { stop, started } => {
+                (self.clock.allows(1) && !self.clock.is_armed(stop as usize)).then_some(())?;
+                self.words[started as usize].bits = self.clock.now;
+                self.clock.now += 1;
             }
             Instruction::Jump(target) => next = target as usize,
             Instruction::Unless { condition, target } if self.words[condition as usize].bits == 0 => {
@@ -209,7 +226,7 @@ impl<'m, const CAREFUL: bool> Slots<'m, CAREFUL> {
                 if let Object::Queue(rest) = &self.objects[queue as usize]
                     && self.words[index as usize].bits > 0
                     && rest.has_only_scalars()
-                    && rest.next_words(self.words)
+                    && rest.next_words(self.words, self.clock)
                 {
                     next = commit_at as usize;
                 }

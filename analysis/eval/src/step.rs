@@ -8,6 +8,7 @@ use ir::{BinOp, Builtin, ConvOp, Name, Place, PrimType, Symbol, TagMap, Text, Un
 
 use crate::Recording;
 use crate::buffer::Word;
+use crate::debug::Stops;
 use crate::failure::Flow;
 use crate::machine::Machine;
 use crate::profile::{Meter, Plan, Probe};
@@ -39,6 +40,7 @@ pub(crate) struct Code {
     pub(crate) sites: Vec<Site>,
     pub(crate) recording: Recording,
     pub(crate) plan: Plan,
+    pub(crate) stops: Stops,
 }
 
 pub(crate) const ENTRY_ROUTINE: usize = 0;
@@ -74,6 +76,8 @@ pub(crate) struct Step {
     pub(crate) action: Action,
     /// To blame if it fails.
     pub(crate) place: Place,
+    /// The debugger's stop for the innermost statement that it is part of.
+    pub(crate) stop: Option<usize>,
 }
 
 pub(crate) enum Action {
@@ -148,6 +152,12 @@ pub(crate) enum Action {
     },
     Meter(Meter),
     Probe(Box<Probe>),
+    /// A stop of the debugger. The word `started` gets the time.
+    Tick {
+        stop: usize,
+        started: usize,
+    },
+    ShortCut(Box<ShortCut>),
     /// Something too rare to be worth running in strips.
     Other(Box<dyn Fn(&mut Machine<'_>) -> Flow>),
 }
@@ -158,6 +168,13 @@ pub(crate) enum ScalarOp {
     Binary(BinOp),
     Convert(ConvOp),
     Builtin(Builtin),
+}
+
+/// Two ways to apply an operator. The machine passes its stops one by one, and a strip only counts them.
+pub(crate) struct ShortCut {
+    pub(crate) quick: Vec<Step>,
+    pub(crate) full: Vec<Step>,
+    pub(crate) stops: Range<usize>,
 }
 
 pub(crate) enum MessagePart {

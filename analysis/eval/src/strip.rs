@@ -6,6 +6,7 @@
 //! iterations one by one. So results, failures and their messages are those of the machine, to the bit.
 
 mod arrays;
+mod clock;
 mod columns;
 mod control;
 mod effects;
@@ -23,6 +24,7 @@ use self::effects::Effects;
 use self::lanes::{LANES, Lanes};
 use crate::array::Array;
 use crate::buffer::Word;
+use crate::debug::{Clock, Ticks};
 use crate::failure::{Flow, Halt};
 use crate::machine::{Machine, Object};
 use crate::step::{Action, Code, Commit, End, Loop, Parallel, ScalarOp, Slot, Step};
@@ -69,10 +71,16 @@ struct Strip<'m, 'a> {
     steps_without_first_lane: usize,
     /// The arrays that it has made, which are dropped with it.
     arrays_made: Vec<usize>,
+    commits_serially: bool,
+    ticks: Ticks,
+    /// The stops that these lanes have passed, and that `ticks` does not have by lane yet.
+    unshared_ticks: (Lanes, u64),
 }
 
 enum Exit {
     GiveUp,
+    /// It would take the run past the time at which the debugger wants it.
+    Overshoot,
     Cancelled(Halt),
 }
 
@@ -89,6 +97,11 @@ impl Strips {
         effects.meters = code.plan.pending_meters();
         Strips { effects, setbacks: vec![Setback::default(); code.parallel_loops], ..Strips::default() }
     }
+
+    /// For when the reason why strips gave up may be gone.
+    pub(crate) fn forgive(&mut self) {
+        self.setbacks.fill(Setback::default());
+    }
 }
 
 impl<'a> Machine<'a> {
@@ -100,16 +113,27 @@ impl<'a> Machine<'a> {
             unreachable!("only parallel loops have strips")
         };
         let first = self.words[index].bits;
-        if let (Commit::Serial { queue, .. }, 0) = (&parallel.commit, first) {
-            // What waits there belongs to an earlier call of this function, which has saved it.
-            self.objects[*queue] = Object::Unset;
-        }
-        if self.dequeue(&parallel.commit) {
+        // What waits in the queue at the first iteration belongs to an earlier call of this function, which has saved it.
+        if first > 0 && self.dequeue(&parallel.commit) {
             return Ok(commit_at);
         }
-        let width = (self.words[bound].bits - first).min(LANES as u64);
+        if let Commit::Serial { queue, .. } = parallel.commit {
+            self.objects[queue] = Object::Unset;
+        }
+        let mut width = (self.words[bound].bits - first).min(LANES as u64);
         let mut setback = self.strips.setbacks[parallel.number];
-        let is_done = setback.strips_to_skip == 0 && self.try_strip(loop_, parallel, width as usize)?;
+        let is_done = setback.strips_to_skip == 0
+            && loop {
+                match self.try_strip(loop_, parallel, width as usize) {
+                    Err(Exit::Cancelled(halt)) => return Err(halt),
+                    Err(Exit::Overshoot) if width >= 2 * FEWEST_LANES => width /= 2,
+                    Err(Exit::Overshoot) => {
+                        self.words[parallel.retry] = Word::new(first + width);
+                        return Ok(self.position + 1);
+                    }
+                    outcome => break outcome.is_ok(),
+                }
+            };
         setback = match setback {
             Setback { penalty, .. } if is_done => Setback { strips_to_skip: 0, penalty: penalty / 2 },
             Setback { strips_to_skip: 0, penalty } => {
@@ -129,7 +153,7 @@ impl<'a> Machine<'a> {
         })
     }
 
-    fn try_strip(&mut self, loop_: &'a Loop, parallel: &Parallel, width: usize) -> Flow<bool> {
+    fn try_strip(&mut self, loop_: &'a Loop, parallel: &Parallel, width: usize) -> Attempt {
         let mut strips = std::mem::take(&mut self.strips);
         let registers = strips.registers.get_or_insert_with(|| Box::new(Registers::new(self.code)));
         strips.count += 1;
@@ -145,6 +169,9 @@ impl<'a> Machine<'a> {
             calls: 0,
             steps_without_first_lane: 0,
             arrays_made: Vec::new(),
+            commits_serially: matches!(parallel.commit, Commit::Serial { .. }),
+            ticks: Ticks::default(),
+            unshared_ticks: (Lanes::NONE, 0),
         };
         let outcome = strip.run(loop_, parallel);
         strip.arrays_made.into_iter().for_each(|array| self.objects[array] = Object::Unset);
@@ -154,22 +181,21 @@ impl<'a> Machine<'a> {
             strips.effects.clear()
         }
         self.strips = strips;
-        match outcome {
-            Err(Exit::Cancelled(halt)) => Err(halt),
-            outcome => Ok(outcome.is_ok()),
-        }
+        outcome
     }
 
     /// Puts the values of the next iteration in their slots, if a strip has computed them.
     fn dequeue(&mut self, commit: &Commit) -> bool {
         let Commit::Serial { queue, .. } = commit else { return false };
         let Object::Queue(rest) = &mut self.objects[*queue] else { return false };
-        let count = rest.array_slots.len().min(rest.arrays.len());
+        if !rest.next_words(&mut self.words, &mut self.clock) {
+            return false;
+        }
+        let count = rest.array_slots.len();
         let arrays: Vec<(usize, Array)> =
             rest.array_slots.iter().copied().zip(rest.arrays.drain(..count)).collect();
-        let has_next = rest.next_words(&mut self.words);
         arrays.into_iter().for_each(|(slot, array)| self.set_array(slot, array));
-        has_next
+        true
     }
 }
 
@@ -182,6 +208,9 @@ pub(crate) struct Queue {
     array_slots: Vec<usize>,
     /// Lane by lane.
     arrays: VecDeque<Array>,
+    /// The debugger's stops that each lane has passed, in this epoch of the clock.
+    ticks: Vec<u64>,
+    epoch: u64,
 }
 
 impl Queue {
@@ -190,15 +219,23 @@ impl Queue {
         self.array_slots.is_empty()
     }
 
-    /// Tells whether there is an iteration left.
+    /// Tells whether there is an iteration left that the debugger need not see.
     #[inline(always)]
-    pub(crate) fn next_words(&self, words: &mut [Word]) -> bool {
+    pub(crate) fn next_words(&self, words: &mut [Word], clock: &mut Clock) -> bool {
         let lane = self.next_lane.get();
-        if lane < self.width {
-            self.columns.iter().for_each(|(word, column)| words[*word] = Word::new(column[lane % LANES]));
-            self.next_lane.set(lane + 1);
+        if lane >= self.width {
+            return false;
         }
-        lane < self.width
+        if let Some(&ticks) = self.ticks.get(lane) {
+            if self.epoch != clock.epoch || !clock.allows(ticks) {
+                self.next_lane.set(self.width);
+                return false;
+            }
+            clock.now += ticks;
+        }
+        self.columns.iter().for_each(|(word, column)| words[*word] = Word::new(column[lane % LANES]));
+        self.next_lane.set(lane + 1);
+        true
     }
 }
 
@@ -215,23 +252,31 @@ impl<'a> Strip<'_, 'a> {
     }
 
     fn commit(&mut self, steps: &'a [Step], running: &[usize]) -> Attempt {
-        for step in steps {
-            match step.action {
-                Action::Scalar { op: ScalarOp::Binary(op), to, operands: [x, y, _] }
-                    if running.contains(&to) =>
-                {
-                    self.fold(op, to, [x, y])?
-                }
-                _ => self.step(step)?,
-            }
-        }
+        self.fold_and_store(steps, running)?;
         for &word in running {
             self.machine.words[word] = Word::new(self.column(word)?[self.width - 1].get());
         }
+        self.machine.clock.now += self.ticks.total;
         Ok(())
     }
 
+    fn fold_and_store(&mut self, steps: &'a [Step], running: &[usize]) -> Attempt {
+        steps.iter().try_for_each(|step| match step.action {
+            Action::Scalar { op: ScalarOp::Binary(op), to, operands: [x, y, _] } if running.contains(&to) => {
+                self.fold(op, to, [x, y])
+            }
+            Action::ShortCut(ref short_cut) => {
+                self.pass(short_cut.stops.clone())?;
+                self.fold_and_store(&short_cut.quick, running)
+            }
+            _ => self.step(step),
+        })
+    }
+
     fn enqueue(&mut self, values: &[Slot], queue: usize) -> Attempt {
+        // The debugger may have the machine do the work of some lanes again.
+        require(!self.machine.clock.is_running() || !self.effects.has_contributions())?;
+        self.share_ticks();
         let (mut columns, mut array_slots, mut views) = (Vec::new(), Vec::new(), Vec::new());
         for value in values {
             match *value {
@@ -245,7 +290,9 @@ impl<'a> Strip<'_, 'a> {
         }
         let lanes = 0..if views.is_empty() { 0 } else { self.width };
         let arrays = lanes.flat_map(|lane| views.iter().map(move |view| view.in_lane(lane))).collect();
-        let rest = Queue { next_lane: Cell::new(0), width: self.width, columns, array_slots, arrays };
+        let (ticks, epoch) = (std::mem::take(&mut self.ticks.by_lane), self.machine.clock.epoch);
+        let rest =
+            Queue { next_lane: Cell::new(0), width: self.width, columns, array_slots, arrays, ticks, epoch };
         self.machine.objects[queue] = Object::Queue(Box::new(rest));
         Ok(())
     }
@@ -285,6 +332,10 @@ impl<'a> Strip<'_, 'a> {
             Action::Switch { position, worker } => self.switch(*position, *worker),
             Action::Meter(meter) => self.meter(*meter),
             Action::Probe(probe) => self.probe(probe),
+            Action::Tick { stop, .. } => self.pass(*stop..stop + 1),
+            Action::ShortCut(short_cut) => {
+                self.pass(short_cut.stops.clone()).and_then(|()| self.steps(&short_cut.quick))
+            }
             // Nothing in a strip is undefined.
             Action::Release(_) | Action::Undefine { .. } => Ok(()),
             Action::Accumulate { .. } | Action::Other(_) => Err(Exit::GiveUp),

@@ -13,6 +13,7 @@ pub(crate) struct Tape<'a> {
     /// Where each starts. They are in order.
     pub(crate) routines: Vec<usize>,
     pub(crate) accumulators: Vec<usize>,
+    is_step_by_step: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -25,8 +26,18 @@ struct Source<'a> {
 
 impl<'a> Tape<'a> {
     pub(crate) fn new(code: &'a Code) -> Tape<'a> {
-        let (instructions, sources, routines, accumulators) = Default::default();
-        let mut tape = Tape { instructions, sources, constants: 0, place_inputs: 0, routines, accumulators };
+        Tape::lay_out(code, false)
+    }
+
+    /// Leaves each step that moves a value to the machine, and has no strips.
+    pub(crate) fn step_by_step(code: &'a Code) -> Tape<'a> {
+        Tape::lay_out(code, true)
+    }
+
+    fn lay_out(code: &'a Code, is_step_by_step: bool) -> Tape<'a> {
+        let (instructions, sources, constants, place_inputs, routines, accumulators) = Default::default();
+        let mut tape =
+            Tape { instructions, sources, constants, place_inputs, routines, accumulators, is_step_by_step };
         tape.constants = tape.routine(&code.constants);
         tape.place_inputs = tape.routine(&code.place_inputs);
         tape.accumulators = code.accumulators.iter().map(|it| tape.routine(&it.steps)).collect();
@@ -63,6 +74,12 @@ impl<'a> Tape<'a> {
             match &step.action {
                 Action::If { condition, arms, .. } => self.branch(*condition as u32, arms, source),
                 Action::Loop(loop_) => self.loop_(loop_, source),
+                Action::ShortCut(short_cut) => self.steps(&short_cut.full, parent),
+                Action::Scalar { .. } | Action::Move { .. } | Action::Read { .. } | Action::Write(_)
+                    if self.is_step_by_step =>
+                {
+                    self.push(Instruction::Step, source);
+                }
                 action => drop(self.push(Instruction::of(action), source)),
             }
         }
@@ -71,6 +88,7 @@ impl<'a> Tape<'a> {
     fn branch(&mut self, condition: u32, [then, otherwise]: &'a [Vec<Step>; 2], source: Source<'a>) {
         if let Some(([to, then], [same, otherwise])) = only_move(then).zip(only_move(otherwise))
             && to == same
+            && !self.is_step_by_step
         {
             self.push(Instruction::Select { to, condition, values: [otherwise, then] }, source);
             return;
@@ -85,7 +103,7 @@ impl<'a> Tape<'a> {
 
     fn loop_(&mut self, loop_: &'a Loop, source: Source<'a>) {
         let (index, entry) = (loop_.index as u32, self.push(Instruction::Step, source));
-        if let (Some(parallel), End::At(bound)) = (&loop_.parallel, loop_.end) {
+        if let (Some(parallel), End::At(bound), false) = (&loop_.parallel, loop_.end, self.is_step_by_step) {
             let (work, commit) = loop_.body.split_at(parallel.commit_start);
             let inside = Source { parent: Some(entry), ..source };
             let queue =

@@ -7,6 +7,7 @@
 #![allow(unexpected_cfgs, reason = "salsa's macros name a target that older compilers do not know")]
 
 pub mod completion;
+pub mod debug;
 pub mod diff;
 pub mod fixes;
 pub mod provenance;

@@ -11,22 +11,30 @@ const HINT_WIDTH: usize = 24;
 const HOVER_WIDTH: usize = 72;
 
 pub(crate) fn label(observation: &Observation) -> String {
-    let mut printer = Printer::new(observation, HINT_WIDTH);
+    format!("→ {}", brief(observation, HINT_WIDTH))
+}
+
+/// An array gets no further element once it is so long.
+pub(crate) fn brief(observation: &Observation, width: usize) -> String {
+    let mut printer = Printer::new(observation, width);
     printer.value(&observation.shape);
     let hides_shape = !printer.is_complete || (observation.shape.len() > 1 && observation.first.is_empty());
     let size = hides_shape.then(|| format!("size {}", observation.shape.iter().join("×")));
     let count = (observation.count > 1).then(|| format!("last of {}", observation.count));
     match size.into_iter().chain(count).join(", ") {
-        remarks if remarks.is_empty() => format!("→ {}", printer.text),
-        remarks => format!("→ {} ({remarks})", printer.text),
+        remarks if remarks.is_empty() => printer.text,
+        remarks => format!("{} ({remarks})", printer.text),
     }
 }
 
+pub(crate) fn type_of(observation: &Observation) -> String {
+    format!("{}{}", observation.shape.iter().map(|size| format!("[{size}]")).join(""), observation.element)
+}
+
 pub(crate) fn markdown(observation: &Observation) -> String {
-    let Observation { count, element, shape, first } = observation;
+    let Observation { count, shape, first, .. } = observation;
     let which = if *count > 1 { format!("The last of {count} values") } else { "The value".to_owned() };
-    let sizes = shape.iter().map(|size| format!("[{size}]")).join("");
-    let ty = if shape.is_empty() { String::new() } else { format!(", of type `{sizes}{element}`") };
+    let ty = if shape.is_empty() { String::new() } else { format!(", of type `{}`", type_of(observation)) };
     let mut printer = Printer::new(observation, usize::MAX);
     printer.value(shape);
     let legend = if !shape.is_empty() && first.contains(&None) {

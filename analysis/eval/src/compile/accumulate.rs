@@ -37,10 +37,8 @@ impl<'a> Compiler<'a> {
             .words(&first.ty.shape()[..first.ty.rank() - operator.shape.len() - lambda.returns[0].rank()]);
         let neutral = self.neutral_values(std::slice::from_ref(operator));
         self.repeat_over(&bins, &[], &mut |this, bin| {
-            // The operator of an accumulator takes the indices too.
-            let indices = bin.iter().take(lambda.params.len() - 2 * arrays.len()).copied().map(Slot::Word);
             this.in_order(|this| {
-                this.combine(operator, &arrays, bin, &indices.collect::<Vec<_>>(), &neutral)
+                this.combine(operator, &arrays, bin, &index_arguments(operator, bin), &neutral)
             });
         });
     }
@@ -111,7 +109,7 @@ impl<'a> Compiler<'a> {
             }
         };
         let (Some(operator), Some(&(_, first, _)), true) =
-            (to.operator, to.arrays.first(), self.is_profiled())
+            (to.operator, to.arrays.first(), self.is_profiled() || self.is_debugged())
         else {
             return write(self);
         };
@@ -120,7 +118,10 @@ impl<'a> Compiler<'a> {
         self.emit(Action::Inside { to: is_inside, selection: self.within(first, at), is_then_read: false });
         let counted = |this: &mut Self| {
             this.count_statements(&operator.lambda.body.stms);
-            write(this);
+            this.with_short_cut(write, |this| {
+                let arrays: Vec<Slot> = to.arrays.iter().map(|&(_, array, _)| array).collect();
+                this.combine(operator, &arrays, at, &index_arguments(operator, at), values)
+            });
         };
         self.either(is_inside, counted, |this| {
             if outside == Outside::Fails {
@@ -162,12 +163,14 @@ impl<'a> Compiler<'a> {
         let indices: Vec<Slot> = at.iter().copied().map(Slot::Word).collect();
         let values: Vec<Slot> =
             outputs.iter().map(|output| self.temporary(&output.ty.peel(at.len()))).collect();
-        let (steps, ()) = self.nested(|this| {
-            this.apart(|this| match (&direct, &input.operator) {
-                (Some(direct), _) => this.contribute(direct, &at, &values, Outside::Fails),
-                (None, operator) => {
-                    operator.iter().for_each(|it| this.combine(it, &arrays, &at, &indices, &values))
-                }
+        let (steps, ()) = self.without_parent(|this| {
+            this.nested(|this| {
+                this.apart(|this| match (&direct, &input.operator) {
+                    (Some(direct), _) => this.contribute(direct, &at, &values, Outside::Fails),
+                    (None, operator) => {
+                        operator.iter().for_each(|it| this.combine(it, &arrays, &at, &indices, &values))
+                    }
+                })
             })
         });
         let certificate = self.variable(cert).index();
@@ -197,4 +200,10 @@ impl<'a> Compiler<'a> {
         let certificate = self.variable(*cert).index();
         self.only_if(is_inside, |this| this.emit(Action::Accumulate { name: acc, certificate, args }));
     }
+}
+
+/// The operator of an accumulator takes the indices before its values, and that of a histogram does not.
+fn index_arguments(operator: &Operator, indices: &[usize]) -> Vec<Slot> {
+    let count = operator.lambda.params.len() - 2 * operator.lambda.returns.len();
+    indices.iter().take(count).copied().map(Slot::Word).collect()
 }

@@ -31,7 +31,7 @@ impl<'a> Compiler<'a> {
     fn cases(&mut self, match_: &'a Match, cases: &'a [Case], pattern: &[Binding], depth: Option<Slot>) {
         let results: Vec<Slot> = self.slots_of(pattern).into_iter().chain(depth).collect();
         let arm = |this: &mut Self, body: &'a Body| {
-            let values = this.with_depth(depth.is_some(), |this| this.body(body));
+            let values = this.with_depth(depth.is_some(), |this| this.body_or_branch(body, true));
             this.assign(&results, &values);
         };
         let Some((case, others)) = cases.split_first() else { return arm(self, &match_.default) };

@@ -104,10 +104,16 @@ impl<'a> Compiler<'a> {
             let (own, next) = (&running[..arity], &values[..arity]);
             if let Some(combiners) = self.short_cut(operator) {
                 self.count_statements(&operator.lambda.body.stms);
-                for (combiner, own, next) in itertools::izip!(combiners, own, next) {
-                    let operands = combiner.operands(own.index(), next.index());
-                    self.compute(ScalarOp::Binary(combiner.op), own.index(), &operands);
-                }
+                let quickly = |this: &mut Self| {
+                    for (combiner, own, next) in itertools::izip!(combiners, own, next) {
+                        let operands = combiner.operands(own.index(), next.index());
+                        this.compute(ScalarOp::Binary(combiner.op), own.index(), &operands);
+                    }
+                };
+                self.with_short_cut(quickly, |this| {
+                    let results = this.apply_operator(operator, &[own, next].concat());
+                    this.assign(own, &results);
+                });
             } else if operator.shape.is_empty() {
                 let mut results = self.apply_operator(operator, &[own, next].concat());
                 if self.checks_memory() {

@@ -147,8 +147,7 @@ impl<'a> Compiler<'a> {
             let position = self.position(kernel, kernel.sizes.len());
             self.assign(&[self.variable(kernel.flat_index.name)], &[Slot::Word(position)]);
         }
-        self.observe(&kernel.flat_index);
-        self.body(&kernel.body)
+        self.enter(std::slice::from_ref(&kernel.flat_index), &kernel.body)
     }
 
     /// When memory is checked, the threads store their values one at a time.

@@ -18,8 +18,15 @@ impl<'a> Compiler<'a> {
                 self.bind(param, arg);
             }
         }
-        self.bound(&lambda.params);
-        self.body(&lambda.body)
+        self.enter(&lambda.params, &lambda.body)
+    }
+
+    /// Emits a body whose parameters have got their values.
+    pub(super) fn enter(&mut self, params: &[Binding], body: &'a Body) -> Vec<Slot> {
+        self.scoped(|this| {
+            this.bound(params);
+            this.body(body)
+        })
     }
 
     pub(super) fn apply_operator(&mut self, operator: &'a Operator, args: &[Slot]) -> Vec<Slot> {

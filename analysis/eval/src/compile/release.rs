@@ -26,7 +26,11 @@ impl Compiler<'_> {
     /// What one iteration of a parallel loop makes is small, and is left for the end of that loop.
     pub(super) fn release_after_last_uses(&mut self, lifetimes: Lifetimes) {
         let Lifetimes { first_object, first_step, allocations, ends } = lifetimes;
-        if self.parallel_depth > 0 || self.allocations == allocations || self.settings.stops {
+        if self.parallel_depth > 0
+            || self.allocations == allocations
+            || self.settings.stops
+            || self.is_debugged()
+        {
             return;
         }
         let mut dead: Vec<Vec<usize>> = vec![Vec::new(); ends.len()];
@@ -40,7 +44,7 @@ impl Compiler<'_> {
         let (mut steps, mut taken) = (self.steps.split_off(first_step).into_iter(), first_step);
         for ((_, end), dead) in ends.into_iter().zip(dead).filter(|(_, dead)| !dead.is_empty()) {
             self.steps.extend(steps.by_ref().take(end - std::mem::replace(&mut taken, end)));
-            self.steps.push(Step { action: Action::Release(dead), place: self.place });
+            self.steps.push(Step { action: Action::Release(dead), place: self.place, stop: None });
         }
         self.steps.extend(steps);
     }

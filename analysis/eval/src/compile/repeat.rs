@@ -126,7 +126,7 @@ impl<'a> Compiler<'a> {
         }
         let context = self.profiler.context.clone();
         self.depth += 1;
-        let iteration = self.nested(f);
+        let iteration = self.scoped(|this| this.nested(f));
         self.depth -= 1;
         self.profiler.context = context;
         Some(iteration)

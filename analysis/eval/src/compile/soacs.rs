@@ -59,8 +59,7 @@ impl<'a> Compiler<'a> {
                 self.own_if_consumed(param);
             }
         }
-        self.bound(params);
-        self.body(body)
+        self.enter(params, body)
     }
 
     fn screma(

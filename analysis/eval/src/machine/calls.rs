@@ -5,7 +5,7 @@ use ir::Name;
 use super::{Machine, Object};
 use crate::buffer::Word;
 use crate::failure::{Flow, Halt};
-use crate::heap::Lease;
+use crate::heap::{Heap, Lease, Refusal};
 use crate::step::{Action, Routine, Slot};
 
 const DEEPEST_CALL: usize = 1 << 21;
@@ -21,6 +21,13 @@ pub(crate) struct Saved {
     pub(crate) words: Vec<Word>,
     pub(crate) objects: Vec<Object>,
     _lease: Lease,
+}
+
+impl Saved {
+    pub(crate) fn new(heap: &Heap, words: Vec<Word>, objects: Vec<Object>) -> Result<Box<Saved>, Refusal> {
+        let lease = heap.lease((size_of_val(&words[..]) + size_of_val(&objects[..])) as u64)?;
+        Ok(Box::new(Saved { words, objects, _lease: lease }))
+    }
 }
 
 impl Machine<'_> {
@@ -78,14 +85,12 @@ impl Machine<'_> {
     }
 
     fn save(&self, routine: &Routine) -> Flow<Box<Saved>> {
-        let refused =
-            |refusal: crate::heap::Refusal| refusal.of(&format!("the recursion of `{}`", routine.name));
+        let refused = |refusal: Refusal| refusal.of(&format!("the recursion of `{}`", routine.name));
         let (mut words, _) = self.heap.reserve(routine.words.len() as u64).map_err(refused)?;
         let (mut objects, _) = self.heap.reserve(routine.objects.len() as u64).map_err(refused)?;
         words.extend_from_slice(&self.words[routine.words.clone()]);
         objects.extend_from_slice(&self.objects[routine.objects.clone()]);
-        let lease = self.heap.lease((size_of_val(&words[..]) + size_of_val(&objects[..])) as u64);
-        Ok(Box::new(Saved { words, objects, _lease: lease.map_err(refused)? }))
+        Saved::new(&self.heap, words, objects).map_err(refused)
     }
 
     fn take(&self, slots: &[Slot]) -> Vec<(Word, Object)> {

@@ -116,7 +116,7 @@ impl Machine<'_> {
         })
     }
 
-    fn target(&self, selection: &Selection, outside: Outside) -> Flow<Option<Array>> {
+    pub(crate) fn target(&self, selection: &Selection, outside: Outside) -> Flow<Option<Array>> {
         if let Some(row) = self.row(selection) {
             return Ok(Some(row));
         }

@@ -49,6 +49,12 @@ struct Table<T> {
     _lease: Option<Lease>,
 }
 
+impl<T: Clone> Table<T> {
+    fn duplicate(&self, heap: &Heap) -> Result<Table<T>, Refusal> {
+        heap.duplicate(&self.items).map(|(items, lease)| Table { items, _lease: Some(lease) })
+    }
+}
+
 impl Block {
     pub(crate) fn new(
         len: u64,
@@ -69,6 +75,17 @@ impl Block {
             granules,
             histories,
         }
+    }
+
+    pub(crate) fn duplicate(&self, heap: &Heap) -> Result<Block, Refusal> {
+        Ok(Block {
+            sharing: self.sharing.clone(),
+            writers: self.writers.clone(),
+            granule_log: self.granule_log.clone(),
+            granules: self.granules.borrow().duplicate(heap)?.into(),
+            histories: self.histories.borrow().duplicate(heap)?.into(),
+            ..*self
+        })
     }
 
     /// Must come before elements of this size are read or written.

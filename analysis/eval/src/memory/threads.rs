@@ -22,6 +22,7 @@ pub(crate) struct Threads {
     current: Option<Thread>,
 }
 
+#[derive(Clone)]
 pub(crate) struct Launch {
     level: LevelKind,
     indices: Rc<[Name]>,
@@ -66,6 +67,10 @@ impl Launch {
 }
 
 impl Threads {
+    pub(crate) fn duplicate(&self) -> Threads {
+        Threads { launches: self.launches.clone(), _lease: None, ..*self }
+    }
+
     pub(crate) fn begin(&mut self, heap: &Heap, mut launch: Launch) -> Result<(), Refusal> {
         if self.launches.len() == self.launches.capacity() {
             let (mut larger, lease) = heap.reserve(2 * self.launches.len() as u64 + 1)?;

@@ -38,6 +38,10 @@ impl Effects {
         *self.runs.entry(statement).or_default() += u64::from(lanes.count());
     }
 
+    pub(super) fn has_contributions(&self) -> bool {
+        self.contribution_count > 0
+    }
+
     pub(super) fn apply(&mut self, recording: &mut Recording, meters: &mut Meters) {
         self.meters.settle(Some(meters));
         let contributions = self.contributions.iter().flatten().take(self.contribution_count);
