@@ -11,6 +11,7 @@ mod fmt;
 mod from_source;
 mod graph;
 mod input;
+mod inquiry;
 mod interrupt;
 mod profile;
 mod reduce;
@@ -44,6 +45,8 @@ pub(crate) enum Command {
         #[arg(long)]
         stdio: bool,
     },
+    /// Run the debug adapter on standard input and output
+    Dap,
     /// Report errors and warnings
     Check {
         #[arg(long, value_enum, default_value = "human")]
@@ -160,7 +163,7 @@ impl Command {
     pub(crate) fn run(self) -> Status {
         #[cfg(unix)]
         interrupt::survive_file_size_limit();
-        if !matches!(self, Command::Lsp { .. }) {
+        if !matches!(self, Command::Lsp { .. } | Command::Dap) {
             interrupt::report_signals_as_status();
         }
         let result = match self {
@@ -169,6 +172,7 @@ impl Command {
                 Ok(crate::lsp::Ending::Abrupt) => Ok(Status::Failure),
                 Err(error) => Err(Failure::of_work(error)),
             },
+            Command::Dap => crate::dap::serve().map(|()| Status::Success).map_err(Failure::of_work),
             Command::Check { format, reading, futhark_version, paths } => {
                 check::run(&paths, Reading { release: futhark_version, ..reading }, format)
             }

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE};
 use flate2::read::MultiGzDecoder;
-use ide::MAX_TEXT_LEN;
+use ide::{MAX_TEXT_LEN, Rep};
 
 /// So that an endless stream ends in an error.
 const MAX_VALUES_LEN: usize = 2 << 30;
@@ -31,6 +31,10 @@ impl ByteOrderMark {
 
 pub(crate) fn is_stdin(path: &Path) -> bool {
     path.as_os_str() == "-"
+}
+
+pub(crate) fn rep_of(path: &Path) -> Option<Rep> {
+    Rep::from_extension(path.extension()?.to_str()?)
 }
 
 /// UTF-8, or UTF-16 with its mark. The mark is kept out of the text, where it would count as a column.

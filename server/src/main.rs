@@ -2,9 +2,12 @@
 //!
 //! Only this crate touches files, processes and JSON. It does not know how anything is computed.
 
+mod bounded;
 mod cli;
 mod compile_error;
+mod dap;
 mod files;
+mod framing;
 mod futhark;
 mod hunting;
 mod lsp;
@@ -12,6 +15,7 @@ mod native;
 mod output;
 mod process;
 mod profile;
+mod sources;
 mod test_bench;
 mod tuning;
 

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use crate::sandbox::Sandbox;
 
 /// Only there to turn a hang into a failure.
-const PATIENCE: Duration = Duration::from_secs(120);
+pub(crate) const PATIENCE: Duration = Duration::from_secs(120);
 
 pub(crate) struct Client {
     pub(crate) capabilities: Value,
@@ -182,7 +182,7 @@ pub(crate) fn at(uri: &str, line: u32, character: u32) -> Value {
     })
 }
 
-fn read(stdout: &mut impl BufRead) -> Option<Value> {
+pub(crate) fn read(stdout: &mut impl BufRead) -> Option<Value> {
     let header: Vec<String> =
         stdout.lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
     let len = header.first()?.strip_prefix("Content-Length: ").unwrap().parse().unwrap();

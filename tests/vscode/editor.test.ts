@@ -5,6 +5,7 @@ import { assembly } from "./features/assembly";
 import { build } from "./features/build";
 import { comparing } from "./features/comparing";
 import { compilerPasses } from "./features/compiler-passes";
+import { debug } from "./features/debug";
 import { diagnostics } from "./features/diagnostics";
 import { graph } from "./features/graph";
 import { language } from "./features/language";
@@ -44,6 +45,7 @@ describe("VS Code", () => {
   describe("graph", graph);
   describe("run", run);
   describe("profile", profile);
+  describe("debugging", debug);
   describe("assembly", assembly);
   describe("task", task);
   describe("build", build);

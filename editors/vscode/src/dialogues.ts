@@ -4,6 +4,7 @@ import { ExecuteCommandRequest, type LanguageClient } from "vscode-languageclien
 import { ASSEMBLY_COMMAND, AssemblyViews, type Place } from "./assembly";
 import { build, BUILD_COMMAND } from "./build";
 import { COMPILER_PASSES_COMMAND, CompilerPasses } from "./compiler-passes";
+import { DEBUG_COMMAND, Debugging } from "./debug";
 import type { Diffs } from "./diffs";
 import { BLAME_COMMAND, FaultyPasses } from "./faulty-pass";
 import type { EntryPoint } from "./input";
@@ -24,6 +25,7 @@ export function registerDialogues(context: vscode.ExtensionContext, server: Serv
   const params = new TuningParams(context, server);
   const runner = new Runner(context, params);
   const profiler = new Profiler(context, runner);
+  const debugging = new Debugging(context, server, runner);
   const tests = new Tests(context, server, runner);
   const assembly = new AssemblyViews(context);
   const dumps = new SourceDumps(context);
@@ -35,6 +37,7 @@ export function registerDialogues(context: vscode.ExtensionContext, server: Serv
     [BUILD_AND_RUN_COMMAND]: (client, target) =>
       runner.run(client, BUILD_AND_RUN_COMMAND, target as EntryPoint | undefined),
     [PROFILE_COMMAND]: (client, target) => profiler.profile(client, target as EntryPoint | undefined),
+    [DEBUG_COMMAND]: (client, target) => debugging.start(client, target as EntryPoint | undefined),
     [SET_PARAMS_COMMAND]: (client) => params.edit(client),
     [TEST_COMMAND]: (client, target) => tests.runAndAnnounce(client, target as Partial<Place> | undefined),
     [ASSEMBLY_COMMAND]: (client, target) => assembly.show(client, target as Place | vscode.Uri | undefined),

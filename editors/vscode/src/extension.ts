@@ -1,5 +1,12 @@
 import * as vscode from "vscode";
 import { compare, COMPARE_WITH_PREVIOUS_COMMAND, compareWithPrevious, showComparison } from "./compare";
+import {
+  backFromOrigin,
+  ORIGIN_BACK_COMMAND,
+  ORIGIN_COMMAND,
+  registerDebugValues,
+  showOrigin,
+} from "./debug-values";
 import { registerDialogues } from "./dialogues";
 import { Diffs } from "./diffs";
 import { Examples } from "./examples";
@@ -34,6 +41,9 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     );
   context.subscriptions.push(
     registerBuildTask(() => server.path),
+    ...registerDebugValues(),
+    command(ORIGIN_COMMAND, "Cannot tell where it came from", showOrigin),
+    command(ORIGIN_BACK_COMMAND, "Cannot go back", backFromOrigin),
     command("futhark-ir.showOptimised", "Cannot show optimised IR", (clicked) => views.show(clicked)),
     command("futhark-ir.showPasses", "Cannot show the passes", (clicked) => passes.show(clicked)),
     command("futhark-ir.showGraph", "Cannot show the graph", (clicked) => graph.show(clicked)),

@@ -8,6 +8,7 @@ import {
   TransportKind,
 } from "vscode-languageclient/node";
 import { Client } from "./client";
+import { withDebugLenses } from "./debug";
 import { LANGUAGE_ID, LANGUAGE_NAME, SERVED_SCHEMES } from "./language";
 import { describe, showError } from "./messages";
 
@@ -108,6 +109,8 @@ export class Server {
         outputChannel: this.log,
         initializationOptions: settings,
         middleware: {
+          provideCodeLenses: async (document, token, next) =>
+            withDebugLenses((await next(document, token)) ?? []),
           didOpen: async (document, next) => {
             await next(document);
             this.received.fire(document.uri);

@@ -58,7 +58,7 @@ pub(super) fn run(arguments: Arguments) -> Result<Status, Failure> {
     let given = input.as_ref().map(read_input).transpose().map_err(Failure::of_call)?;
     let outcome = interrupt::deferring(|is_cancelled| {
         let futhark = Futhark { program: futhark, chosen_by: "--futhark", is_cancelled };
-        let rep = reading.rep.or_else(|| input::rep_of(file));
+        let rep = reading.rep.or_else(|| crate::files::rep_of(file));
         let request = Request { futhark, file, text: &text, rep, pipeline: *pipeline, limit: *timeout };
         let blame = Blame { entry: entry.as_deref(), input: given.as_deref(), reduce_to: reduce.as_deref() };
         request.blame(blame, &StatusLine::new(is_cancelled))

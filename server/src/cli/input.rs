@@ -3,11 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, anyhow};
-use ide::{File, Host, Rep, Snapshot};
+use ide::{File, Host, Snapshot};
 use walkdir::WalkDir;
 
 use super::{Failure, Reading, Status, print_to_stderr};
-use crate::files::{self, ByteOrderMark, is_stdin};
+use crate::files::{self, ByteOrderMark, is_stdin, rep_of};
 use crate::futhark;
 
 /// Which files a folder stands for.
@@ -102,8 +102,4 @@ pub(super) fn files_at(path: &Path, wanted: Wanted) -> Vec<Result<PathBuf, Failu
         files.push(Err(Failure::of_call(anyhow!("{} holds no file with {example}", path.display()))));
     }
     files
-}
-
-pub(super) fn rep_of(path: &Path) -> Option<Rep> {
-    Rep::from_extension(path.extension()?.to_str()?)
 }

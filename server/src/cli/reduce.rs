@@ -50,7 +50,7 @@ pub(super) fn run(Arguments { test, output, timeout, reading, file }: Arguments)
             "the program must be a file with a dump"
         );
         ensure!(!is_same_file(&output, &file), "the output would replace {}", file.display());
-        let start = Specimen::read(&text, reading.rep.or_else(|| input::rep_of(&file)));
+        let start = Specimen::read(&text, reading.rep.or_else(|| crate::files::rep_of(&file)));
         Ok((
             start.with_context(|| format!("cannot reduce {}", file.display()))?,
             Test::new(&test, &file, timeout)?,

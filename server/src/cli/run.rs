@@ -5,9 +5,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, anyhow};
 use clap::ValueHint;
+use ide::debug::Debugger;
 use ide::{Packed, RunFailure, Runnable, Severity, Shuffle};
 
 use super::input::Input;
+use super::inquiry::Inquiry;
 use super::report::{self, Format, Source};
 use super::run_settings::RunSettings;
 use super::streams::{print_verbatim, print_with};
@@ -28,6 +30,8 @@ pub(crate) struct Arguments {
     /// Run parallel iterations in another order, and regroup reductions, scans and histograms
     #[arg(long, value_name = "SEED", value_hint = ValueHint::Other)]
     shuffle: Option<u64>,
+    #[command(flatten)]
+    inquiry: Inquiry,
     /// List the tuning parameters, and run nothing
     #[arg(long)]
     print_params: bool,
@@ -56,7 +60,7 @@ struct CompilerOptions {
 }
 
 pub(super) fn run(arguments: Arguments) -> Result<Status, Failure> {
-    let Arguments { entry, binary, settings, shuffle, print_params, reading, from_source, file, _ignored } =
+    let Arguments { entry, binary, settings, shuffle, inquiry, print_params, reading, from_source, file, _ignored } =
         arguments;
     let input = read_program(&from_source.dump_of(&file)?, reading)?;
     let runnable = runnable(input)?;
@@ -71,13 +75,20 @@ pub(super) fn run(arguments: Arguments) -> Result<Status, Failure> {
     note_warnings(input);
     print_to_stderr(&settings.placement_note(&runnable).unwrap_or_default());
     let values = read_arguments(takes_arguments)?;
-    match Terminal::new(input, &runnable)
-        .watch(|terminal| runnable.run_with(&entry, &values, &options, terminal))
-        .result
-    {
+    let conclude = |result: Result<Vec<Packed<'_>>, RunFailure>| match result {
         Ok(results) => print_results(&results, binary).map(|()| Status::Success),
         Err(failure) => Ok(report_failure(input, &runnable, &failure)),
+    };
+    let mut terminal = Terminal::new(input, &runnable);
+    if inquiry.is_empty() {
+        return conclude(
+            terminal.watch(|terminal| runnable.run_with(&entry, &values, &options, terminal)).result,
+        );
     }
+    let answer = |debugger: &mut Debugger<'_>| inquiry.answer(input, &runnable, debugger, conclude);
+    runnable
+        .debug(&entry, &values, &options.options, &mut terminal, answer)
+        .unwrap_or_else(|failure| conclude(Err(failure)))
 }
 
 pub(super) fn read_program(dump: &Path, reading: Reading) -> Result<&'static Input, Failure> {

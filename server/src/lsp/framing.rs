@@ -1,13 +1,11 @@
 //! Messages as bytes. The framing of tower-lsp ends the session on bad JSON, and has no limit.
 
-use std::io::{self, BufRead, Read};
+use std::io::{self, BufRead};
 
 use serde_json::Value;
 use tower_lsp::jsonrpc::{self, ErrorCode, Request, Response};
 
-/// Room for the longest text, with its line ends and quotes escaped.
-const MAX_BODY_LEN: u64 = 2 * ide::MAX_TEXT_LEN as u64;
-const MAX_HEADER_LEN: u64 = 4096;
+use crate::framing::read_body;
 
 #[derive(Debug)]
 pub(super) enum Incoming {
@@ -20,38 +18,10 @@ pub(super) enum Incoming {
 
 /// The next message, or `None` at the end of the input.
 pub(super) fn read(input: &mut impl BufRead) -> io::Result<Option<Incoming>> {
-    let Some(len) = read_header(input)? else { return Ok(None) };
-    let mut body = input.take(len);
-    if len > MAX_BODY_LEN {
-        io::copy(&mut body, &mut io::sink())?;
-        let reason = format!("a message must be at most {} MiB", MAX_BODY_LEN >> 20);
-        return Ok(Some(invalid(jsonrpc::Id::Null, ErrorCode::InvalidRequest, reason)));
-    }
-    let mut bytes = Vec::new();
-    body.read_to_end(&mut bytes)?;
-    Ok((body.limit() == 0).then(|| parse(&bytes)))
-}
-
-pub(super) fn frame(message: &impl serde::Serialize) -> serde_json::Result<String> {
-    let body = serde_json::to_string(message)?;
-    Ok(format!("Content-Length: {}\r\n\r\n{body}", body.len()))
-}
-
-/// Skips all up to a length and the blank line after it, which also finds the way back after garbage.
-fn read_header(input: &mut impl BufRead) -> io::Result<Option<u64>> {
-    let mut len = None;
-    loop {
-        let mut line = Vec::new();
-        if input.take(MAX_HEADER_LEN).read_until(b'\n', &mut line)? == 0 {
-            return Ok(None);
-        }
-        let line = String::from_utf8_lossy(&line).to_ascii_lowercase();
-        if let Some((_, digits)) = line.rsplit_once("content-length:") {
-            len = digits.trim().parse().ok();
-        } else if line.trim().is_empty() && len.is_some() {
-            return Ok(len);
-        }
-    }
+    Ok(read_body(input)?.map(|body| match body {
+        Ok(bytes) => parse(&bytes),
+        Err(error) => invalid(jsonrpc::Id::Null, ErrorCode::InvalidRequest, error.to_string()),
+    }))
 }
 
 fn parse(bytes: &[u8]) -> Incoming {
@@ -82,7 +52,10 @@ fn invalid(id: jsonrpc::Id, code: ErrorCode, reason: String) -> Incoming {
 
 #[cfg(test)]
 mod tests {
+    use std::io::Read;
+
     use super::*;
+    use crate::framing::MAX_BODY_LEN;
 
     const EXIT: &[u8] =
         b"content-length:33\r\nContent-Type: x\r\n\r\n{\"jsonrpc\":\"2.0\",\"method\":\"exit\"}";

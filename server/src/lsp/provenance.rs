@@ -2,7 +2,7 @@
 
 mod show_ir;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use ide::provenance::SourceLocation;
 use rustc_hash::FxHashMap;
@@ -71,16 +71,13 @@ fn select<'a>(chains: &[Vec<SourceLocation<'a>>]) -> Vec<SourceLocation<'a>> {
 
 /// Finds the files that the provenance of one dump names.
 pub(super) struct SourceFinder {
-    folders: Vec<PathBuf>,
+    dump: Option<PathBuf>,
     files: FxHashMap<String, Option<Url>>,
 }
 
 impl SourceFinder {
-    /// A relative path starts wherever the compiler ran. Editors start a server in the root of the workspace.
     pub(super) fn new(dump: &Url) -> SourceFinder {
-        let dump = path_of(dump);
-        let above = dump.iter().flat_map(|dump| dump.ancestors().skip(1)).map(Path::to_owned);
-        SourceFinder { folders: above.chain(std::env::current_dir()).collect(), files: FxHashMap::default() }
+        SourceFinder { dump: path_of(dump), files: FxHashMap::default() }
     }
 
     /// An address that editors open at the line and column.
@@ -105,8 +102,7 @@ impl SourceFinder {
     }
 
     fn search(&self, path: &str) -> Option<Url> {
-        let found =
-            self.folders.iter().map(|folder| folder.join(path)).find(|candidate| candidate.is_file())?;
+        let found = crate::sources::find(self.dump.as_deref(), path)?;
         // Parsing takes out each `..`, which would make an editor open the file a second time.
         Url::parse(Url::from_file_path(found).ok()?.as_str()).ok()
     }

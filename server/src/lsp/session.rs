@@ -139,7 +139,7 @@ pub(super) fn notify<N: Notification>(params: N::Params) {
 /// A client that no longer reads has gone, and the end of its input ends the session.
 fn send(message: Option<impl serde::Serialize>) {
     // A long message is put into bytes before it gets in the way of others.
-    if let Some(Ok(frame)) = message.as_ref().map(framing::frame) {
+    if let Some(Ok(frame)) = message.as_ref().map(crate::framing::frame) {
         let mut stdout = io::stdout().lock();
         let _ = stdout.write_all(frame.as_bytes()).and_then(|()| stdout.flush());
     }

@@ -10,12 +10,9 @@ export class Panel {
     return this.workbench.page.frameLocator("iframe.webview.ready").frameLocator("#active-frame");
   }
 
-  /** Saves `NAME-light.png` and `NAME-dark.png`, and leaves the window dark. */
-  async screenshotInBothThemes(name: string): Promise<void> {
-    for (const theme of ["light", "dark"]) {
-      await this.workbench.runCommand("Preferences: Toggle between Light/Dark Themes");
-      await this.content.locator(`body.vscode-${theme}`).waitFor();
-      await this.workbench.screenshot(`${name}-${theme}`);
-    }
+  screenshotInBothThemes(name: string): Promise<void> {
+    return this.workbench.screenshotInBothThemes(name, (theme) =>
+      this.content.locator(`body.vscode-${theme}`).waitFor(),
+    );
   }
 }

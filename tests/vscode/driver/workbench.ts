@@ -164,6 +164,12 @@ export class Workbench {
     await this.action(title).click();
   }
 
+  /** Chooses from an open context menu. It ignores clicks for a moment after it opens, but never keys. */
+  async chooseFromMenu(title: string): Promise<void> {
+    await this.page.getByRole("menuitem", { name: title }).hover();
+    await this.page.keyboard.press("Enter");
+  }
+
   /** The box that asks for a line of text, once it has the focus. */
   async inputBox(prompt: string): Promise<Locator> {
     const input = this.page.locator(".quick-input-widget", { hasText: prompt }).locator("input:focus");
@@ -228,6 +234,16 @@ export class Workbench {
       clip,
       animations: "disabled",
     });
+  }
+
+  /** Saves `NAME-light.png` and `NAME-dark.png`, and leaves the window dark. `follows` waits for what lags behind. */
+  async screenshotInBothThemes(name: string, follows?: (theme: string) => Promise<void>): Promise<void> {
+    for (const [theme, base] of Object.entries({ light: "vs", dark: "vs-dark" })) {
+      await this.runCommand("Preferences: Toggle between Light/Dark Themes");
+      await this.page.locator(`.monaco-workbench.${base}`).waitFor();
+      await follows?.(theme);
+      await this.screenshot(`${name}-${theme}`);
+    }
   }
 
   /** A running window now and then keeps its old layout when the page is resized, so the size is set before it loads. */

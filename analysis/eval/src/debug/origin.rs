@@ -7,6 +7,7 @@ use super::expression::Expression;
 use super::shadow::{Maker, Stamp};
 use super::stack::Site;
 use super::{Before, Debugger, Refusal};
+use crate::entry::Entry;
 use crate::layout::{element_count, unflatten};
 use crate::step::Slot;
 
@@ -63,6 +64,19 @@ impl Debugger<'_> {
         })
     }
 
+    /// The variable that the entry point returns as the result with this [path](ir::InterfaceValue::path), such as `0`.
+    pub fn result_variable(&self, path: &str) -> Result<Name, Refusal> {
+        let Entry { function, interface, .. } = self.timeline.entry;
+        let Some(output) = interface.outputs.iter().find(|output| output.path == path) else {
+            let paths = interface.outputs.iter().map(|output| &output.path).join(", ");
+            return Err(Refusal(format!("there is no result {path}; the entry point has {paths}")));
+        };
+        function.body.results[output.index]
+            .value
+            .as_var()
+            .ok_or_else(|| Refusal(format!("result {path} is a constant")))
+    }
+
     /// What the statement of a frame works on, as expressions. If it makes an array, `element` may say which of its
     /// elements is of interest, in row-major order.
     pub fn operands(&self, frame: usize, element: Option<i64>) -> Result<Vec<String>, Refusal> {
@@ -101,8 +115,12 @@ impl Debugger<'_> {
     }
 
     fn argument(&self, position: usize, element: i64) -> String {
-        let (name, shape) = self.timeline.parameter(position);
-        indexed(name, &unflatten(element, &shape))
+        let Entry { function, interface, .. } = self.timeline.entry;
+        let mut given = interface.inputs.iter().zip(self.timeline.inputs);
+        let shape =
+            given.find(|(input, _)| input.index == position).map_or(&[][..], |(_, value)| value.shape());
+        let shape: Vec<i64> = shape.iter().map(|&size| size as i64).collect();
+        indexed(function.signature.params[position].name, &unflatten(element, &shape))
     }
 }
 

@@ -22,8 +22,8 @@ const PATIENCE: u32 = 2;
 pub(super) struct Timeline<'a> {
     pub(super) machine: Machine<'a>,
     pub(super) shadow: Option<Shadow>,
-    entry: &'a Entry<'a>,
-    inputs: &'a [Packed<'a>],
+    pub(super) entry: &'a Entry<'a>,
+    pub(super) inputs: &'a [Packed<'a>],
     checkpoints: Checkpoints,
     /// How long the machine may still run before a checkpoint.
     time_to_checkpoint: Duration,
@@ -90,14 +90,6 @@ impl<'a> Timeline<'a> {
             Instruction::Tick { stop, .. } if !self.is_over => Some(stop as usize),
             _ => None,
         }
-    }
-
-    /// The name of a parameter of the entry point, and the shape of its argument.
-    pub(super) fn parameter(&self, position: usize) -> (ir::Name, Vec<i64>) {
-        let mut given = self.entry.interface.inputs.iter().zip(self.inputs);
-        let shape =
-            given.find(|(input, _)| input.index == position).map_or(&[][..], |(_, value)| value.shape());
-        (self.entry.function.signature.params[position].name, shape.iter().map(|&size| size as i64).collect())
     }
 
     pub(super) fn arm(&mut self, stops: &[usize]) {

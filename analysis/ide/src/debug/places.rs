@@ -23,15 +23,32 @@ pub struct StopPlaces<'a> {
 impl<'a> StopPlaces<'a> {
     pub fn new(snapshot: &'a Snapshot, file: File, runnable: &Runnable, stops: &'a [Stop]) -> StopPlaces<'a> {
         let ranges = stops.iter().map(|stop| runnable.range_of(stop.place).unwrap_or_default()).collect_vec();
-        let whole = |stop: &Stop| runnable.range_of(stop.statement()?.id.at(ir::Part::WHOLE));
-        let ends =
-            stops.iter().zip(&ranges).map(|(stop, &range)| whole(stop).unwrap_or(range).end()).collect();
+        let statements = runnable.lowered().root().by_id();
+        let whole = |stop: &Stop| Some(statements.get(&stop.statement()?.id)?.range());
+        let ends = stops
+            .iter()
+            .zip(&ranges)
+            .map(|(stop, &range)| whole(stop).unwrap_or(range).cover(range).end())
+            .collect();
         let in_order = (0..stops.len()).sorted_by_key(|&stop| ranges[stop].start()).collect();
         StopPlaces { snapshot, file, stops, ranges, ends, in_order }
     }
 
     pub fn range(&self, stop: usize) -> TextRange {
         self.ranges[stop]
+    }
+
+    /// The expression of its statement, or its results, on one line of at most so many characters.
+    pub fn code(&self, stop: usize, width: usize) -> String {
+        let text = self.snapshot.text(self.file);
+        let code = match self.stops[stop].statement() {
+            Some(_) => text[TextRange::new(self.ranges[stop].end(), self.ends[stop])]
+                .trim_start()
+                .trim_start_matches('='),
+            None => &text[self.ranges[stop]],
+        };
+        let mut letters = code.split_whitespace().flat_map(|word| [" ", word]).skip(1).flat_map(str::chars);
+        letters.by_ref().take(width).collect::<String>() + if letters.next().is_some() { "…" } else { "" }
     }
 
     /// The innermost location of its statement that is in a file of the user's.

@@ -8,6 +8,7 @@ use serde_json::Value;
 use tower_lsp::jsonrpc;
 
 use super::{Invocation, MAX_OUTPUT_LEN, Remarks, Source, answer};
+use crate::bounded::Bounded;
 use crate::lsp::convert;
 use crate::lsp::monitor::Monitor;
 use crate::lsp::progress::{Audience, Jobs};
@@ -75,18 +76,8 @@ pub(super) fn explain(source: &Source, entry: &str, failure: &RunFailure) -> Str
 }
 
 fn output(values: &[ide::Value]) -> String {
-    let mut output = Bounded(String::new());
-    if values.iter().try_for_each(|value| writeln!(output, "{value}")).is_err() {
-        output.0 += "…\nThe rest is left out. `futhark-ir run` prints it all.\n";
-    }
-    output.0
-}
-
-/// Fails once it is full, which stops the printing.
-struct Bounded(String);
-
-impl Write for Bounded {
-    fn write_str(&mut self, text: &str) -> std::fmt::Result {
-        if self.0.len() + text.len() > MAX_OUTPUT_LEN { Err(std::fmt::Error) } else { self.0.write_str(text) }
-    }
+    let mut output = Bounded::new(MAX_OUTPUT_LEN);
+    let is_whole = values.iter().try_for_each(|value| writeln!(output, "{value}")).is_ok();
+    output.into_string()
+        + if is_whole { "" } else { "…\nThe rest is left out. `futhark-ir run` prints it all.\n" }
 }

@@ -2,11 +2,13 @@
 //!
 //! `FUTHARK_IR_SEEDS=FIRST..END` chooses the programs.
 
+mod debugger;
+
 use std::ops::{ControlFlow, Range};
 
 use eval::value::Packed;
 use eval::{FailureKind, Interpreter, Monitor, OrderDependent, Outcome, Recording, Settings, Shuffle, Value};
-use futhark_ir_generate::{Sample, same_values, sample, seeds};
+use futhark_ir_generate::{Sample, same_values, seeds};
 
 const QUICK_SEEDS: Range<u64> = 0..100;
 const MAX_STEPS: u64 = 2_000_000;
@@ -33,6 +35,13 @@ fn strips_and_shuffles_give_what_one_statement_at_a_time_does() {
     let thread = std::thread::Builder::new().stack_size(ir::STACK_SIZE);
     let compared = thread.spawn(|| seeds(QUICK_SEEDS).map(try_seed).sum::<usize>()).unwrap().join().unwrap();
     assert!(compared > seeds(QUICK_SEEDS).count(), "too few runs have results to compare");
+}
+
+/// Only statements that are read from text can be told apart.
+fn sample(seed: u64) -> Sample {
+    let sample = futhark_ir_generate::sample(seed);
+    let parse = syntax::Parse::new(ir::print::program(&sample.program).text);
+    Sample { program: lower::Lowered::new(&parse, None).program, ..sample }
 }
 
 /// Yields how many runs gave results.
