@@ -28,9 +28,21 @@ fn show_prints_each_value_of_a_binding() {
 
 #[test]
 fn why_prints_the_causes_of_a_result_or_of_a_variable() {
-    expect![""].assert_eq(&call("--why 0").stdout);
+    expect![[r#"
+        seen_11 = 29i64  ←  add64(a_8, b_9)
+        │ line 11, in redomap, element 2 of 3
+        ├─ a_8 = 13i64  ←  add64(a_8, b_9) …
+        │    line 11, in redomap, element 1 of 3
+        └─ b_9 = 16i64  ←  mul64(v_12, v_12)
+           │ line 18, in map, element 2 of 3 › square
+           └─ v_12 = 4i64, which is xs_2[2] of the input
+    "#]].assert_eq(&call("--why 0").stdout);
     assert_eq!(call("--why result").stdout, call("--why 0").stdout);
-    expect![""].assert_eq(&call("--why ys_3[1]").stdout);
+    expect![[r#"
+        ys_3[1] = 9i64  ←  mul64(v_12, v_12)
+        │ line 18, in map, element 1 of 3 › square
+        └─ v_12 = 3i64, which is xs_2[1] of the input
+    "#]].assert_eq(&call("--why ys_3[1]").stdout);
     assert!(call("--why w_13").stdout.starts_with("w_13 = 16i64"));
 }
 
