@@ -24,14 +24,14 @@ CAPABILITIES = {
 }
 
 
-class Client:
-    def __init__(self, binary: str) -> None:
-        self.server = subprocess.Popen([binary, "lsp"], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+class Connection:
+    """To a subcommand that speaks in framed JSON."""
+
+    def __init__(self, binary: str, subcommand: str) -> None:
+        self.server = subprocess.Popen([binary, subcommand], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         self.arrivals: queue.SimpleQueue[tuple[float, bytes]] = queue.SimpleQueue()
         self.last_id = 0
         threading.Thread(target=self.read, daemon=True).start()
-        self.ask("initialize", {"capabilities": CAPABILITIES})
-        self.notify("initialized", {})
 
     def __enter__(self) -> Self:
         return self
@@ -40,25 +40,13 @@ class Client:
         self.server.kill()
         self.server.wait()
 
-    def notify(self, method: str, params: Json, **more: Json) -> float:
+    def post(self, message: Json) -> float:
         """Returns when the first byte was sent."""
-        body = json.dumps({"jsonrpc": "2.0", "method": method, "params": params, **more}).encode()
+        body = json.dumps(message).encode()
         frame, start = b"Content-Length: %d\r\n\r\n%b" % (len(body), body), time.perf_counter()
         self.server.stdin.write(frame)
         self.server.stdin.flush()
         return start
-
-    def send(self, method: str, params: Json) -> float:
-        self.last_id += 1
-        return self.notify(method, params, id=self.last_id)
-
-    def ask(self, method: str, params: Json) -> tuple[float, Json]:
-        """The seconds until the answer, and its result. A refusal has none."""
-        start = self.send(method, params)
-        end, response = self.wait_for(lambda body: body.endswith(b'"id":%d}' % self.last_id))
-        if "error" in response and response["error"]["code"] != REQUEST_FAILED:
-            raise RuntimeError(f"{method}: {response['error']['message']}")
-        return end - start, response.get("result")
 
     def wait_for(self, is_wanted: Callable[[bytes], bool]) -> tuple[float, Json]:
         """Other messages are dropped unparsed, since parsing a large one would hold up the reader."""
@@ -75,6 +63,28 @@ class Client:
         while header := self.server.stdout.readline():
             body = self.server.stdout.read(int(header.split()[1]) + 2)[2:]
             self.arrivals.put((time.perf_counter(), body))
+
+
+class Client(Connection):
+    def __init__(self, binary: str) -> None:
+        super().__init__(binary, "lsp")
+        self.ask("initialize", {"capabilities": CAPABILITIES})
+        self.notify("initialized", {})
+
+    def notify(self, method: str, params: Json, **more: Json) -> float:
+        return self.post({"jsonrpc": "2.0", "method": method, "params": params, **more})
+
+    def send(self, method: str, params: Json) -> float:
+        self.last_id += 1
+        return self.notify(method, params, id=self.last_id)
+
+    def ask(self, method: str, params: Json) -> tuple[float, Json]:
+        """The seconds until the answer, and its result. A refusal has none."""
+        start = self.send(method, params)
+        end, response = self.wait_for(lambda body: body.endswith(b'"id":%d}' % self.last_id))
+        if "error" in response and response["error"]["code"] != REQUEST_FAILED:
+            raise RuntimeError(f"{method}: {response['error']['message']}")
+        return end - start, response.get("result")
 
 
 class Buffer:

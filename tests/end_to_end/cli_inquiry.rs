@@ -36,13 +36,15 @@ fn why_prints_the_causes_of_a_result_or_of_a_variable() {
         └─ b_9 = 16i64  ←  mul64(v_12, v_12)
            │ line 18, in map, element 2 of 3 › square
            └─ v_12 = 4i64, which is xs_2[2] of the input
-    "#]].assert_eq(&call("--why 0").stdout);
+    "#]]
+    .assert_eq(&call("--why 0").stdout);
     assert_eq!(call("--why result").stdout, call("--why 0").stdout);
     expect![[r#"
         ys_3[1] = 9i64  ←  mul64(v_12, v_12)
         │ line 18, in map, element 1 of 3 › square
         └─ v_12 = 3i64, which is xs_2[1] of the input
-    "#]].assert_eq(&call("--why ys_3[1]").stdout);
+    "#]]
+    .assert_eq(&call("--why ys_3[1]").stdout);
     assert!(call("--why w_13").stdout.starts_with("w_13 = 16i64"));
 }
 
@@ -61,12 +63,10 @@ fn a_question_without_an_answer_is_a_wrong_call() {
 
 /// The compiler starts the last, partial tile of this program at a wrong offset.
 #[test]
+#[ignore = "needs FUTHARK_IR_CORPUS, and Futhark 0.25.32 as FUTHARK_IR_COMPILER"]
 fn why_leads_to_the_wrong_offset_of_a_real_compiler_bug() {
-    let (Some(corpus), Some(compiler)) =
-        (std::env::var_os("FUTHARK_IR_CORPUS"), std::env::var_os("FUTHARK_IR_COMPILER"))
-    else {
-        return;
-    };
+    let [corpus, compiler] =
+        ["FUTHARK_IR_CORPUS", "FUTHARK_IR_COMPILER"].map(|name| std::env::var_os(name).unwrap());
     let sandbox = Sandbox::new();
     let mut command = sandbox.command("run --pipeline gpu-mem --why 0[1] --futhark");
     command

@@ -6,15 +6,14 @@
 //! | `FUTHARK_IR_EVERY` | that one dump in so many is run | 1 |
 
 use std::ops::ControlFlow;
-use std::path::Path;
 
 use eval::Monitor;
 use eval::profile::Stride;
 use futhark_ir_ide::{Host, Rep, STACK_SIZE};
+use generate::{CorpusCase, corpus_cases};
 use ir::Exp;
 use itertools::Itertools;
 use rayon::prelude::*;
-use walkdir::WalkDir;
 
 const TRANSPOSE: &str = r#"entry("main", {a: [][]i32}, [][]i32)
   main (mem_1 : mem@device,
@@ -30,13 +29,6 @@ const TRANSPOSE: &str = r#"entry("main", {a: [][]i32}, [][]i32)
     }
   in {mem_3, b_4}
 }"#;
-
-struct Case {
-    name: String,
-    text: String,
-    entry: String,
-    input: String,
-}
 
 /// What hover says of one access, and what the run found.
 struct Comparison {
@@ -58,23 +50,11 @@ impl Monitor for Budget {
 
 #[test]
 fn a_stride_that_hover_gives_is_the_one_that_a_run_measures() {
-    let every = std::env::var("FUTHARK_IR_EVERY").map_or(1, |it| it.parse().unwrap());
-    let cases = match std::env::var_os("FUTHARK_IR_CORPUS") {
-        Some(corpus) => {
-            let paths =
-                WalkDir::new(corpus).sort_by_file_name().into_iter().map(|it| it.unwrap().into_path());
-            paths
-                .filter(|it| it.ends_with("opt.fut_gpu_mem"))
-                .step_by(every)
-                .filter_map(|it| case(&it))
-                .collect()
-        }
-        None => {
-            let [name, text, entry, input] =
-                ["transpose", TRANSPOSE, "main", "[[1, 2, 3], [4, 5, 6], [7, 8, 9]]"].map(str::to_owned);
-            vec![Case { name, text, entry, input }]
-        }
-    };
+    let cases = corpus_cases(|dump| dump.ends_with("opt.fut_gpu_mem")).unwrap_or_else(|| {
+        let [name, text, entry, input] =
+            ["transpose", TRANSPOSE, "main", "[[1, 2, 3], [4, 5, 6], [7, 8, 9]]"].map(str::to_owned);
+        vec![CorpusCase { name, text, entry, input }]
+    });
     let pool = rayon::ThreadPoolBuilder::new().stack_size(STACK_SIZE).build().unwrap();
     let all: Vec<Comparison> = pool.install(|| cases.par_iter().filter_map(compare).flatten().collect());
     let verdicts = all.iter().filter_map(|it| Some((it, is_true(it)?))).collect_vec();
@@ -91,17 +71,8 @@ fn a_stride_that_hover_gives_is_the_one_that_a_run_measures() {
     assert!(wrong.is_empty(), "\n{wrong}");
 }
 
-fn case(dump: &Path) -> Option<Case> {
-    let program: serde_json::Value =
-        serde_json::from_slice(&std::fs::read(dump.with_file_name("program.json")).ok()?).ok()?;
-    let [entry, input] =
-        ["entry", "input"].map(|field| program["cases"][0][field].as_str().map(str::to_owned));
-    let text = std::fs::read_to_string(dump).ok()?;
-    Some(Case { name: dump.display().to_string(), text, entry: entry?, input: input? })
-}
-
 /// `None` if the run fails.
-fn compare(case: &Case) -> Option<Vec<Comparison>> {
+fn compare(case: &CorpusCase) -> Option<Vec<Comparison>> {
     let mut host = Host::default();
     let file = host.open(case.text.clone(), Some(Rep::GpuMem));
     let snapshot = host.snapshot();

@@ -220,6 +220,18 @@ impl Kernel {
         keyword(self.operation())
     }
 
+    /// The index in which neighbouring threads differ: the last that is neither run as a loop nor always 0.
+    pub fn neighbour_index(&self) -> Option<Name> {
+        let looped = match &self.level.virtualisation {
+            Virtualisation::Full(dimensions) => &dimensions[..],
+            Virtualisation::None | Virtualisation::Virtualise => &[],
+        };
+        let mut dimensions = self.indices.iter().zip(&self.sizes).enumerate();
+        let (_, (index, _)) =
+            dimensions.rfind(|(at, (_, size))| !looped.contains(at) && size.as_int() != Some(1))?;
+        Some(index.name)
+    }
+
     /// The sizes of all dimensions but the last.
     pub fn segments(&self) -> &[Operand] {
         &self.sizes[..self.sizes.len().saturating_sub(1)]

@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 use ide::debug::{self, Origin};
 use serde_json::json;
 
-use super::connection::Request;
+use super::connection::{Request, THREAD};
 use super::session::{Session, frame_number};
 use super::variables::InFrame;
 
@@ -50,6 +50,8 @@ impl Session<'_, '_> {
         );
         if has_moved {
             self.failure = None;
+            // Without this, VS Code keeps parts of the last stop.
+            self.connection.event("continued", json!({ "threadId": THREAD, "allThreadsContinued": true }));
             self.stopped(json!({ "reason": "goto", "description": if self.questions.is_empty() { "Back" } else { "At the origin" } }));
         }
     }

@@ -90,6 +90,7 @@ impl Session<'_, '_> {
     pub(super) fn stopped(&mut self, mut body: Value) {
         self.containers.clear();
         (body["threadId"], body["allThreadsStopped"]) = (THREAD.into(), true.into());
+        body["time"] = self.debugger.time().into();
         self.connection.event("stopped", body);
     }
 

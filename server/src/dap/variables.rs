@@ -1,6 +1,7 @@
 //! Scopes, variables, the pages of arrays, watches and inline values.
 
 use std::collections::BTreeMap;
+use std::fmt::Display;
 
 use anyhow::{Context, Result};
 use ide::debug::{self, Datum, Variable};
@@ -106,18 +107,17 @@ impl Session<'_, '_> {
     pub(super) fn inline_values(&self, request: &Request) -> Result<Value> {
         let frame = frame_number(request.arguments::<InFrame>()?.frame_id);
         let here = self.debugger.stack().nth(frame).map(|frame| self.places.range(frame.stop));
+        let fact = |name: &dyn Display, value: Option<Datum>| {
+            Some(format!("{name} = {}", debug::value_text(&value?)))
+        };
         let bound = self.debugger.variables(frame)?.into_iter().rev();
-        let bound = bound.map(|it| (self.launch.runnable.range_of(it.place), it.name.to_string(), it.value));
-        let operands = self.operands(frame)?.into_iter().map(|(operand, value)| (here, operand, value));
+        let bound = bound.map(|it| self.launch.runnable.range_of(it.place).zip(fact(&it.name, it.value)));
+        let operands: Vec<String> =
+            self.operands(frame)?.into_iter().filter_map(|(name, value)| fact(&name, value)).collect();
+        let uses = (!operands.is_empty()).then(|| format!("uses {}", operands.join(", ")));
         let mut lines: BTreeMap<usize, Vec<String>> = BTreeMap::new();
-        for (range, name, value) in bound.chain(operands) {
-            if let Some((range, value)) = range.zip(value) {
-                let (texts, text) = (
-                    lines.entry(self.launch.line_of(range)).or_default(),
-                    format!("{name} = {}", debug::value_text(&value)),
-                );
-                texts.extend(Some(text).filter(|text| !texts.contains(text)));
-            }
+        for (range, text) in bound.chain([here.zip(uses)]).flatten() {
+            lines.entry(self.launch.line_of(range)).or_default().push(text);
         }
         let values = lines.into_iter().map(|(line, texts)| json!({ "line": line + self.connection.first_line.get(), "text": texts.join(", ") }));
         Ok(json!({ "values": values.collect::<Vec<Value>>() }))

@@ -7,6 +7,7 @@
 mod accumulate;
 mod arrays;
 mod control;
+mod corpus;
 mod focus;
 mod functions;
 mod generator;
@@ -20,6 +21,7 @@ use std::ops::Range;
 use eval::Value;
 use ir::{Function, Interface, Operand, Program, Tag};
 
+pub use crate::corpus::{CorpusCase, corpus_cases};
 use crate::generator::Generator;
 pub use crate::mutate::mutate;
 pub use crate::outcome::{Outcome, interpret, interpret_within, same_values, show_values};

@@ -53,6 +53,7 @@ const KEYBINDINGS = [
         "notifications.showList",
         "notifications.clearAll",
         "workbench.action.terminal.killAll",
+        "workbench.debug.viewlet.action.removeAllBreakpoints",
         "workbench.action.closePanel",
         "workbench.action.revertAndCloseActiveEditor",
       ],

@@ -1,4 +1,4 @@
-import { afterEach, it } from "node:test";
+import { after, it } from "node:test";
 import type { Locator } from "playwright-core";
 import { editor, workbench } from "../driver";
 import { openExample } from "../programs";
@@ -21,10 +21,8 @@ const DUMP = `entry("main", {x: i32}, i32)
 `;
 
 export function debug(): void {
-  afterEach(async () => {
-    await workbench.runCommand("Debug: Remove All Breakpoints");
-    await workbench.runCommand("View: Close Primary Side Bar");
-  });
+  // A session changes the layout of the window.
+  after(() => workbench.openNewFolder("trusted"));
 
   it("stops at a breakpoint, steps back, and follows a value to its origin", async () => {
     await openExample("5-run.fut_soacs");

@@ -57,16 +57,8 @@ pub(super) fn describe(path: &[Located<'_>], hovered: TextRange) -> Option<Strin
     })
 }
 
-/// The index in which neighbouring threads differ: the last that is neither run as a loop nor always 0.
 pub(super) fn thread_index(kernel: &Kernel) -> Option<Name> {
-    let looped = match &kernel.level.virtualisation {
-        Virtualisation::Full(dimensions) => &dimensions[..],
-        Virtualisation::None | Virtualisation::Virtualise => &[],
-    };
-    let mut dimensions = kernel.indices.iter().zip(&kernel.sizes).enumerate();
-    let (_, (index, _)) =
-        dimensions.rfind(|(at, (_, size))| !looped.contains(at) && size.as_int() != Some(1))?;
-    matches!(kernel.level.kind, LevelKind::Thread | LevelKind::InBlock).then_some(index.name)
+    kernel.neighbour_index().filter(|_| matches!(kernel.level.kind, LevelKind::Thread | LevelKind::InBlock))
 }
 
 fn in_statement<'a>(path: &[Located<'a>], hovered: TextRange) -> Option<Access<'a>> {
