@@ -151,6 +151,10 @@ impl Buffer {
         Buffer { element, cells, len, gap_count, gaps, serial, interleaved, allocation, stamps, _lease }
     }
 
+    pub(crate) fn counting_with(heap: &Heap, stamp: Stamp) -> Result<Buffer, Refusal> {
+        Ok(Buffer { stamps: Some(Box::new(heap.filled(1, Cell::new(stamp))?)), ..Buffer::counting() })
+    }
+
     #[inline]
     pub(crate) fn is_writable(&self) -> bool {
         !matches!(self.cells, Cells::Counting)
@@ -223,8 +227,10 @@ impl Buffer {
         };
     }
 
+    /// An `iota` has one for all its elements.
     pub(crate) fn stamp(&self, position: i64) -> Stamp {
-        self.stamps.as_ref().map_or(Stamp::default(), |stamps| stamps.0[position as usize].get())
+        let position = if self.is_writable() { position as usize } else { 0 };
+        self.stamps.as_ref().map_or(Stamp::default(), |stamps| stamps.0[position].get())
     }
 
     pub(crate) fn set_stamp(&self, position: i64, stamp: Stamp) {
@@ -248,8 +254,10 @@ impl Buffer {
                 pairs.for_each(|(to, from)| cells[to as usize].set(source[from as usize].get()));
             }
         }
-        if let Some((stamps, source)) = self.stamps.as_ref().zip(source.stamps.as_ref()) {
-            copy(&stamps.0, to, &source.0, from);
+        if self.stamps.is_some() {
+            to.positions()
+                .zip(from.positions())
+                .for_each(|(to, from)| self.set_stamp(to, source.stamp(from)));
         }
         let is_plain = !self.has_gaps() && !source.has_gaps();
         match (&self.cells, &source.cells) {

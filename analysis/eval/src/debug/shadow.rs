@@ -6,6 +6,7 @@
 use ir::Exp;
 
 use crate::array::Array;
+use crate::buffer::Buffer;
 use crate::failure::Flow;
 use crate::machine::{Machine, Object};
 use crate::step::{Action, ArrayAction, ArrayKind, ENTRY_ROUTINE, Outside, Purpose, Slot, Step, Write};
@@ -109,7 +110,11 @@ impl Shadow {
                 ArrayKind::New { .. }
                 | ArrayKind::Elements(_)
                 | ArrayKind::Fill { value: Slot::Word(_), .. } => stamp_all(m.array(*to), here),
-                ArrayKind::Counting { .. } => m.own(*to).map(|()| stamp_all(m.array(*to), here))?,
+                ArrayKind::Counting { .. } if !m.array(*to).buffer.is_writable() => {
+                    let buffer =
+                        Buffer::counting_with(&m.heap, here).map_err(|refusal| refusal.of("an `iota`"))?;
+                    m.array_mut(*to).buffer = buffer.into();
+                }
                 _ => {}
             },
             Action::Call { routine, args, .. } => {

@@ -69,7 +69,7 @@ impl Machine<'_> {
     }
 
     #[inline]
-    pub(crate) fn own(&mut self, slot: usize) -> Flow {
+    pub(super) fn own(&mut self, slot: usize) -> Flow {
         if !self.array(slot).buffer.is_writable() {
             *self.array_mut(slot) = self.detached(&self.array(slot).clone())?;
         }
