@@ -47,3 +47,8 @@ pub fn locations(text: &str, offset: TextSize) -> Vec<SourceLocation<'_>> {
     });
     locations.collect()
 }
+
+/// The innermost place in the user's own source. Its range starts in the provenance string.
+pub fn innermost_location(stm: &ir::Stm) -> Option<SourceLocation<'_>> {
+    locations(stm.provenance.as_ref()?, 0.into()).into_iter().rfind(|it| !it.is_in_prelude())
+}

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use db::provenance::SourceLocation;
+use db::provenance::{SourceLocation, innermost_location};
 use ir::{OwnerId, Stm, Symbol};
 use itertools::Itertools;
 use lower::Located;
@@ -148,8 +148,8 @@ impl<'db> Statements<'db> {
 
     /// Such as `a.fut:3` or `a.fut:3-5`: those of the statement, or else of the innermost call that has any.
     pub(crate) fn nearest_source_lines(&self, stm: &Stm, calls: &[OwnerId]) -> Option<String> {
-        let of_call = || calls.iter().find_map(|call| source_location(self.0.get(call)?.stm()?));
-        let SourceLocation { path, line, last_line, .. } = source_location(stm).or_else(of_call)?;
+        let of_call = || calls.iter().find_map(|call| innermost_location(self.0.get(call)?.stm()?));
+        let SourceLocation { path, line, last_line, .. } = innermost_location(stm).or_else(of_call)?;
         Some(if line == last_line { format!("{path}:{line}") } else { format!("{path}:{line}-{last_line}") })
     }
 
@@ -279,13 +279,8 @@ fn word(outcome: Outcome) -> &'static str {
     }
 }
 
-/// The innermost place in the user's own source.
-fn source_location(stm: &Stm) -> Option<SourceLocation<'_>> {
-    db::provenance::locations(stm.provenance.as_ref()?, 0.into()).into_iter().rfind(|it| !it.is_in_prelude())
-}
-
 fn source_line(stm: &Stm) -> Option<String> {
-    source_location(stm).map(|it| format!("{}:{}", it.path, it.line))
+    innermost_location(stm).map(|it| format!("{}:{}", it.path, it.line))
 }
 
 fn in_source(line: Option<String>) -> Phrase {

@@ -7,11 +7,12 @@ use clap::ValueHint;
 use ide::Runnable;
 use ide::profile::Profile;
 
-use super::input::{Input, rep_of};
+use super::input::Input;
 use super::run::{note_warnings, read_arguments, read_program, report_failure, runnable, takes_arguments};
 use super::run_settings::{Tuning, read_tuning_file};
 use super::terminal::Terminal;
 use super::{Failure, FromSource, Reading, Status, print, print_to_stderr};
+use crate::files::rep_of;
 use crate::futhark;
 use crate::profile::{json, text};
 use crate::tuning::{self, Setting};

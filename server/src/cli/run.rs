@@ -60,8 +60,18 @@ struct CompilerOptions {
 }
 
 pub(super) fn run(arguments: Arguments) -> Result<Status, Failure> {
-    let Arguments { entry, binary, settings, shuffle, inquiry, print_params, reading, from_source, file, _ignored } =
-        arguments;
+    let Arguments {
+        entry,
+        binary,
+        settings,
+        shuffle,
+        inquiry,
+        print_params,
+        reading,
+        from_source,
+        file,
+        _ignored,
+    } = arguments;
     let input = read_program(&from_source.dump_of(&file)?, reading)?;
     let runnable = runnable(input)?;
     if print_params {

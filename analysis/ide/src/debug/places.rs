@@ -53,8 +53,7 @@ impl<'a> StopPlaces<'a> {
 
     /// The innermost location of its statement that is in a file of the user's.
     pub fn source(&self, stop: usize) -> Option<SourceLocation<'a>> {
-        let provenance = self.stops[stop].statement()?.provenance.as_ref()?;
-        db::provenance::locations(provenance, 0.into()).into_iter().rfind(|it| !it.is_in_prelude())
+        db::provenance::innermost_location(self.stops[stop].statement()?)
     }
 
     /// Those that start on the line. Otherwise that of the statement whose head goes on there, or else the next one.

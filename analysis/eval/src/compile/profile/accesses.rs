@@ -30,12 +30,8 @@ impl Compiler<'_> {
         if kernel.level.kind != LevelKind::Multicore {
             self.hand_over_to(Executor::GpuThread);
         }
-        let sequential =
-            if let Virtualisation::Full(dims) = &kernel.level.virtualisation { &dims[..] } else { &[] };
-        let innermost =
-            kernel.indices.iter().enumerate().rfind(|(dimension, _)| !sequential.contains(dimension));
-        self.profiler.context.neighbours = innermost.map(|(_, index)| Neighbours {
-            index: self.variable(index.name).index(),
+        self.profiler.context.neighbours = kernel.neighbour_index().map(|index| Neighbours {
+            index: self.variable(index).index(),
             repetition: Some(self.place.owner),
         });
     }
