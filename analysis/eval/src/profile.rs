@@ -68,8 +68,6 @@ pub struct Access {
     pub is_write: bool,
     /// Such as `device` or `shared`.
     pub space: Option<Symbol>,
-    /// The innermost kernel, SOAC or loop, unless that is in a caller.
-    pub repetition: Option<OwnerId>,
     pub count: u64,
     pub stride: Stride,
 }

@@ -9,24 +9,28 @@ import { eventually } from "../driver/wait";
 const MARKUP = "<img src=x><b>rows.fut";
 
 export function profile(): void {
-  it("shades and marks the dump until an edit, and shows the panel in both themes", async () => {
+  it("shades and marks the dump until an edit", async () => {
     await profileRows();
     await expectNotes(["67% of the work", "uncoalesced", "read by the host"]);
-    assert.equal(await shadedLines(), 3);
+    await expectShadedLines(3);
     await editor.expectHover(
       "«rows_4»[t_7",
       /Neighbouring threads read elements of rows_4 that are 64 apart, 1,280 times/,
     );
+
+    await editor.click("in {«most_14»}");
+    await editor.replace("in {«most_14»}", "n_1");
+    await expectNotes([]);
+    await expectShadedLines(0);
+  });
+
+  it("shows the panel in both themes", async () => {
+    await profileRows();
     await panel.content.getByText("not times on a GPU").waitFor();
     await panel.content.getByRole("link", { name: "ones_2, line 4: 10.0 KiB" }).hover();
     await workbench.runCommand("View: Toggle Primary Side Bar Visibility");
     await panel.screenshotInBothThemes("profile");
     await workbench.runCommand("View: Toggle Primary Side Bar Visibility");
-
-    await editor.click("in {«most_14»}");
-    await editor.replace("in {«most_14»}", "n_1");
-    await expectNotes([]);
-    assert.equal(await shadedLines(), 0);
   });
 
   it("sorts a table and follows its rows and the chart with the keyboard", async () => {
@@ -88,12 +92,13 @@ async function expectNotes(expected: string[]): Promise<void> {
   });
 }
 
-function shadedLines(): Promise<number> {
-  return workbench.page
-    .locator(".editor-instance .view-overlays .cdr")
-    .evaluateAll(
-      (all) => all.filter((it) => getComputedStyle(it).backgroundColor.includes("255, 128, 0")).length,
-    );
+async function expectShadedLines(expected: number): Promise<void> {
+  await eventually(async () => {
+    const colours = await workbench.page
+      .locator(".editor-instance .view-overlays .cdr")
+      .evaluateAll((overlays) => overlays.map((it) => getComputedStyle(it).backgroundColor));
+    assert.equal(colours.filter((colour) => colour.includes("255, 128, 0")).length, expected);
+  });
 }
 
 async function expectColumn(table: Locator, expected: string[]): Promise<void> {

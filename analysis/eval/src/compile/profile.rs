@@ -9,7 +9,6 @@ use std::sync::Arc;
 use ir::prim::BinKind;
 use ir::*;
 
-use self::accesses::Neighbours;
 use self::depth::Chain;
 use super::Compiler;
 use crate::profile::{Meter, MeterKind, Plan, Quantity};
@@ -31,7 +30,8 @@ pub(super) struct Context {
     pub(super) executor: Executor,
     /// The words with the indices of the repetitions.
     pub(super) indices: Vec<usize>,
-    neighbours: Option<Neighbours>,
+    /// The one of those between whose neighbouring values strides are measured.
+    thread: Option<usize>,
 }
 
 /// A function is compiled once for each of these that calls it.
@@ -67,7 +67,7 @@ impl<'a> Compiler<'a> {
     /// For steps that run elsewhere than where they are emitted. They have no neighbours, and add no depth.
     pub(super) fn apart(&mut self, f: impl FnOnce(&mut Self)) {
         let context = self.profiler.context.clone();
-        self.profiler.context.neighbours = None;
+        self.profiler.context.thread = None;
         self.hand_over_to(Executor::Task);
         self.chain_of(f);
         self.profiler.context = context;

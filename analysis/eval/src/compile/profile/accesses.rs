@@ -6,19 +6,11 @@ use super::{Compiler, Executor};
 use crate::profile::{Access, Address, Probe, Stride};
 use crate::step::{Action, Picks, Selection, Slot};
 
-/// The iterations between which strides are measured.
-#[derive(Clone, Copy)]
-pub(super) struct Neighbours {
-    /// The word that tells them apart.
-    index: usize,
-    repetition: Option<OwnerId>,
-}
-
 impl Compiler<'_> {
     /// Comes at the start of an iteration of a SOAC or a loop. On a GPU only threads have neighbours.
     pub(in crate::compile) fn enter_iteration(&mut self, index: usize) {
         if self.is_profiled() && !self.is_profiled_for_gpu() {
-            self.profiler.context.neighbours = Some(Neighbours { index, repetition: Some(self.place.owner) });
+            self.profiler.context.thread = Some(index);
         }
     }
 
@@ -30,10 +22,7 @@ impl Compiler<'_> {
         if kernel.level.kind != LevelKind::Multicore {
             self.hand_over_to(Executor::GpuThread);
         }
-        self.profiler.context.neighbours = kernel.neighbour_index().map(|index| Neighbours {
-            index: self.variable(index).index(),
-            repetition: Some(self.place.owner),
-        });
+        self.profiler.context.thread = kernel.neighbour_index().map(|index| self.variable(index).index());
     }
 
     /// What a call from parallel code passes after its arguments: the index of its thread, and a digest of all others.
@@ -42,7 +31,7 @@ impl Compiler<'_> {
             return Vec::new();
         }
         let [zero, prime] = [0, 1_000_003].map(|bits| self.literal(bits));
-        let thread = self.profiler.context.neighbours.map_or(zero, |neighbours| neighbours.index);
+        let thread = self.profiler.context.thread.unwrap_or(zero);
         let digest = self.other_indices(thread).into_iter().reduce(|all, next| self.scaled(all, prime, next));
         vec![Slot::Word(thread), Slot::Word(digest.unwrap_or(zero))]
     }
@@ -55,7 +44,7 @@ impl Compiler<'_> {
         }
         let (index, digest) = (self.new_word(), self.new_word());
         self.profiler.context.indices.push(digest);
-        self.profiler.context.neighbours = Some(Neighbours { index, repetition: None });
+        self.profiler.context.thread = Some(index);
         vec![Slot::Word(index), Slot::Word(digest)]
     }
 
@@ -78,9 +67,7 @@ impl Compiler<'_> {
 
     /// Comes before the first element of the selection is touched.
     pub(in crate::compile) fn probe(&mut self, selection: &Selection, is_write: bool) {
-        let Some((Neighbours { index: thread, repetition }, array)) =
-            self.profiler.context.neighbours.zip(selection.name)
-        else {
+        let Some((thread, array)) = self.profiler.context.thread.zip(selection.name) else {
             return;
         };
         let memory = self.lookup(array).1.memory();
@@ -105,7 +92,7 @@ impl Compiler<'_> {
             Picks::Flat(offset, _) => vec![*offset],
         };
         let (place, stride) = (self.place, Stride::Unmeasured);
-        let access = Access { place, array, is_write, space, repetition, count: 0, stride };
+        let access = Access { place, array, is_write, space, count: 0, stride };
         let ((number, visits), other_indices) =
             (self.profiler.plan.add_access(access), self.other_indices(thread));
         self.emit(Action::Probe(Box::new(Probe { number, visits, thread, other_indices, starts, address })));
