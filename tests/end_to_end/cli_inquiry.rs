@@ -45,7 +45,7 @@ fn why_prints_the_causes_of_a_result_or_of_a_variable() {
         └─ v_12 = 3i64, which is xs_2[1] of the input
     "#]]
     .assert_eq(&call("--why ys_3[1]").stdout);
-    assert!(call("--why w_13").stdout.starts_with("w_13 = 16i64"));
+    assert!(call("--why w").stdout.starts_with("w_13 = 16i64"));
 }
 
 #[test]
@@ -77,4 +77,24 @@ fn why_leads_to_the_wrong_offset_of_a_real_compiler_bug() {
     let line = tree.lines().find(|line| line.contains("─ slice_offset")).unwrap_or_else(|| panic!("{tree}"));
     let steps = line.chars().position(|c| c == 's').unwrap() / 3 + 1;
     assert!(steps <= 10 && line.contains("= 4i64  ←  mul_nw64(num_whole_tiles"), "{tree}");
+}
+
+#[test]
+fn why_shows_the_statements_that_a_derivative_runs() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "sine.fut_soacs",
+        r#"entry("main", {x: f64}, f64) main (x_1 : f64) : {f64} = {
+  let {y_2 : f64, slope_3 : f64} = jvp({x_1}, {2.0f64}, \ {a_4 : f64} : {f64} ->
+    let {b_5 : f64} = apply sin64(a_4) : {f64}
+    in {b_5})
+  in {slope_3} }"#,
+    );
+    let answer = run(&mut sandbox.command("run sine.fut_soacs --why 0"), "0").stdout;
+    let lines: Vec<&str> = answer.lines().collect();
+    assert!(
+        lines[0].contains("= 2.0f64  ←  fmul64(") && lines[1].contains("derived from line 3"),
+        "{answer}"
+    );
+    assert!(answer.contains("←  apply cos64("), "{answer}");
 }

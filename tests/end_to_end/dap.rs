@@ -303,6 +303,17 @@ fn an_endless_run_takes_breakpoints_pauses_and_disconnects() {
     adapter.ask("continue", Value::Null);
     assert!(adapter.go("pause").starts_with("pause: "));
     assert!(adapter.go("stepBack").starts_with("step: "));
+    adapter.break_at("updates.fut_seq", json!([{ "line": 6, "hitCondition": "1" }]));
+    adapter.ask("continue", Value::Null);
+    assert!(adapter.go("pause").starts_with("pause: "), "counting the hits so far can be paused");
+    adapter.break_at("updates.fut_seq", json!([]));
+    adapter.go("reverseContinue");
+    adapter.go("next");
+    adapter.ask("next", Value::Null);
+    adapter.break_at("updates.fut_seq", json!([{ "line": 6 }]));
+    assert!(adapter.stop().starts_with("breakpoint: 6 loop"), "a step over the loop takes breakpoints");
+    assert_eq!(adapter.evaluate("3i8 < 200 && 2i32 != 4294967298"), "true");
+    adapter.break_at("updates.fut_seq", json!([]));
     adapter.ask("continue", Value::Null);
     adapter.ask("disconnect", Value::Null);
     assert_eq!(adapter.exit_status(), Some(0));

@@ -167,6 +167,13 @@ fn the_other_side_is_settings_a_tuning_file_or_a_dump() {
 }
 
 #[test]
+fn the_lines_of_a_source_file_that_was_renamed_are_paired() {
+    let sandbox = sandbox();
+    sandbox.write("new.fut_gpu", ROWS.replace("rows.fut", "new.fut"));
+    assert_eq!(json_of(&sandbox, "rows.fut_gpu --against new.fut_gpu")["changes"]["source_lines"], json!([]));
+}
+
+#[test]
 fn a_wrong_other_side_is_named() {
     let sandbox = sandbox();
     sandbox.write("other.fut_gpu", ROWS.replace("\"main\"", "\"other\""));

@@ -42,6 +42,8 @@ pub struct Debugger<'a> {
     shadowed: Timeline<'a>,
     breakpoints: Breakpoints,
     has_started: bool,
+    /// Of the latest forward motion.
+    goal: Option<motion::Goal>,
     /// How the run fails and at what time, once that is known.
     failure: Option<(u64, Failure)>,
 }
@@ -73,6 +75,7 @@ impl<'a> Debugger<'a> {
             shadowed: Timeline::with_shadow(entry, &slow_tape, inputs, &mut second_relay),
             breakpoints: Breakpoints::default(),
             has_started: false,
+            goal: None,
             failure: None,
         })
     }

@@ -327,6 +327,12 @@ impl DimIndex {
     pub fn whole(size: Operand) -> DimIndex {
         DimIndex::Range { start: Operand::i64(0), count: size, stride: Operand::i64(1) }
     }
+
+    /// The index of the first element that it picks.
+    pub fn start(&self) -> Operand {
+        let (DimIndex::Fix(start) | DimIndex::Range { start, .. }) = *self;
+        start
+    }
 }
 
 impl FlatSlice {

@@ -60,7 +60,7 @@ impl Inquiry {
             _ => unreachable!("nothing pauses the run"),
         };
         let Some(subject) = &self.why else { return Ok(status) };
-        let subject = bring_into_view(debugger, subject)?;
+        let subject = bring_into_view(debugger, subject, status)?;
         let causes = debug::why(debugger, &subject)
             .map_err(|refusal| Failure::of_call(anyhow!("--why: {refusal}")))?;
         let printer = Printer {
@@ -95,8 +95,8 @@ fn show(debugger: &Debugger<'_>, name: &str) {
     print_verbatim(&format!("{name} = {value}{}", inside.unwrap_or_default()));
 }
 
-/// Yields the subject as an expression. For a variable that is out of scope, the run goes back to its last value.
-fn bring_into_view(debugger: &mut Debugger<'_>, subject: &str) -> Result<String, Failure> {
+/// Yields the subject as an expression with a whole name. For a variable that is out of scope, the run goes back to its last value.
+fn bring_into_view(debugger: &mut Debugger<'_>, subject: &str, status: Status) -> Result<String, Failure> {
     let (name, indices) = subject.split_at(subject.find('[').unwrap_or(subject.len()));
     let name = name.trim();
     let path = name
@@ -108,14 +108,15 @@ fn bring_into_view(debugger: &mut Debugger<'_>, subject: &str) -> Result<String,
         }
         None => name.to_owned(),
     };
+    let (stops, names): (Vec<usize>, Vec<String>) = bindings(debugger, &name)?.into_iter().unzip();
     if debugger.evaluate(0, &name).is_err() {
-        let stops = bindings(debugger, &name)?.into_iter().map(|(stop, _)| stop);
-        debugger.set_breakpoints(&[breakpoint(stops.collect(), true)]);
+        debugger.set_breakpoints(&[breakpoint(stops, true)]);
         if !matches!(debugger.go(Motion::ReverseContinue, &mut |_, _| {}), Arrival::Breakpoints(_)) {
-            return Err(Failure::of_call(anyhow!("--why: `{name}` gets no value in this run")));
+            let when = if status == Status::Success { "in this run" } else { "before the failure" };
+            return Err(Failure::of_call(anyhow!("--why: `{name}` gets no value {when}")));
         }
     }
-    Ok(name + indices)
+    Ok(names.into_iter().rfind(|name| debugger.evaluate(0, name).is_ok()).unwrap_or(name) + indices)
 }
 
 impl Printer<'_> {
@@ -135,7 +136,8 @@ impl Printer<'_> {
                     (self.source.line(self.places.range(*stop)), self.places.code(*stop, STATEMENT_WIDTH));
                 let (bar, more) =
                     (if cause.operands.is_empty() { ' ' } else { '│' }, if *is_followed { "" } else { " …" });
-                format!("{fact}  ←  {code}{more}\n{rest}{bar} line {line}{source}{inside}\n")
+                let derived = if self.places.is_derived(*stop) { "derived from " } else { "" };
+                format!("{fact}  ←  {code}{more}\n{rest}{bar} {derived}line {line}{source}{inside}\n")
             }
             Reason::Argument(argument) if *argument == cause.subject => format!("{fact}, from the input\n"),
             Reason::Argument(argument) => format!("{fact}, which is {argument} of the input\n"),

@@ -15,30 +15,35 @@ pub(super) struct Question {
     pub(super) element: Option<i64>,
 }
 
-/// `None` goes back to where the latest question was asked.
-fn subject_of(request: &Request, arguments: &InFrame) -> Option<Option<String>> {
+enum Wish {
+    OriginOf(String),
+    /// To where the latest question was asked.
+    Back,
+}
+
+fn wish_of(request: &Request, arguments: &InFrame) -> Option<Wish> {
     let typed = arguments.expression.trim();
     match (request.command.as_str(), arguments.context.as_deref()) {
-        ("origin", _) => Some(Some(typed.to_owned())),
-        ("originBack", _) => Some(None),
-        (_, Some("repl")) if typed == "back" => Some(None),
-        (_, Some("repl")) => typed.strip_prefix("why ").map(|subject| Some(subject.trim().to_owned())),
+        ("origin", _) => Some(Wish::OriginOf(typed.to_owned())),
+        ("originBack", _) => Some(Wish::Back),
+        (_, Some("repl")) if typed == "back" => Some(Wish::Back),
+        (_, Some("repl")) => {
+            typed.strip_prefix("why ").map(|subject| Wish::OriginOf(subject.trim().to_owned()))
+        }
         _ => None,
     }
 }
 
 impl Session<'_, '_> {
     pub(super) fn is_about_origins(&self, request: &Request) -> bool {
-        request.arguments().is_ok_and(|arguments| subject_of(request, &arguments).is_some())
+        request.arguments().is_ok_and(|arguments| wish_of(request, &arguments).is_some())
     }
 
     pub(super) fn follow_origin(&mut self, request: &Request) {
         let start = self.debugger.time();
-        let answer = request.arguments().and_then(|arguments: InFrame| {
-            match subject_of(request, &arguments).flatten() {
-                Some(subject) => self.ask(frame_number(arguments.frame_id), &subject),
-                None => self.go_back(),
-            }
+        let answer = request.arguments().and_then(|arguments: InFrame| match wish_of(request, &arguments) {
+            Some(Wish::OriginOf(subject)) => self.ask(frame_number(arguments.frame_id), &subject),
+            Some(Wish::Back) | None => self.go_back(),
         });
         let has_moved = self.debugger.time() != start;
         if let Some(answer) = answer.as_ref().ok().filter(|_| request.command != "evaluate") {

@@ -61,11 +61,12 @@ impl Session<'_, '_> {
         }
     }
 
-    /// New breakpoints pause a run that continues, which then goes on.
-    fn travel(&mut self, motion: Motion) -> Arrival {
+    /// New breakpoints pause a run that goes forward, which then goes on.
+    fn travel(&mut self, mut motion: Motion) -> Arrival {
+        let is_resumable = matches!(motion, Motion::Continue | Motion::StepOver | Motion::StepOut);
         loop {
             let Session { connection, launch, debugger, places, wishes, .. } = self;
-            connection.is_resumable.set(motion == Motion::Continue);
+            connection.is_resumable.set(is_resumable);
             let arrival = debugger.go(motion, &mut |debugger, breakpoint| {
                 let output = debug::log_message(debugger, wishes.log_message(breakpoint)) + "\n";
                 let range = debugger.stack().next().map(|frame| places.range(frame.stop)).unwrap_or_default();
@@ -84,6 +85,7 @@ impl Session<'_, '_> {
                 let outcome = self.set_breakpoints(&request);
                 self.connection.respond(&request, outcome);
             }
+            motion = Motion::Resume;
         }
     }
 

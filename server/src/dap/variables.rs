@@ -147,15 +147,14 @@ impl Session<'_, '_> {
             return Ok(entries);
         }
         let (start, count) = (page.start.max(0), if page.count > 0 { page.count } else { MOST_ROWS });
-        for (index, row) in
-            (start..).zip(self.debugger.rows(frame, array, start..start.saturating_add(count))?)
-        {
+        let rows = start..start.saturating_add(count);
+        for (index, row) in rows.clone().zip(self.debugger.rows(frame, array, rows.clone())?) {
             let expression = array
                 .strip_suffix(']')
                 .map_or(format!("{array}[{index}]"), |outer| format!("{outer}, {index}]"));
             entries.push(self.variable(frame, &format!("[{index}]"), &expression, Ok(&row)));
         }
-        if page.count <= 0 && preview.shape[0] as i64 > start.saturating_add(count) {
+        if page.count <= 0 && preview.shape[0] as i64 > rows.end {
             entries.push(remark("…", "watch an element to see it".to_owned()));
         }
         Ok(entries)

@@ -5,7 +5,8 @@ use std::collections::VecDeque;
 use std::hash::Hash;
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use itertools::Itertools;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Cost, Kernel, Profile, SourceLine, Threshold};
 
@@ -26,16 +27,34 @@ pub struct Comparison<'a> {
 
 impl Profile {
     pub fn compare<'a>(&'a self, other: &'a Profile) -> Comparison<'a> {
+        let renaming = Renaming::between(self, other);
         Comparison {
-            kernels: kernels(self, other),
+            kernels: kernels(self, other, renaming),
             thresholds: thresholds(self, other),
-            source_lines: source_lines(self, other),
+            source_lines: source_lines(self, other, renaming),
         }
     }
 }
 
+/// If each profile has just one source file that the other lacks, those count as two versions of one file.
+#[derive(Clone, Copy)]
+struct Renaming<'a>(Option<[&'a str; 2]>);
+
+impl<'a> Renaming<'a> {
+    fn between(one: &'a Profile, other: &'a Profile) -> Renaming<'a> {
+        let [one, other]: [FxHashSet<&str>; 2] =
+            [one, other].map(|profile| profile.source_lines.iter().map(|(line, _)| &*line.path).collect());
+        let only = |one: &FxHashSet<&'a str>, other| one.difference(other).copied().exactly_one().ok();
+        Renaming(only(&one, &other).zip(only(&other, &one)).map(Into::into))
+    }
+
+    fn key(self, line: &'a SourceLine) -> (&'a str, u32) {
+        (self.0.filter(|&[_, new]| new == &*line.path).map_or(&*line.path, |[old, _]| old), line.line)
+    }
+}
+
 /// Tags and lines mean nothing in another dump, so there kernels go by their source, and then by their names.
-fn kernels<'a>(one: &'a Profile, other: &'a Profile) -> Vec<Pair<'a, Kernel>> {
+fn kernels<'a>(one: &'a Profile, other: &'a Profile, renaming: Renaming<'a>) -> Vec<Pair<'a, Kernel>> {
     let mut pairs = unpaired(&one.kernels, &other.kernels);
     pairs.sort_by_key(|&[one, other]| one.or(other).map(|it| it.statement.site.line));
     if Arc::ptr_eq(&one.dump, &other.dump) {
@@ -43,7 +62,9 @@ fn kernels<'a>(one: &'a Profile, other: &'a Profile) -> Vec<Pair<'a, Kernel>> {
     } else {
         let spelling =
             |kernel: &Kernel| (kernel.statement.operation, kernel.statement.name.map(|it| it.base));
-        pair_up(&mut pairs, |kernel| Some((spelling(kernel), kernel.statement.site.source.clone()?)));
+        pair_up(&mut pairs, |kernel| {
+            Some((spelling(kernel), renaming.key(kernel.statement.site.source.as_ref()?)))
+        });
         pair_up(&mut pairs, |kernel| Some(spelling(kernel)));
     }
     let counts = |pair: &Pair<'_, Kernel>| {
@@ -62,9 +83,13 @@ fn thresholds<'a>(one: &'a Profile, other: &'a Profile) -> Vec<Pair<'a, Threshol
     pairs
 }
 
-fn source_lines<'a>(one: &'a Profile, other: &'a Profile) -> Vec<(&'a SourceLine, [Cost; 2])> {
+fn source_lines<'a>(
+    one: &'a Profile,
+    other: &'a Profile,
+    renaming: Renaming<'a>,
+) -> Vec<(&'a SourceLine, [Cost; 2])> {
     let mut pairs = unpaired(&one.source_lines, &other.source_lines);
-    pair_up(&mut pairs, |(line, _)| Some(line));
+    pair_up(&mut pairs, |(line, _)| Some(renaming.key(line)));
     let costs = |pair: Pair<'a, (SourceLine, Cost)>| {
         Some((&pair[0].or(pair[1])?.0, pair.map(|row| row.map_or(Cost::default(), |&(_, cost)| cost))))
     };

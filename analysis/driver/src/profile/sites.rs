@@ -92,8 +92,8 @@ impl<'a> Sites<'a> {
     }
 
     fn add(&mut self, located: Located<'a>, outer: &Origin, counts: &'a Counts) {
-        let origin = match (user_lines(located).next_back(), outer) {
-            (Some(innermost), _) => Origin::Line(innermost),
+        let origin = match (located.stm().and_then(|stm| db::provenance::innermost_location(stm)), outer) {
+            (Some(it), _) => Origin::Line(SourceLine { path: it.path.into(), line: it.line }),
             (None, Origin::Line(_)) => outer.clone(),
             (None, _) => first_line_inside(located).map_or_else(|| outer.clone(), Origin::Line),
         };
@@ -106,7 +106,7 @@ impl<'a> Sites<'a> {
 }
 
 /// The lines of a statement's provenance that are outside the prelude, from the outermost call on.
-fn user_lines(located: Located<'_>) -> impl DoubleEndedIterator<Item = SourceLine> {
+fn user_lines(located: Located<'_>) -> impl Iterator<Item = SourceLine> {
     let provenance = located.stm().and_then(|stm| stm.provenance.as_deref()).unwrap_or_default();
     let chain = db::provenance::locations(provenance, TextSize::new(0)).into_iter();
     chain.filter(|it| !it.is_in_prelude()).map(|it| SourceLine { path: it.path.into(), line: it.line })

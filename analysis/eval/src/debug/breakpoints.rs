@@ -143,7 +143,7 @@ impl Debugger<'_> {
     pub(super) fn count_hits_so_far(&mut self) -> Flow {
         let end = self.time() + 1;
         if self.breakpoints.count_hits() && self.breakpoints.counted_until != Some(end) {
-            self.steadily(|this| this.last_hit(0..end))?;
+            self.last_hit(0..end)?;
         }
         Ok(())
     }

@@ -19,6 +19,8 @@ pub enum Motion {
     /// Undoes a step over.
     StepBack,
     ReverseContinue,
+    /// Goes on with the latest forward motion, which was paused.
+    Resume,
 }
 
 #[derive(Debug)]
@@ -37,6 +39,14 @@ pub enum Arrival {
     Ended(Result<Vec<Packed<'static>>, Failure>),
 }
 
+/// Where a forward motion ends.
+pub(super) struct Goal {
+    motion: Motion,
+    /// At which it began.
+    level: Level,
+    stops: Vec<usize>,
+}
+
 /// Gets the run and the number of a breakpoint that does not [stop](super::Breakpoint::stops) it.
 pub(super) type Witness<'w> = &'w mut dyn FnMut(&Debugger<'_>, usize);
 
@@ -47,7 +57,13 @@ impl Debugger<'_> {
             Motion::StepBack | Motion::ReverseContinue if start == 0 => self.arrive_at(0, Arrival::Start),
             Motion::StepBack => self.step_back(),
             Motion::ReverseContinue => self.reverse_continue(),
-            _ => self.forward(motion, witness),
+            _ => {
+                let paused = self.goal.take().filter(|_| motion == Motion::Resume);
+                let goal = paused.unwrap_or_else(|| self.goal_of(motion));
+                let arrival = self.forward(&goal, witness);
+                self.goal = Some(goal);
+                arrival
+            }
         };
         arrival.or_else(|halt| self.halted(halt)).unwrap_or_else(|halt| Arrival::Ended(Err(halt.finish().0)))
     }
@@ -57,7 +73,17 @@ impl Debugger<'_> {
         self.steadily(|this| this.timeline.seek(time)).map_err(Refusal::from)
     }
 
-    fn forward(&mut self, motion: Motion, witness: Witness<'_>) -> Flow<Arrival> {
+    fn goal_of(&self, motion: Motion) -> Goal {
+        let is_bounded = matches!(motion, Motion::StepOver | Motion::StepOut);
+        Goal {
+            motion,
+            level: self.level(),
+            stops: if is_bounded { self.stops_up_to_this_level() } else { Vec::new() },
+        }
+    }
+
+    fn forward(&mut self, goal: &Goal, witness: Witness<'_>) -> Flow<Arrival> {
+        let (motion, level, start) = (goal.motion, goal.level, self.time());
         let end = self.failure.as_ref().map_or(u64::MAX, |(time, _)| *time);
         if let Some((_, failure)) = self.failure.clone().filter(|_| self.time() == end) {
             return Ok(if motion == Motion::Continue {
@@ -66,13 +92,12 @@ impl Debugger<'_> {
                 Arrival::Failed(failure)
             });
         }
-        let level = self.level();
-        let mut armed = self.breakpoints.stops();
-        if matches!(motion, Motion::StepOver | Motion::StepOut) {
-            armed.extend(self.stops_up_to_this_level());
-        }
+        let armed = [self.breakpoints.stops(), goal.stops.clone()].concat();
         if std::mem::replace(&mut self.has_started, true) {
-            self.count_hits_so_far()?;
+            match self.count_hits_so_far() {
+                Err(halt) if halt.is_cancellation() => return self.arrive_at(start, Arrival::Paused),
+                counted => counted?,
+            }
             self.timeline.pass();
         }
         let limit = if motion == Motion::StepInto { self.time() } else { end };

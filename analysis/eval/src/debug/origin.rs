@@ -210,7 +210,7 @@ fn is_index(statement: Option<&Exp>, name: Name) -> bool {
 }
 
 fn starts(slice: &Slice) -> impl Iterator<Item = Name> + Clone {
-    slice.dims.iter().filter_map(|&(DimIndex::Fix(start) | DimIndex::Range { start, .. })| start.as_var())
+    slice.dims.iter().filter_map(|dim| dim.start().as_var())
 }
 
 fn within(element: i64, shape: &[i64]) -> Option<Vec<i64>> {

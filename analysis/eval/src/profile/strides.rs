@@ -2,7 +2,7 @@
 //!
 //! Two visits of an access are neighbours if the index of the threads differs by one, and the indices of all other
 //! repetitions around it agree. So the order in which threads run does not matter. Visits are sampled in bursts, which
-//! get rarer as the run goes on.
+//! get rarer as the run goes on. A sample weighs as much as the visits that it stands for.
 
 use std::hash::{Hash, Hasher};
 
@@ -16,8 +16,10 @@ use crate::scalar::index_value;
 const SAMPLES_IN_A_BURST: usize = 256;
 /// A thread with a long loop must leave samples for its neighbours.
 const SAMPLES_OF_A_THREAD: u32 = 4;
-/// The pause after a burst grows to two to this power times its visits.
-const LONGEST_PAUSE_LOG: u32 = 11;
+/// The pause after a burst is this part of all visits so far, and at most so many times those of the burst.
+const PAUSE_DIVISOR: u64 = 4;
+const LONGEST_PAUSE: u64 = 2048;
+/// Beyond these, only distances that repeat are noted.
 const MOST_DISTANCES: usize = 64;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -61,7 +63,8 @@ pub(crate) struct Sampler {
     latest: (i64, u32),
     samples_in_burst: usize,
     burst_start: u64,
-    bursts: u32,
+    /// For each sample of this burst, how many were left out in the pause before it.
+    skipped: u64,
     distances: FxHashMap<i64, u64>,
     pairs: u64,
     dense_pairs: u64,
@@ -110,14 +113,15 @@ impl Sampler {
         self.seen.insert((shared, thread), address);
         let Some(&before) = self.seen.get(&(shared, thread.wrapping_sub(1))) else { return };
         let distance = address.wrapping_sub(before);
-        self.pairs += 1;
-        self.dense_pairs += u64::from(distance.unsigned_abs() <= 1);
-        if let Some(&first) = self.seen.get(&(shared, thread.wrapping_sub(2))) {
-            self.triples += 1;
-            self.even_triples += u64::from(before.wrapping_sub(first) == distance);
-        }
-        if self.distances.len() < MOST_DISTANCES || self.distances.contains_key(&distance) {
-            *self.distances.entry(distance).or_default() += 1;
+        let weight = 1 + self.skipped;
+        self.pairs += weight;
+        self.dense_pairs += weight * u64::from(distance.unsigned_abs() <= 1);
+        let first = self.seen.get(&(shared, thread.wrapping_sub(2)));
+        let repeats = first.is_some_and(|&first| before.wrapping_sub(first) == distance);
+        self.triples += weight * u64::from(first.is_some());
+        self.even_triples += weight * u64::from(repeats);
+        if repeats || self.distances.len() < MOST_DISTANCES || self.distances.contains_key(&distance) {
+            *self.distances.entry(distance).or_default() += weight;
         }
     }
 
@@ -127,9 +131,10 @@ impl Sampler {
             return 0;
         }
         self.seen.clear();
-        (self.samples_in_burst, self.bursts) = (0, self.bursts.saturating_add(1));
         let length = visits.saturating_sub(self.burst_start).max(SAMPLES_IN_A_BURST as u64);
-        self.burst_start = visits.saturating_add(length << self.bursts.min(LONGEST_PAUSE_LOG));
+        (self.samples_in_burst, self.skipped) =
+            (0, (visits / PAUSE_DIVISOR / length).clamp(1, LONGEST_PAUSE));
+        self.burst_start = visits.saturating_add(length.saturating_mul(self.skipped));
         self.burst_start
     }
 

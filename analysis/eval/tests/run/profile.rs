@@ -116,3 +116,24 @@ fn a_block_lives_until_its_last_array_is_used_and_a_copy_in_place_is_free() {
     assert_eq!(counts.peak_bytes, 24);
     assert_eq!(counts.statements.values().map(|it| it.bytes_copied).sum::<u64>(), 8);
 }
+
+#[test]
+fn a_stride_that_changes_is_that_of_most_of_the_run() {
+    let text = r#"entry("main", {early: i64, late: i64}, i64) main (early_1 : i64, late_2 : i64) : {i64} = {
+      let {xs_3 : [64000i64]i64} = iota64(64000i64, 0i64, 1i64)
+      let {ys_4 : [64000i64]i64} = copy(xs_3)
+      let {last_5 : i64} = loop {a_6 : i64} = {0i64} for k_7:i64 < 1000i64 do {
+        let {is_early_8 : bool} = slt64(k_7, 100i64)
+        let {stride_9 : i64} = if is_early_8 then {early_1} else {late_2} : {i64}
+        let {out_10 : [1000i64]i64} = segmap(thread; ; grid=1i64; blocksize=16i64) (t_11 < 1000i64) (~p_12) : {i64} {
+          let {at_13 : i64} = mul64(t_11, stride_9)
+          let {y_14 : i64} = ys_4[at_13]
+          return {returns y_14} }
+        let {b_15 : i64} = out_10[k_7]
+        in {b_15} }
+      in {last_5} }"#;
+    for (input, late) in [("1 64", 64), ("64 1", 1)] {
+        let Stride::Regular { elements, share } = counts(text, input).accesses[0].stride else { panic!() };
+        assert!(elements == late && (0.85..0.95).contains(&share), "{elements} {share}");
+    }
+}

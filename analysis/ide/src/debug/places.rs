@@ -16,6 +16,9 @@ pub struct StopPlaces<'a> {
     ranges: Vec<TextRange>,
     /// For each stop, where its statement ends.
     ends: Vec<TextSize>,
+    /// The stops whose statements differentiation has made.
+    derived: FxHashSet<usize>,
+    dialect: ir::Dialect,
     /// The stops in the order of the text.
     in_order: Vec<usize>,
 }
@@ -31,17 +34,40 @@ impl<'a> StopPlaces<'a> {
             .map(|(stop, &range)| whole(stop).unwrap_or(range).cover(range).end())
             .collect();
         let in_order = (0..stops.len()).sorted_by_key(|&stop| ranges[stop].start()).collect();
-        StopPlaces { snapshot, file, stops, ranges, ends, in_order }
+        let is_derived = |&stop: &usize| {
+            stops[stop].statement().is_some_and(|ran| {
+                let written = statements.get(&ran.id).and_then(|it| it.stm());
+                let names = |stm: &ir::Stm| stm.pattern.iter().map(|it| it.name).collect_vec();
+                written.is_none_or(|it| names(it) != names(ran) || it.exp.operation() != ran.exp.operation())
+            })
+        };
+        let derived = (0..stops.len()).filter(is_derived).collect();
+        StopPlaces {
+            snapshot,
+            file,
+            stops,
+            ranges,
+            ends,
+            derived,
+            dialect: runnable.lowered().program.dialect,
+            in_order,
+        }
     }
 
     pub fn range(&self, stop: usize) -> TextRange {
         self.ranges[stop]
     }
 
+    /// Whether differentiation has made its statement from the one in its range.
+    pub fn is_derived(&self, stop: usize) -> bool {
+        self.derived.contains(&stop)
+    }
+
     /// The expression of its statement, or its results, on one line of at most so many characters.
     pub fn code(&self, stop: usize, width: usize) -> String {
         let text = self.snapshot.text(self.file);
         let code = match self.stops[stop].statement() {
+            Some(stm) if self.is_derived(stop) => &ir::print::expression(&stm.exp, self.dialect),
             Some(_) => text[TextRange::new(self.ranges[stop].end(), self.ends[stop])]
                 .trim_start()
                 .trim_start_matches('='),

@@ -29,7 +29,7 @@ impl Compiler<'_> {
             Exp::Manifest(source, _) => self.count_copy(*source, result, &[]),
             Exp::Update { slice, value: Operand::Var(source), .. } => {
                 let start = |dim: &DimIndex| {
-                    let (DimIndex::Fix(start) | DimIndex::Range { start, .. }) = *dim;
+                    let start = dim.start();
                     self.word(start)
                 };
                 let starts: Vec<usize> = slice.dims.iter().map(start).collect();

@@ -41,6 +41,18 @@ enum Term<'a> {
     },
 }
 
+impl Term<'_> {
+    /// False for an integer that this type would wrap.
+    fn fits(&self, ty: PrimType) -> bool {
+        let &Term::Number { digits, sign } = self else { return true };
+        digits
+            .parse::<i64>()
+            .map(|it| it * i64::from(sign))
+            .ok()
+            .is_none_or(|it| Scalar::int(ty, it).to_i64() == it)
+    }
+}
+
 type Parsed<T> = Result<T, Refusal>;
 
 impl Expression {
@@ -212,6 +224,7 @@ impl<'a> Parser<'a> {
         };
         let (_, ty) =
             [(&left, types[0]), (&right, types[1])].into_iter().max_by_key(rank).expect("there are two");
+        let ty = if ty.is_int() && !(left.fits(ty) && right.fits(ty)) { PrimType::I64 } else { ty };
         let kinds: &[BinKind] = match sign {
             "+" => &[Add, FAdd],
             "-" => &[Sub, FSub],
