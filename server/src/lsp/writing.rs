@@ -28,14 +28,25 @@ pub(super) async fn completion(
     let TextDocumentPositionParams { text_document, position } = params.text_document_position;
     let client = client(workspace).and_then(|it| it.completion.as_ref()?.completion_item.clone());
     let client = client.unwrap_or_default();
-    let answer = workspace.ask(&text_document.uri, move |view| {
+    let list = move |view: &View<'_>, is_overtaken: bool| {
         let found = view.analysis.completions(view.file, view.offset(position))?;
-        let range = view.range(found.range);
+        let mut range = view.range(found.range);
+        if is_overtaken {
+            range.end = position.max(range.start);
+        }
         let items =
             found.items.into_iter().enumerate().map(|(rank, it)| item(view, &client, range, rank, it));
-        Some(CompletionList { is_incomplete: found.is_incomplete, items: items.collect() }.into())
-    });
-    answer.await
+        Some(
+            CompletionList { is_incomplete: found.is_incomplete || is_overtaken, items: items.collect() }
+                .into(),
+        )
+    };
+    let first_try = list.clone();
+    match workspace.ask(&text_document.uri, move |view| first_try(view, false)).await {
+        // The next key has come. After an error, VS Code would show no list for the rest of the word.
+        Err(_) => Ok(workspace.ask_latest(&text_document.uri, move |view| list(view, true)).await.flatten()),
+        answer => answer,
+    }
 }
 
 pub(super) async fn signature_help(
