@@ -1,7 +1,8 @@
-//! Turns generated C into an executable or into assembly, with the system's C compiler.
+//! Turns generated C into an executable, a server or assembly, with the system's C compiler.
 
 mod assembly;
 mod compiler;
+mod library;
 mod runtime;
 
 use std::fs;
@@ -12,6 +13,7 @@ use ide::{BuildOptions, CompileError, File, Snapshot};
 
 pub(crate) use self::assembly::{Assembly, Quoted};
 use self::compiler::Compiler;
+pub(crate) use self::library::Library;
 use crate::output::Staging;
 use crate::process::IsCancelled;
 
@@ -42,11 +44,8 @@ impl Program {
     pub(crate) fn link(&self, output: &Path, is_cancelled: IsCancelled<'_>) -> Result<()> {
         let staging = Staging::new(output)?;
         let compiler = Compiler::new(&self.options, is_cancelled)?;
-        let (source, runtime) =
-            (compiler.write(compiler::PROGRAM_FILE, &self.c)?, runtime::object(&compiler)?);
-        let flags: &[&str] = if self.options.line_directives { &["-g", "-lm"] } else { &["-lm"] };
-        compiler.compile(&[&source, &runtime], flags, &staging.path())?;
-        staging.finish_executable()
+        let runtime = runtime::object(&compiler, codegen::RUNTIME_ROOT)?;
+        link(&compiler, &self.c, &runtime, &self.options, &[], staging)
     }
 
     /// It is compiled for speed, even with the line directives that let it name lines of the IR.
@@ -61,4 +60,18 @@ impl Program {
         let folder = compiler.folder().file_name().unwrap_or_default().to_string_lossy();
         Ok(Assembly::parse(&String::from_utf8_lossy(&text), &folder))
     }
+}
+
+fn link(
+    compiler: &Compiler<'_>,
+    c: &str,
+    runtime: &Path,
+    options: &BuildOptions,
+    libraries: &[&str],
+    staging: Staging,
+) -> Result<()> {
+    let source = compiler.write(compiler::PROGRAM_FILE, c)?;
+    let flags: &[&str] = if options.line_directives { &["-g", "-lm"] } else { &["-lm"] };
+    compiler.compile(&[&source, runtime], &[flags, libraries].concat(), &staging.path())?;
+    staging.finish_executable()
 }

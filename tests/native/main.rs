@@ -3,12 +3,14 @@
 mod command_line;
 mod compiler;
 mod generated;
+mod library;
 mod limits;
 mod nesting;
 mod platforms;
 mod primitives;
 mod programs;
 mod safety;
+mod server;
 mod shapes;
 mod values;
 

@@ -44,11 +44,6 @@ void rt_fail(const char *format, ...) {
   _Exit(1);
 }
 
-void rt_wrong_size(const char *argument, int dimension, i64 actual, i64 expected) {
-  rt_fail("the argument `%s` has size %lld in dimension %d, but its type needs %lld", argument,
-          (long long)actual, dimension + 1, (long long)expected);
-}
-
 // A write that failed may have emptied the buffer, so flushing alone would not tell.
 static void finish_writing(FILE *file, const char *name) {
   if (fflush(file) || ferror(file) || fclose(file)) rt_fail("cannot write to %s: %s", name, strerror(errno));
@@ -142,6 +137,7 @@ static void free_values(const rt_port *ports, rt_value *values) {
 
 static rt_value *read_inputs(const rt_entry *entry) {
   rt_value *inputs = new_values(entry->inputs);
+  rt_read_from(stdin);
   for (int index = 0; entry->inputs[index].name; index++) rt_read(&entry->inputs[index], &inputs[index]);
   // Someone at a terminal should not have to end the input.
   if (!isatty(STDIN_FILENO) && !rt_input_has_ended())

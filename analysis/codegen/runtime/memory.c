@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "runtime.h"
+#include "blocks.h"
 
 // AddressSanitizer can only see a stale pointer if its block is really freed.
 #if defined(__SANITIZE_ADDRESS__)
@@ -15,56 +15,56 @@
 #define RECYCLES 1
 #endif
 
-typedef struct header {
-  union {
-    i64 references;
-    struct header *next_spare;
-  };
-  i64 capacity;
-} header;
-
-// Small blocks have a power of two as their capacity, and one list of spares for each.
-enum { LEAST_POWER = 5, GREATEST_POWER = 14, SMALL = 1 << GREATEST_POWER, LARGE_SPARES = 16 };
-
+#ifndef RT_LIBRARY
 // A block is released by the thread that allocated it, and only that thread counts its references.
-static _Thread_local header *small_spares[GREATEST_POWER + 1];
-static _Thread_local header *large_spares[LARGE_SPARES];
-static _Thread_local int large_spare_count;
+static _Thread_local rt_spares spares_of_thread;
+#define rt_own_spares() (&spares_of_thread)
+// An executable ends when it fails, so it need not know which blocks are in use.
+#define rt_enlist(block) (void)0
+#define rt_delist(block) (void)0
+#define rt_blame_memory() (void)0
+#endif
 
 static int power_for(i64 bytes) {
-  return bytes <= 1 << LEAST_POWER ? LEAST_POWER : 64 - __builtin_clzll(bytes - 1);
+  return bytes <= 1 << RT_LEAST_POWER ? RT_LEAST_POWER : 64 - __builtin_clzll(bytes - 1);
 }
 
-static header *resized(header *block, i64 capacity) {
-  block = capacity < PTRDIFF_MAX / 2 ? realloc(block, sizeof(header) + capacity) : NULL;
-  if (!block) rt_fail("out of memory: cannot allocate %lld bytes", (long long)capacity);
-  block->capacity = capacity;
-  return block;
+static rt_block *resized(rt_block *block, i64 capacity) {
+  rt_block *moved = capacity < PTRDIFF_MAX / 2 ? realloc(block, sizeof(rt_block) + capacity) : NULL;
+  if (!moved) {
+    free(block);
+    rt_blame_memory();
+    rt_fail("out of memory: cannot allocate %lld bytes", (long long)capacity);
+  }
+  moved->capacity = capacity;
+  return moved;
 }
 
-static header *new_block(i64 capacity) {
+static rt_block *new_block(i64 capacity) {
   return resized(NULL, capacity);
 }
 
-static header *small_block(i64 bytes) {
+static rt_block *small_block(i64 bytes) {
+  rt_spares *spares = rt_own_spares();
   int power = power_for(bytes);
-  header *block = small_spares[power];
+  rt_block *block = spares->small[power];
   if (!block) return new_block((i64)1 << power);
-  small_spares[power] = block->next_spare;
+  spares->small[power] = block->next_spare;
   return block;
 }
 
-static header *large_block(i64 bytes) {
-  for (int index = large_spare_count - 1; index >= 0; index--) {
-    header *block = large_spares[index];
+static rt_block *large_block(i64 bytes) {
+  rt_spares *spares = rt_own_spares();
+  for (int index = spares->large_count - 1; index >= 0; index--) {
+    rt_block *block = spares->large[index];
     if (block->capacity >= bytes && block->capacity - bytes <= bytes / 8) {
-      large_spares[index] = large_spares[--large_spare_count];
+      spares->large[index] = spares->large[--spares->large_count];
       return block;
     }
   }
   // Spares make way for the new block, so that they do not raise the peak.
-  for (i64 freed = 0; freed < bytes && large_spare_count > 0;) {
-    header *block = large_spares[--large_spare_count];
+  for (i64 freed = 0; freed < bytes && spares->large_count > 0;) {
+    rt_block *block = spares->large[--spares->large_count];
     freed += block->capacity;
     free(block);
   }
@@ -79,36 +79,49 @@ i64 rt_times(i64 x, i64 y) {
 
 void *rt_alloc(i64 count, i64 element_size) {
   i64 bytes = rt_times(count, element_size);
-  header *block = !RECYCLES ? new_block(bytes) : bytes <= SMALL ? small_block(bytes) : large_block(bytes);
+  rt_block *block = !RECYCLES ? new_block(bytes) : bytes <= RT_SMALL ? small_block(bytes) : large_block(bytes);
   block->references = 1;
+  rt_enlist(block);
   return block + 1;
 }
 
 void rt_retain(void *data) {
-  if (data) ((header *)data - 1)->references++;
+  if (data) ((rt_block *)data - 1)->references++;
 }
 
-void rt_release(void *data) {
-  if (!data) return;
-  header *block = (header *)data - 1;
-  if (--block->references > 0) return;
-  if (RECYCLES && block->capacity <= SMALL) {
-    header **spares = &small_spares[power_for(block->capacity)];
-    block->next_spare = *spares;
-    *spares = block;
-  } else if (RECYCLES && large_spare_count < LARGE_SPARES) {
-    large_spares[large_spare_count++] = block;
+static void recycle(rt_block *block) {
+  rt_spares *spares = rt_own_spares();
+  if (RECYCLES && block->capacity <= RT_SMALL) {
+    rt_block **list = &spares->small[power_for(block->capacity)];
+    block->next_spare = *list;
+    *list = block;
+  } else if (RECYCLES && spares->large_count < RT_LARGE_SPARES) {
+    spares->large[spares->large_count++] = block;
   } else {
     free(block);
   }
 }
 
+void rt_release(void *data) {
+  if (!data) return;
+  rt_block *block = (rt_block *)data - 1;
+  if (--block->references > 0) return;
+  rt_delist(block);
+  recycle(block);
+}
+
 void *rt_grow(void *data, i64 count, i64 element_size) {
-  i64 capacity = ((header *)data - 1)->capacity, bytes = rt_times(count, element_size);
+  i64 capacity = ((rt_block *)data - 1)->capacity, bytes = rt_times(count, element_size);
   if (bytes <= capacity) return data;
   if (bytes < 2 * capacity) bytes = 2 * capacity;
   // `realloc` can move the pages of a large block without copying them.
-  if (capacity > SMALL) return resized((header *)data - 1, bytes) + 1;
+  if (capacity > RT_SMALL) {
+    rt_block *block = (rt_block *)data - 1;
+    rt_delist(block);
+    block = resized(block, bytes);
+    rt_enlist(block);
+    return block + 1;
+  }
   void *larger = rt_alloc(bytes, 1);
   memcpy(larger, data, capacity);
   rt_release(data);

@@ -29,24 +29,11 @@ static char *split_assignment(char *assignment, i64 *value) {
   return trimmed(assignment);
 }
 
-// Returns whether any parameter has this name.
-static boolean set_params_called(const char *name, i64 value) {
-  boolean is_known = 0;
-  for (rt_param *param = rt_params; param->name; param++) {
-    boolean is_own = !strcmp(param->name, name) || !strcmp(param->short_name, name);
-    boolean is_default = !strncmp(name, "default_", 8) && !strcmp(name + 8, param->class);
-    if (is_own || (is_default && !param->is_set)) param->value = value;
-    param->is_set |= is_own;
-    is_known |= is_own || is_default;
-  }
-  return is_known;
-}
-
 void rt_set_param(char *assignment) {
   i64 value;
   const char *name = split_assignment(assignment, &value);
   if (!name) rt_fail("--param needs NAME=VALUE with an integer, not `%s`", assignment);
-  if (!set_params_called(name, value)) rt_fail("there is no tuning parameter `%s`; --print-params lists them", name);
+  if (!rt_set_params_called(rt_params, name, value)) rt_fail("there is no tuning parameter `%s`; --print-params lists them", name);
 }
 
 void rt_load_tuning(const char *path) {
@@ -60,7 +47,7 @@ void rt_load_tuning(const char *path) {
     const char *name = split_assignment(line, &value);
     if (!name) rt_fail("%s:%d: expected NAME=VALUE with an integer, in UTF-8", path, number);
     // The compiler's code generator adds parameters that no dump has.
-    if (!set_params_called(name, value))
+    if (!rt_set_params_called(rt_params, name, value))
       fprintf(stderr, "Warning: %s:%d: there is no tuning parameter `%s`\n", path, number, name);
   }
   if (ferror(file)) rt_fail("cannot read %s: %s", path, strerror(errno));

@@ -29,7 +29,7 @@ enum { RT_UTF8_PAGE = 65001, RT_LONGEST_PATH = 32768 };
 
 #define flockfile _lock_file
 #define funlockfile _unlock_file
-#define getchar_unlocked getchar
+#define getc_unlocked getc
 
 // In text mode, binary values would gain and lose carriage returns, and end at the byte 0x1a.
 static inline void rt_prepare_streams(void) {

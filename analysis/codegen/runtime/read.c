@@ -21,7 +21,11 @@ typedef struct {
   i64 count;
   // Whether one of its integers was out of range.
   boolean has_warned;
+  // A block that holds the last word.
+  char *word;
 } reader;
+
+static FILE *input_file;
 
 __attribute__((noreturn, format(RT_PRINTF, 2, 3))) static void reject(const reader *r, const char *format, ...) {
   char reason[256], brackets[2 * RT_MAX_RANK + 1] = "";
@@ -37,9 +41,9 @@ __attribute__((noreturn, format(RT_PRINTF, 2, 3))) static void reject(const read
 
 // After a `-`: skips the rest of the comment, if that starts one.
 static boolean skip_comment(void) {
-  int c = getchar_unlocked();
-  if (c != '-') return ungetc(c, stdin), 0;
-  while (c != '\n' && c != EOF) c = getchar_unlocked();
+  int c = getc_unlocked(input_file);
+  if (c != '-') return ungetc(c, input_file), 0;
+  while (c != '\n' && c != EOF) c = getc_unlocked(input_file);
   return 1;
 }
 
@@ -49,20 +53,20 @@ static boolean holds_minus;
 // The next byte that is not white space, a comment or a byte-order mark. It stays unread.
 static int peek(void) {
   while (!holds_minus) {
-    int c = getchar_unlocked();
+    int c = getc_unlocked(input_file);
     if (c == '-') {
       holds_minus = !skip_comment();
     } else if (c == 0xef) {
-      if (getchar_unlocked() != 0xbb || getchar_unlocked() != 0xbf) rt_fail("the input has a stray byte 0xef");
+      if (getc_unlocked(input_file) != 0xbb || getc_unlocked(input_file) != 0xbf) rt_fail("the input has a stray byte 0xef");
     } else if (!isspace(c)) {
-      return ungetc(c, stdin);
+      return ungetc(c, input_file);
     }
   }
   return '-';
 }
 
 static boolean accept(char wanted) {
-  return peek() == wanted && getchar_unlocked() == wanted;
+  return peek() == wanted && getc_unlocked(input_file) == wanted;
 }
 
 __attribute__((noreturn)) static void reject_next(const reader *r, const char *wanted) {
@@ -76,22 +80,21 @@ static void expect(const reader *r, char wanted) {
 }
 
 // Reads a number or a name, without its underscores. The next call overwrites it.
-static const char *read_word(const reader *r, const char *wanted) {
-  static char *word;
-  if (!word) word = rt_alloc(2, 1);
+static const char *read_word(reader *r, const char *wanted) {
+  char *word = r->word;
   i64 length = 0;
   if (peek() == '-') word[length++] = '-';
   holds_minus = 0;
   for (;;) {
-    int c = getchar_unlocked();
+    int c = getc_unlocked(input_file);
     boolean may_be_sign = length == 0 || strchr("eEpP", word[length - 1]);
     if (c == '_' && length > 0) continue;
     if (!isalnum(c) && c != '.' && !(may_be_sign && (c == '+' || c == '-'))) {
-      ungetc(c, stdin);
+      ungetc(c, input_file);
       break;
     }
     if (c == '-' && skip_comment()) break;
-    word = rt_grow(word, length + 2, 1);
+    word = r->word = rt_grow(word, length + 2, 1);
     word[length++] = c;
   }
   if (length == 0) reject_next(r, wanted);
@@ -193,7 +196,7 @@ static void read_array(reader *r) {
     if (shape[dimension] == UNKNOWN) shape[dimension] = 0;
 }
 
-static void read_empty(const reader *r) {
+static void read_empty(reader *r) {
   const char *word = read_word(r, "`[` or `empty`");
   if (strcmp(word, "empty")) reject(r, "expected `[` or `empty`, but found `%.80s`", word);
   expect(r, '(');
@@ -213,7 +216,7 @@ static void read_empty(const reader *r) {
 }
 
 static void read_bytes(const reader *r, void *bytes, i64 count) {
-  if (fread(bytes, 1, count, stdin) != (size_t)count) reject(r, "the binary value is cut short");
+  if (fread(bytes, 1, count, input_file) != (size_t)count) reject(r, "the binary value is cut short");
 }
 
 static void *read_block(const reader *r, i64 count) {
@@ -251,8 +254,13 @@ static void read_binary(const reader *r) {
     for (i64 index = 0; index < count; index++) bytes[index] = r->port->type == RT_BOOL && bytes[index] != 0;
 }
 
+void rt_read_from(FILE *file) {
+  input_file = file;
+  holds_minus = 0;
+}
+
 void rt_read(const rt_port *port, rt_value *value) {
-  reader r = {port, value, 0, 0};
+  reader r = {port, value, 0, 0, rt_alloc(2, 1)};
   if (accept('b')) {
     read_binary(&r);
   } else if (port->rank == 0) {
@@ -263,6 +271,7 @@ void rt_read(const rt_port *port, rt_value *value) {
     else read_empty(&r);
   }
   value->data = value->block;
+  rt_release(r.word);
 }
 
 boolean rt_input_has_ended(void) {

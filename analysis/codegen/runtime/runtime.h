@@ -23,7 +23,7 @@ typedef u8 unit;
 #define RT_PRINTF printf
 #endif
 
-// Prints `Error: ` and the message, and exits with status 1.
+// An executable prints `Error: ` and the message, and exits with status 1. A library returns them to its caller.
 __attribute__((noreturn, cold, format(RT_PRINTF, 1, 2))) void rt_fail(const char *format, ...);
 
 // Memory. A block is named by the address of its first element. It starts with one reference.
@@ -116,7 +116,7 @@ static inline i64 rt_chunk_start(i64 chunk, i64 chunks, i64 width) {
 // Starts a function that must not be inlined: a chunk, which has two callers, or a piece of a huge body.
 #define RT_APART static __attribute__((noinline)) void
 
-// Calls a function for each chunk, on all threads.
+// Calls a function for each chunk, on all threads. A library has its own version, so nothing else may start threads.
 #define RT_SHARE(chunks, function, ...)                                    \
   if ((chunks) == 1) {                                                     \
     function(0, __VA_ARGS__);                                              \
@@ -165,7 +165,10 @@ static inline i64 rt_block_count(i64 width, i64 block_size, i64 most) {
   return most < 1 ? 1 : needed < most ? needed : most;
 }
 
-__attribute__((noreturn, cold)) void rt_wrong_size(const char *argument, int dimension, i64 actual, i64 expected);
+__attribute__((noreturn, cold)) static inline void rt_wrong_size(const char *argument, int dimension, i64 actual, i64 expected) {
+  rt_fail("the argument `%s` has size %lld in dimension %d, but its type needs %lld", argument,
+          (long long)actual, dimension + 1, (long long)expected);
+}
 
 // Prints a labelled value to standard error.
 void rt_trace(const char *label, rt_type type, int rank, const i64 *shape, const void *data);
@@ -173,5 +176,6 @@ void rt_trace(const char *label, rt_type type, int rank, const i64 *shape, const
 // Generated code defines these. Each list, and each list of ports, ends with a null name.
 extern const rt_entry rt_entries[];
 extern rt_param rt_params[];
+// A library frees the constants' blocks itself, and may compute them again.
 void rt_compute_constants(void);
 void rt_release_constants(void);

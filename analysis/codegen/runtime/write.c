@@ -97,7 +97,7 @@ void rt_write_text(FILE *file, rt_type type, int rank, const i64 *shape, const v
 }
 
 void rt_write_binary(FILE *file, rt_type type, int rank, const i64 *shape, const void *data) {
-  if (rank > RT_MAX_RANK) rt_fail("the binary format cannot hold an array of rank %d", rank);
+  rt_require_binary_rank(rank);
   char name[5];
   rt_binary_name(type, name);
   fprintf(file, "b%c%c%s", RT_BINARY_VERSION, rank, name);
@@ -105,10 +105,15 @@ void rt_write_binary(FILE *file, rt_type type, int rank, const i64 *shape, const
   fwrite(data, rt_types[type].size, rt_count(rank, shape), file);
 }
 
+#ifndef RT_LIBRARY
+#define rt_log() stderr
+#endif
+
 void rt_trace(const char *label, rt_type type, int rank, const i64 *shape, const void *data) {
-  flockfile(stderr);
-  fprintf(stderr, "%s: ", label);
-  rt_write_text(stderr, type, rank, shape, data);
-  fputc('\n', stderr);
-  funlockfile(stderr);
+  FILE *log = rt_log();
+  flockfile(log);
+  fprintf(log, "%s: ", label);
+  rt_write_text(log, type, rank, shape, data);
+  fputc('\n', log);
+  funlockfile(log);
 }

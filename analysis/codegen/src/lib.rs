@@ -10,6 +10,7 @@ mod emit;
 mod expansion;
 mod in_place;
 mod index;
+mod library;
 mod prim;
 mod reachable;
 mod references;
@@ -24,6 +25,7 @@ use rustc_hash::FxHashMap;
 
 #[allow(deprecated)]
 pub use crate::deprecated::limit_inlining;
+pub use crate::library::Library;
 
 /// Choices about the code to generate.
 #[derive(Clone, Debug, Default)]
@@ -82,6 +84,7 @@ macro_rules! runtime_files {
 pub const RUNTIME: &[SourceFile] = runtime_files![
     "runtime.c",
     "runtime.h",
+    "blocks.h",
     "platform.h",
     "values.h",
     "half.c",

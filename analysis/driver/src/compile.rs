@@ -94,6 +94,29 @@ pub fn translation(
     file: File,
     options: &BuildOptions,
 ) -> Result<WithWarnings<String>, CompileError> {
+    Ok(translate(db, file, options)?.c)
+}
+
+/// The C with Futhark's C API around it, as the file's release has that. It warns as [`translation`] does.
+pub fn library(
+    db: &dyn Db,
+    file: File,
+    options: &BuildOptions,
+) -> Result<WithWarnings<codegen::Library>, CompileError> {
+    let Translated { program, options, mut c } = translate(db, file, options)?;
+    let library = codegen::Library::new(&program, &c.value, &options, db::dialect(db, file).release())?;
+    c.warnings.extend_from_slice(&library.warnings);
+    Ok(c.with(library))
+}
+
+/// The C, and what it was generated from.
+struct Translated {
+    program: Program,
+    options: codegen::Options,
+    c: WithWarnings<String>,
+}
+
+fn translate(db: &dyn Db, file: File, options: &BuildOptions) -> Result<Translated, CompileError> {
     refuse(db, file, Diagnostic::prevents_running)?;
     let lines =
         options.line_directives.then(|| codegen::Lines { path: options.path.clone(), of: lines(db, file) });
@@ -108,7 +131,7 @@ pub fn translation(
     let generated = codegen::generate_partly(&program, &codegen_options)?;
     let warning = |(entry, error)| format!("the entry point \"{entry}\" fails when it is called: {error}");
     warnings.extend(generated.unbuilt.into_iter().map(warning));
-    Ok(WithWarnings { value: generated.c, warnings })
+    Ok(Translated { program, options: codegen_options, c: WithWarnings { value: generated.c, warnings } })
 }
 
 /// For a program that is made from that of the file, so that the database knows nothing of it.

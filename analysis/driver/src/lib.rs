@@ -20,7 +20,11 @@ mod stages;
 mod test_blocks;
 pub mod wording;
 
-pub use crate::compile::{BuildOptions, CompileError, Safety, c_source, optimised_program, translation};
+pub use codegen::Library;
+
+pub use crate::compile::{
+    BuildOptions, CompileError, Safety, c_source, library, optimised_program, translation,
+};
 pub use crate::convert::{ConversionError, converted};
 #[allow(deprecated)]
 pub use crate::deprecated::{Expected, TestBlock, TestCase};

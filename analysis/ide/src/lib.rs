@@ -51,9 +51,9 @@ pub use driver::graph;
 pub use driver::profile;
 pub use driver::wording::Phrase;
 pub use driver::{
-    BuildOptions, Case, CaseBlock, CompileError, ConversionError, Fact, FactKind, Footprint, LinkedText,
-    RunFailure, RunOptions, RunOutcome, Runnable, Safety, SourceLink, StageSummary, TestBench, TestFailure,
-    Verdict, WithWarnings, case_blocks,
+    BuildOptions, Case, CaseBlock, CompileError, ConversionError, Fact, FactKind, Footprint, Library,
+    LinkedText, RunFailure, RunOptions, RunOutcome, Runnable, Safety, SourceLink, StageSummary, TestBench,
+    TestFailure, Verdict, WithWarnings, case_blocks,
 };
 #[allow(deprecated)]
 pub use driver::{Expected, TestBlock, TestCase};
@@ -296,6 +296,11 @@ impl Snapshot {
         options: &BuildOptions,
     ) -> Result<WithWarnings<String>, CompileError> {
         driver::translation(&self.db, file, options)
+    }
+
+    /// As [`Snapshot::translation`], with the C API of the file's [release](Snapshot::release).
+    pub fn library(&self, file: File, options: &BuildOptions) -> Result<WithWarnings<Library>, CompileError> {
+        driver::library(&self.db, file, options)
     }
 
     pub fn runnable(&self, file: File) -> Result<Runnable, CompileError> {

@@ -2,15 +2,15 @@
 
 use std::path::PathBuf;
 
-use anyhow::Context;
+use anyhow::{Context, ensure};
 use clap::ValueHint;
-use ide::{BuildOptions, Safety};
+use ide::{BuildOptions, Release, Safety};
 use same_file::Handle;
 
 use super::input::Input;
-use super::{Compilation, Failure, Status, compile, interrupt, print};
+use super::{Compilation, Failure, Reading, Status, compile, interrupt, print, release_parser};
 use crate::files::is_stdin;
-use crate::native::{Program, Quoted};
+use crate::native::{Library, Program, Quoted};
 use crate::output;
 
 #[derive(clap::Args)]
@@ -37,6 +37,15 @@ pub(crate) struct Arguments {
     /// Give code to read instead of an executable
     #[arg(long, value_enum, value_name = "CODE")]
     emit: Option<Emit>,
+    /// Write PATH.h, PATH.c and the manifest PATH.json, with Futhark's C API
+    #[arg(long, group = "api", conflicts_with = "emit")]
+    library: bool,
+    /// Build an executable that speaks Futhark's server protocol
+    #[arg(long, group = "api", conflicts_with = "emit")]
+    server: bool,
+    /// Give the API of this release of the compiler [default: the one that the file's forms point to]
+    #[arg(long, value_name = "VERSION", value_parser = release_parser(), hide_possible_values = true, requires = "api")]
+    futhark_version: Option<Release>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -50,6 +59,8 @@ enum Emit {
 pub(super) fn run(arguments: Arguments) -> Result<Status, Failure> {
     match arguments.emit {
         Some(emit) => emit_code(&arguments, emit),
+        None if arguments.library => write_library(&arguments),
+        None if arguments.server => link_server(&arguments),
         None => link(&arguments),
     }?;
     Ok(Status::Success)
@@ -59,6 +70,18 @@ fn link(arguments: &Arguments) -> Result<(), Failure> {
     let output = arguments.executable().map_err(Failure::of_call)?;
     let (_, program) = arguments.translate()?;
     interrupt::deferring(|is_cancelled| program.link(&output, is_cancelled)).map_err(Failure::of_work)
+}
+
+fn link_server(arguments: &Arguments) -> Result<(), Failure> {
+    let output = arguments.executable().map_err(Failure::of_call)?;
+    let library = arguments.translate_with_api()?;
+    interrupt::deferring(|is_cancelled| library.link_server(&output, is_cancelled)).map_err(Failure::of_work)
+}
+
+fn write_library(arguments: &Arguments) -> Result<(), Failure> {
+    let paths = arguments.library_files().map_err(Failure::of_call)?;
+    let library = arguments.translate_with_api()?;
+    interrupt::deferring(|_| library.write(&paths)).map_err(Failure::of_work)
 }
 
 fn emit_code(arguments: &Arguments, emit: Emit) -> Result<(), Failure> {
@@ -89,6 +112,15 @@ impl Arguments {
         Ok((input, program))
     }
 
+    fn translate_with_api(&self) -> Result<Library, Failure> {
+        let reading = Reading { release: self.futhark_version, ..self.compilation.reading };
+        let input = compile::read_dump(&self.compilation.from_source.dump_of(&self.file)?, reading)?;
+        let library = Library::new(&input.snapshot, input.file, self.options(input));
+        let library = library.map_err(|error| compile::failure(input, error))?;
+        compile::warn(input, &library.warnings);
+        Ok(library)
+    }
+
     fn options(&self, input: &Input) -> BuildOptions {
         // A debugger has to find the file from any folder.
         let absolute = std::path::absolute(&input.name).ok().filter(|_| self.debug && !is_stdin(&self.file));
@@ -114,10 +146,32 @@ impl Arguments {
         }
     }
 
+    fn library_files(&self) -> anyhow::Result<[PathBuf; 3]> {
+        ensure!(self.output.is_some() || !is_stdin(&self.file), "a program from standard input needs -o");
+        let base = self.output.clone().unwrap_or_else(|| self.file.with_extension(""));
+        let is_folder =
+            base.file_name().is_none() || base.to_string_lossy().ends_with(std::path::is_separator);
+        ensure!(
+            !is_folder && !is_stdin(&base),
+            "a library is three files, so -o needs their path without an extension"
+        );
+        let paths = Library::paths(&base);
+        for path in &paths {
+            output::ensure_apart(path, self.source())?;
+            if self.output.is_none() {
+                Library::ensure_replaceable(path).context("name the library with -o")?;
+            }
+        }
+        Ok(paths)
+    }
+
     fn given_output(&self) -> anyhow::Result<Option<PathBuf>> {
         let Some(path) = &self.output else { return Ok(None) };
-        let source = if is_stdin(&self.file) { Handle::stdin().ok() } else { output::identity(&self.file) };
-        output::ensure_apart(path, source)?;
+        output::ensure_apart(path, self.source())?;
         Ok(Some(path.clone()))
+    }
+
+    fn source(&self) -> Option<Handle> {
+        if is_stdin(&self.file) { Handle::stdin().ok() } else { output::identity(&self.file) }
     }
 }

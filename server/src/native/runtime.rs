@@ -10,11 +10,11 @@ use ide::BuildOptions;
 use super::compiler::{self, Compiler, PROGRAM_FILE};
 use crate::output;
 
-/// The compiled runtime, from the cache if it is there. Builds that race write the same object, and each
-/// puts it in place whole.
-pub(super) fn object(compiler: &Compiler<'_>) -> Result<PathBuf> {
+/// The runtime that `root` includes, compiled, from the cache if it is there. Builds that race write the same
+/// object, and each puts it in place whole.
+pub(super) fn object(compiler: &Compiler<'_>, root: &str) -> Result<PathBuf> {
     let mut hasher = DefaultHasher::new();
-    (codegen::RUNTIME, compiler.identity()).hash(&mut hasher);
+    (codegen::RUNTIME, codegen::Library::RUNTIME, root, compiler.identity()).hash(&mut hasher);
     let name = format!("{:016x}.o", hasher.finish());
     // The cache only saves time, so a build goes on without it.
     let cached = output::cache_folder("runtime").ok().map(|folder| folder.join(&name));
@@ -22,7 +22,7 @@ pub(super) fn object(compiler: &Compiler<'_>) -> Result<PathBuf> {
         return Ok(cached.clone());
     }
     let object = compiler.folder().join(name);
-    compiler.compile(&[&compiler.folder().join(codegen::RUNTIME_ROOT)], &["-c"], &object)?;
+    compiler.compile(&[&compiler.folder().join(root)], &["-c"], &object)?;
     if let Some(cached) = cached {
         _ = output::write(&cached, fs::read(&object)?);
     }
@@ -47,6 +47,13 @@ pub(super) fn around(program: &str, options: &BuildOptions) -> String {
     whole.text
 }
 
+/// The sources as one text that needs no file of the runtime.
+pub(super) fn expanded(sources: &[&str]) -> String {
+    let mut whole = Amalgam { text: String::new(), included: Vec::new() };
+    sources.iter().for_each(|source| whole.append(source));
+    whole.text
+}
+
 /// C with each file of the runtime in place of the first `#include` of it.
 struct Amalgam {
     text: String,
@@ -64,7 +71,7 @@ impl Amalgam {
     }
 
     fn include(&mut self, name: &str) {
-        let file = codegen::RUNTIME.iter().find(|file| file.name == name);
+        let file = codegen::RUNTIME.iter().chain(codegen::Library::RUNTIME).find(|file| file.name == name);
         if let Some(file) = file.filter(|file| !self.included.contains(&file.name)) {
             self.included.push(file.name);
             self.append(file.text);
