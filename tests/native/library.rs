@@ -83,7 +83,7 @@ fn a_loaded_library_keeps_apart_from_a_linked_one() {
         )
     };
     folder.build(constant("one", 1).path(), "linked", &[]);
-    folder.build(constant("two", 2).path(), "loaded", &[]);
+    folder.build(constant("two", 2).path(), "loaded", &["--threads"]);
     let caller = r#"#include <dlfcn.h>
         #include "linked.h"
         #include "loaded.h"
@@ -92,7 +92,9 @@ fn a_loaded_library_keeps_apart_from_a_linked_one() {
           void *library = dlopen("./loaded.so", RTLD_NOW);
           int32_t one = 0, two = 0;
           futhark_entry_one(futhark_context_new(futhark_context_config_new()), &one);
-          LOADED(futhark_entry_two)(LOADED(futhark_context_new)(LOADED(futhark_context_config_new)()), &two);
+          struct futhark_context_config *config = LOADED(futhark_context_config_new)();
+          if (LOADED(futhark_context_config_set_tuning_param)(config, "threads.min_work", 0)) return 1;
+          LOADED(futhark_entry_two)(LOADED(futhark_context_new)(config), &two);
           return one != 1 || two != 2;
         }"#;
     fs::write(folder.path("caller.c"), caller).unwrap();

@@ -56,7 +56,7 @@ static void put_in_place(const rt_param *param, int index) {
 
 boolean rt_count_context(void) {
   pthread_mutex_lock(&admission.lock);
-  size_t bytes = (futhark_get_tuning_param_count() + 1) * sizeof(rt_param);
+  size_t bytes = (rt_param_count() + 1) * sizeof(rt_param);
   if (!admission.defaults && (admission.defaults = malloc(bytes))) memcpy(admission.defaults, rt_params, bytes);
   boolean is_counted = admission.defaults != NULL;
   admission.contexts += is_counted;

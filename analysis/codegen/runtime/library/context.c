@@ -2,14 +2,18 @@
 
 #include "library.h"
 
-int futhark_get_tuning_param_count(void) {
+int rt_param_count(void) {
   int count = 0;
   while (rt_params[count].name) count++;
   return count;
 }
 
+int futhark_get_tuning_param_count(void) {
+  return rt_param_count();
+}
+
 static boolean is_param_index(int index) {
-  return index >= 0 && index < futhark_get_tuning_param_count();
+  return index >= 0 && index < rt_param_count();
 }
 
 const char *futhark_get_tuning_param_name(int index) {
@@ -21,7 +25,7 @@ const char *futhark_get_tuning_param_class(int index) {
 }
 
 struct futhark_context_config *futhark_context_config_new(void) {
-  int count = futhark_get_tuning_param_count();
+  int count = rt_param_count();
   struct futhark_context_config *config = calloc(1, sizeof *config + (count + 1) * sizeof(rt_param));
   for (int index = 0; config && index < count; index++) {
     const rt_param *param = &rt_params[index];
@@ -91,7 +95,7 @@ int futhark_context_clear_caches(struct futhark_context *context) {
 
 void futhark_context_set_logging_file(struct futhark_context *context, FILE *file) {
   pthread_mutex_lock(&context->lock);
-  context->log = file;
+  context->log = file ? file : stderr;
   pthread_mutex_unlock(&context->lock);
 }
 

@@ -82,6 +82,8 @@ RT_PRIVATE void rt_run(void (*work)(void *), void *data);
 
 // context.c
 
+// A library never calls its own public functions, since those of another library could answer.
+RT_PRIVATE int rt_param_count(void);
 RT_PRIVATE void rt_begin_request(rt_frame *frame, struct futhark_context *context);
 // Returns an error code, and leaves the message in the context.
 RT_PRIVATE int rt_end_request(rt_frame *frame);
