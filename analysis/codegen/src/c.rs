@@ -1,23 +1,18 @@
-//! The spelling of C: types, constants, strings, identifiers and indented lines.
+//! The spelling of C: types, constants, strings and indented lines.
 
 mod code;
-mod names;
 
 use std::fmt::{self, Display};
-use std::rc::Rc;
 
 use ir::{PrimType, Scalar};
 
-pub(crate) use self::code::{Code, Mark};
-pub(crate) use self::names::Names;
+pub(crate) use self::code::Code;
 
-pub(crate) type Ident = Rc<str>;
-
-/// A scalar that costs nothing to mention twice.
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// A scalar, with C that can be the operand of any operator.
+#[derive(Clone, Debug)]
 pub(crate) enum Atom {
     Const(Scalar),
-    Var(Ident, PrimType),
+    Var(String, PrimType),
 }
 
 /// The runtime's name for the type, which is also its member of `rt_scalar`.
@@ -36,19 +31,6 @@ pub(crate) fn string(text: &str) -> String {
         }
     }
     literal + "\""
-}
-
-/// The start of an identifier that recalls `text`.
-pub(crate) fn stem(text: &str) -> String {
-    const LONGEST: usize = 32;
-    let words: Vec<&str> =
-        text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
-    let mut stem = words.join("_");
-    stem.truncate(LONGEST);
-    if !stem.starts_with(|c: char| c.is_ascii_alphabetic()) {
-        stem.insert(0, 'v');
-    }
-    stem
 }
 
 impl Atom {

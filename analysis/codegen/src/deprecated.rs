@@ -2,10 +2,9 @@
 
 use std::sync::Arc;
 
-use ir::{Attr, Exp, Program};
+use ir::traverse::for_each_body;
+use ir::{Attr, Exp, Program, Stm};
 use itertools::Itertools;
-
-use crate::statement_kinds::repeats;
 
 /// cc's time goes mostly into loops, and a call costs nothing beside so many.
 const MANY_LOOPS: usize = 8;
@@ -27,4 +26,11 @@ pub fn limit_inlining(program: &mut Program) {
             Arc::make_mut(function).attrs.push(Attr::Name("noinline".into()));
         }
     }
+}
+
+/// Whether it is or holds a loop, a SOAC or a kernel.
+fn repeats(stm: &Stm) -> bool {
+    let mut found = !matches!(stm.exp, Exp::Match(_) | Exp::WithAcc(_)) && stm.exp.has_bodies();
+    for_each_body(&stm.exp, |_, body| found = found || body.stms.iter().any(|stm| repeats(stm)));
+    found
 }

@@ -1,26 +1,14 @@
-//! From the core IR to C, for all seven representations.
-//!
-//! An array is a view that exists at compile time (`view`), so most operations on its shape emit
-//! nothing. `emit` walks the program once and writes C that includes `runtime.h` and is linked with the
-//! rest of [`RUNTIME`]. Memory annotations are ignored: a program is built by its values.
+//! Spells the loop IR as C, which includes `runtime.h` and is linked with the rest of [`RUNTIME`].
 
 mod c;
 mod deprecated;
-mod emit;
-mod expansion;
-mod in_place;
-mod index;
+mod lanes;
 mod library;
 mod prim;
-mod reachable;
-mod references;
-mod statement_kinds;
-mod stencil;
-mod tuning;
-mod view;
-mod work;
+mod print;
 
-use ir::{HeaderMismatch, OwnerId, Program, Symbol, Text};
+use ir::{OwnerId, Program, Text};
+pub use loops::Error;
 use rustc_hash::FxHashMap;
 
 #[allow(deprecated)]
@@ -44,30 +32,6 @@ pub struct Lines {
     pub of: FxHashMap<OwnerId, u32>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Error {
-    #[error("the program has no entry point, so there is nothing to run")]
-    NoEntryPoint,
-    #[error("the header of the entry point \"{entry}\" does not fit its function: {mismatch}")]
-    Header { entry: Text, mismatch: HeaderMismatch },
-    #[error("`{keyword}` cannot be built, since it was not differentiated")]
-    Derivative { keyword: &'static str },
-    #[error("`{function}` cannot be built, since it is recursive and takes an accumulator")]
-    RecursiveAccumulator { function: Symbol },
-    #[error(
-        "the program cannot be built, since it nests more than {} deep, counting the dimensions of arrays and \
-         kernels, and the calls that take an accumulator",
-        expansion::DEEPEST
-    )]
-    TooDeep,
-    #[error(
-        "the program cannot be built, since copying the functions and operators of its accumulators to each \
-         use would add more than {} statements",
-        expansion::MOST_COPIED
-    )]
-    TooManyCopies,
-}
-
 #[derive(Clone, Copy, Debug, Hash)]
 pub struct SourceFile {
     pub name: &'static str,
@@ -85,6 +49,7 @@ pub const RUNTIME: &[SourceFile] = runtime_files![
     "runtime.c",
     "runtime.h",
     "blocks.h",
+    "lanes.h",
     "platform.h",
     "values.h",
     "half.c",
@@ -110,33 +75,19 @@ pub struct Generated {
 
 /// The C for a well-typed program. This recurses, and needs a stack of [`ir::STACK_SIZE`].
 pub fn generate(program: &Program, options: &Options) -> Result<String, Error> {
-    let entries = entries(program)?;
-    Ok(emit::program(program, &reachable::functions(program, &entries)?, &entries, options))
+    let Generated { c, unbuilt } = generate_partly(program, options)?;
+    unbuilt.into_iter().next().map_or(Ok(c), |(_, error)| Err(error))
 }
 
 /// As [`generate`], but it fails for what an entry point holds only if no other can be built either.
 pub fn generate_partly(program: &Program, options: &Options) -> Result<Generated, Error> {
-    let mut entries = entries(program)?;
-    let functions = reachable::functions(program, &entries).or_else(|error| {
-        for entry in &mut entries {
-            entry.obstacle = reachable::functions(program, std::slice::from_ref(entry)).err();
-        }
-        let has_hope = entries.iter().any(|entry| entry.obstacle.is_none());
-        if has_hope { reachable::functions(program, &entries) } else { Err(error) }
-    })?;
-    let c = emit::program(program, &functions, &entries, options);
-    let unbuilt =
-        entries.into_iter().filter_map(|entry| Some((entry.name.into(), entry.obstacle?))).collect();
-    Ok(Generated { c, unbuilt })
+    let mut program = loops::lower(program, options.threads)?;
+    loops::optimise(&mut program, &loops::Pass::usual());
+    let unbuilt = program.unbuilt().map(|(name, error)| (name.clone(), error.clone())).collect();
+    Ok(Generated { c: print(&program, options.lines.as_ref()), unbuilt })
 }
 
-fn entries(program: &Program) -> Result<Vec<emit::Entry<'_>>, Error> {
-    let mut entries = Vec::new();
-    for (entry, function) in program.entry_points() {
-        let interface = entry
-            .interface(function, program)
-            .map_err(|mismatch| Error::Header { entry: entry.name.clone(), mismatch })?;
-        entries.push(emit::Entry { name: &entry.name, function, interface, obstacle: None });
-    }
-    if entries.is_empty() { Err(Error::NoEntryPoint) } else { Ok(entries) }
+/// The program must have been through [`loops::optimise`], if only without passes.
+pub fn print(program: &loops::Program, lines: Option<&Lines>) -> String {
+    print::program(program, lines)
 }

@@ -5,10 +5,34 @@
 use ir::prim::{BinKind, BuiltinKind, ConvKind, UnKind};
 use ir::{BinOp, Builtin, ConvOp, PrimType, UnOp};
 use itertools::Itertools;
+use loops::code::Op;
 
 use crate::c::Atom;
 
-pub(crate) fn unary(op: UnOp, x: &Atom) -> String {
+/// Of an operation without lanes.
+pub(crate) fn operation(op: Op, args: &[Atom]) -> String {
+    let call = |function: &str| format!("{function}({})", args.iter().format(", "));
+    match op {
+        Op::Unary(op) => unary(op, &args[0]),
+        Op::Binary(op) => binary(op, &args[0], &args[1]),
+        Op::Convert(op) => convert(op, &args[0]),
+        Op::Builtin(function) => builtin(function, args),
+        Op::Approximate(maths) => operation(maths.exactly(), args),
+        Op::Select => format!("{} ? {} : {}", args[0], args[1], args[2]),
+        Op::Param(number) => format!("rt_params[{number}].value"),
+        Op::IsSet(number) => format!("rt_params[{number}].is_set"),
+        Op::BlockCount => call("rt_block_count"),
+        Op::Chunks => call("rt_chunks"),
+        Op::ChunkStart => call("rt_chunk_start"),
+        Op::LaneCount(width) => format!("RT_REGISTER_BYTES / {}", width as u8),
+        Op::Any => call("RT_ANY"),
+        Op::All => call("RT_ALL"),
+        Op::Lane => crate::lanes::lane(&args[0], &args[1]).to_string(),
+        Op::Splat | Op::Ramp => unreachable!("these give lanes"),
+    }
+}
+
+fn unary(op: UnOp, x: &Atom) -> String {
     let (ty, word) = (op.ty, word_bits(op.ty));
     match op.kind {
         UnKind::Neg if ty == PrimType::F16 => format!("{x} ^ 0x8000"),
@@ -28,7 +52,7 @@ pub(crate) fn unary(op: UnOp, x: &Atom) -> String {
     }
 }
 
-pub(crate) fn binary(op: BinOp, x: &Atom, y: &Atom) -> String {
+fn binary(op: BinOp, x: &Atom, y: &Atom) -> String {
     use BinKind::*;
     let (ty, bits, word) = (op.ty, op.ty.bit_width(), word_bits(op.ty));
     let (ux, uy, fx, fy) = (unsigned(x), unsigned(y), widened(x), widened(y));
@@ -84,7 +108,7 @@ pub(crate) fn binary(op: BinOp, x: &Atom, y: &Atom) -> String {
     }
 }
 
-pub(crate) fn convert(op: ConvOp, x: &Atom) -> String {
+fn convert(op: ConvOp, x: &Atom) -> String {
     use ConvKind::*;
     let ConvOp { kind, from, to } = op;
     match kind {
@@ -99,11 +123,10 @@ pub(crate) fn convert(op: ConvOp, x: &Atom) -> String {
     }
 }
 
-pub(crate) fn builtin(function: Builtin, args: &[Atom]) -> String {
+fn builtin(function: Builtin, args: &[Atom]) -> String {
     use BuiltinKind::*;
     let (ty, bits, x) = (function.ty, function.ty.bit_width(), &args[0]);
     let wide: Vec<String> = args.iter().map(widened).collect();
-    let call = |name: &str| rounded(ty, library(name, ty, &wide));
     let of_half_turns =
         |name: &str| rounded(ty, library(name, PrimType::F64, &[format!("{} * RT_PI", wide[0])]));
     let in_half_turns = |name: &str| rounded(ty, format!("{} / RT_PI", library(name, PrimType::F64, &wide)));
@@ -112,54 +135,22 @@ pub(crate) fn builtin(function: Builtin, args: &[Atom]) -> String {
     };
     let plus_third = |kind: BuiltinKind| format!("(u64)({}) + (u64){}", builtin(kind.at(ty), args), args[2]);
     match function.kind {
-        Sqrt => call("sqrt"),
         Rsqrt => rounded(ty, format!("1 / {}", step(library("sqrt", ty, &wide)))),
-        Cbrt => call("cbrt"),
-        Exp => call("exp"),
-        Log => call("log"),
-        Log2 => call("log2"),
-        Log10 => call("log10"),
-        Log1p => call("log1p"),
-        Sin => call("sin"),
-        Cos => call("cos"),
-        Tan => call("tan"),
         SinPi => of_half_turns("sin"),
         CosPi => of_half_turns("cos"),
         TanPi => of_half_turns("tan"),
-        Sinh => call("sinh"),
-        Cosh => call("cosh"),
-        Tanh => call("tanh"),
-        Asin => call("asin"),
-        Acos => call("acos"),
-        Atan => call("atan"),
         AsinPi => in_half_turns("asin"),
         AcosPi => in_half_turns("acos"),
         AtanPi => in_half_turns("atan"),
-        Asinh => call("asinh"),
-        Acosh => call("acosh"),
-        Atanh => call("atanh"),
-        Round => call("rint"),
-        Ceil => call("ceil"),
-        Floor => call("floor"),
-        Gamma => call("tgamma"),
-        Lgamma => call("lgamma"),
-        Erf => call("erf"),
-        Erfc => call("erfc"),
         IsNan => format!("{0} != {0}", wide[0]),
         IsInf => format!("__builtin_isinf({}) != 0", wide[0]),
-        Atan2 => call("atan2"),
         Atan2Pi => in_half_turns("atan2"),
-        Hypot => call("hypot"),
         NextAfter if ty == PrimType::F16 => format!("rt_next_half({x}, {})", args[1]),
-        NextAfter => call("nextafter"),
-        CopySign => call("copysign"),
-        Ldexp => call("ldexp"),
         Lerp => {
             let span = step(format!("{} - {}", wide[1], wide[0]));
             rounded(ty, format!("{} + {}", wide[0], step(format!("{span} * {}", wide[2]))))
         }
         Mad => rounded(ty, format!("{} + {}", step(format!("{} * {}", wide[0], wide[1])), wide[2])),
-        Fma => call("fma"),
         ToBits | FromBits => format!("(rt_scalar){{.{} = {x}}}.{}", x.ty(), function.result_type()),
         Clz => format!("{x} == 0 ? {bits} : __builtin_clzll({}) - {}", unsigned(x), 64 - bits),
         Ctz => format!("{x} == 0 ? {bits} : __builtin_ctzll({x})"),
@@ -172,7 +163,52 @@ pub(crate) fn builtin(function: Builtin, args: &[Atom]) -> String {
         UMadHi => plus_third(UMulHi),
         SMadHi => plus_third(SMulHi),
         Cond => format!("{x} ? {} : {}", args[1], args[2]),
+        Sqrt | Cbrt | Exp | Log | Log2 | Log10 | Log1p | Sin | Cos | Tan | Sinh | Cosh | Tanh | Asin
+        | Acos | Atan | Asinh | Acosh | Atanh | Round | Ceil | Floor | Gamma | Lgamma | Erf | Erfc
+        | Atan2 | Hypot | NextAfter | CopySign | Ldexp | Fma => {
+            rounded(ty, library(library_name(function.kind).expect("it has a name"), ty, &wide))
+        }
     }
+}
+
+/// Of the function of C's library that does the same.
+pub(crate) fn library_name(function: BuiltinKind) -> Option<&'static str> {
+    use BuiltinKind::*;
+    Some(match function {
+        Sqrt => "sqrt",
+        Cbrt => "cbrt",
+        Exp => "exp",
+        Log => "log",
+        Log2 => "log2",
+        Log10 => "log10",
+        Log1p => "log1p",
+        Sin => "sin",
+        Cos => "cos",
+        Tan => "tan",
+        Sinh => "sinh",
+        Cosh => "cosh",
+        Tanh => "tanh",
+        Asin => "asin",
+        Acos => "acos",
+        Atan => "atan",
+        Asinh => "asinh",
+        Acosh => "acosh",
+        Atanh => "atanh",
+        Round => "rint",
+        Ceil => "ceil",
+        Floor => "floor",
+        Gamma => "tgamma",
+        Lgamma => "lgamma",
+        Erf => "erf",
+        Erfc => "erfc",
+        Atan2 => "atan2",
+        Hypot => "hypot",
+        NextAfter => "nextafter",
+        CopySign => "copysign",
+        Ldexp => "ldexp",
+        Fma => "fma",
+        _ => return None,
+    })
 }
 
 /// The scalar as C can compute with it.
