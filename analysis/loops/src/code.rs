@@ -155,6 +155,8 @@ pub enum Hint {
     Rest,
     /// It has an iteration for each lane.
     EachLane { unrolls: bool },
+    /// It has an iteration for each lane, which only loads or only stores the neighbouring fields of a row.
+    Fields,
 }
 
 /// Runs the body for each chunk below `count`, on all threads. The body assigns to no variable from outside, and borrows

@@ -239,6 +239,10 @@ pub(crate) struct Substitution {
 }
 
 impl Substitution {
+    pub(crate) fn of(var: Var, by: impl Into<Atom>) -> Substitution {
+        Substitution { atoms: [(var, by.into())].into_iter().collect(), ..Substitution::default() }
+    }
+
     /// A copy in which all that the block binds has new variables.
     pub(crate) fn copy(&mut self, block: &[Instr], supply: &Supply) -> Block {
         for_each_var(block, &mut |var, role| {

@@ -136,6 +136,7 @@ impl Printer<'_> {
         let (ty, counter) = (self.type_of(*counter), self.names.of(*counter));
         let promise = match hint {
             Hint::Independent => "RT_INDEPENDENT ",
+            Hint::Fields => "RT_INDEPENDENT RT_ROLLED ",
             Hint::Rare | Hint::EachLane { unrolls: false } => "RT_ROLLED ",
             Hint::None | Hint::Rest | Hint::EachLane { unrolls: true } => "",
         };

@@ -43,8 +43,7 @@ fn split(loop_: &For, roots: &Roots<'_>, mut out: Writer<'_>) -> Option<Block> {
     let is_wide_enough = matches!(loop_.counter.ty, PrimType::I32 | PrimType::I64);
     (is_wide_enough && !is_larger(&loop_.body, MOST_INSTRUCTIONS) && loop_.is_innermost()).then_some(())?;
     let counter = out.supply.twin(loop_.counter);
-    let mut copy =
-        Substitution { atoms: [(loop_.counter, counter.into())].into_iter().collect(), ..Default::default() };
+    let mut copy = Substitution::of(loop_.counter, counter);
     let mut inner = For { counter, body: copy.copy(&loop_.body, out.supply), ..loop_.clone() };
     let mut interior = Interior::new(roots, roots.of_end(&loop_.end)?);
     for _ in 0..ROUNDS {

@@ -14,8 +14,7 @@ const DEEPEST_CALL: usize = 4;
 /// The loop with new variables, with one chunk for each loop inside, and with the bodies of `functions` for their calls.
 pub(super) fn loop_(loop_: &For, functions: &[Function], supply: &Supply) -> For {
     let counter = supply.twin(loop_.counter);
-    let mut copy =
-        Substitution { atoms: [(loop_.counter, counter.into())].into_iter().collect(), ..Default::default() };
+    let mut copy = Substitution::of(loop_.counter, counter);
     let mut body = copy.copy(&loop_.body, supply);
     for _ in 0..DEEPEST_CALL {
         if is_larger(&body, MOST_INSTRUCTIONS) || !inline_calls(&mut body, functions, supply) {

@@ -44,10 +44,7 @@ fn unroll(loop_: &For, mut out: Writer<'_>) -> Option<Block> {
     let group = out.supply.var("group", PrimType::I64);
     let row = |number: i64| loop_.start.clone() + &Index::from(group) * &ROWS.into() + number.into();
     let mut body = out.nested(|out| {
-        let copy = |number| Substitution {
-            atoms: [(rows.counter, out.index("row", &row(number)))].into_iter().collect(),
-            ..Default::default()
-        };
+        let copy = |number| Substitution::of(rows.counter, out.index("row", &row(number)));
         jam.copies = (0..ROWS).map(copy).collect();
     });
     body.extend(jam.block(&rows.body, &[]).filter(|_| jam.pays)?);

@@ -9,6 +9,7 @@
 
 mod control;
 mod cost;
+mod gathers;
 mod memory;
 mod scalars;
 mod strip;
@@ -17,10 +18,10 @@ mod widen;
 use ir::OwnerId;
 use rustc_hash::FxHashMap;
 
-use self::cost::{Costs, Cycles, REGISTER_BYTES};
+use self::cost::{Costs, Cycles, LARGEST, REGISTER_BYTES};
 use self::strip::Strip;
-use crate::code::{Block, For, Function, Hint, Kind, Program, Var};
-use crate::walk::{any_instr, is_larger, replace_loops};
+use crate::code::{Block, For, Function, Hint, Instr, Kind, Program, Var};
+use crate::walk::{Role, any_instr, for_each_var, is_larger, replace_loops};
 use crate::writer::{Supply, Writer};
 
 /// The body is there twice afterwards.
@@ -29,6 +30,10 @@ const MOST_INSTRUCTIONS: usize = 2000;
 const MOST_LEVELS: usize = 6;
 /// The estimate is rough, and the code takes time to compile.
 const LEAST_GAIN: f64 = 1.4;
+/// The loop after the strips mostly has few iterations. Its inner loops get strips only if those gain this much.
+const LEAST_GAIN_IN_REST: f64 = 3.0;
+/// A loop gets no strips if they save less than this part of its function's time.
+const LEAST_SHARE: f64 = 0.0005;
 
 /// `is_eager` ignores the estimate.
 pub(super) fn run(program: &mut Program, is_eager: bool) -> usize {
@@ -39,12 +44,12 @@ pub(super) fn run(program: &mut Program, is_eager: bool) -> usize {
         costs: Costs::default(),
         plans: FxHashMap::default(),
     };
-    program.all_functions().for_each(|function| _ = planner.block(&function.body));
+    program.all_functions().for_each(|function| planner.function(function));
     let mut plans = planner.plans;
     let count = plans.len();
     program.for_each_body(|body, supply| {
         replace_loops(body, &mut |loop_, origin| {
-            let (strip, least_bytes) = plans.remove(&loop_.counter)?;
+            let Plan { strip, least_bytes, .. } = plans.remove(&loop_.counter)?;
             Some(strip.before(loop_, least_bytes, Writer::new(supply, origin)))
         })
     });
@@ -56,8 +61,16 @@ struct Planner<'a> {
     supply: &'a Supply,
     is_eager: bool,
     costs: Costs,
-    /// By the counter of a loop, its strip and the size of the smallest registers with which that pays.
-    plans: FxHashMap<Var, (Strip, i64)>,
+    /// By the counters of the loops.
+    plans: FxHashMap<Var, Plan>,
+}
+
+struct Plan {
+    strip: Strip,
+    /// The size of the smallest registers with which it pays.
+    least_bytes: i64,
+    /// The cycles that it saves on the largest.
+    saving: f64,
 }
 
 /// What a block has inside.
@@ -69,6 +82,27 @@ struct Contents {
 }
 
 impl Planner<'_> {
+    fn function(&mut self, function: &Function) {
+        self.block(&function.body);
+        if !self.is_eager {
+            self.drop_cold(&function.body, 1.0, LEAST_SHARE * self.costs.of_block(&function.body));
+        }
+    }
+
+    /// The block runs so many times.
+    fn drop_cold(&mut self, block: &Block, times: f64, least_saving: f64) {
+        for Instr { kind, .. } in block {
+            if let Kind::For(loop_) = kind
+                && self.plans.get(&loop_.counter).is_some_and(|plan| times * plan.saving < least_saving)
+            {
+                self.plans.remove(&loop_.counter);
+            }
+            kind.blocks()
+                .into_iter()
+                .for_each(|nested| self.drop_cold(nested, times * cost::repetitions(kind), least_saving));
+        }
+    }
+
     fn block(&mut self, block: &Block) -> Contents {
         let mut all = Contents::default();
         for instr in block {
@@ -104,6 +138,12 @@ impl Planner<'_> {
         let best: Cycles =
             std::array::from_fn(|target| if target >= least { fast[target] } else { plain[target] });
         self.costs.settle(loop_, best);
-        Some(&self.plans.entry(loop_.counter).or_insert((strip, REGISTER_BYTES[least])).0)
+        if !self.is_eager && Costs::default().of_loop(&flat)[LARGEST] < LEAST_GAIN_IN_REST * plain[LARGEST] {
+            for_each_var(&loop_.body, &mut |var, role| {
+                _ = (role == Role::Binds).then(|| self.plans.remove(&var))
+            });
+        }
+        let plan = Plan { strip, least_bytes: REGISTER_BYTES[least], saving: plain[LARGEST] - fast[LARGEST] };
+        Some(&self.plans.entry(loop_.counter).or_insert(plan).strip)
     }
 }

@@ -11,6 +11,7 @@ use crate::walk::{Role, any_instr, for_each_instr, mentions, with_role};
 
 /// Of the vector registers of the targets.
 pub(super) const REGISTER_BYTES: [i64; 3] = [16, 32, 64];
+pub(super) const LARGEST: usize = REGISTER_BYTES.len() - 1;
 /// For each target.
 pub(super) type Cycles = [f64; REGISTER_BYTES.len()];
 
@@ -38,6 +39,10 @@ struct Estimate<'a> {
 impl Costs {
     pub(super) fn settle(&mut self, loop_: &For, cycles: Cycles) {
         self.settled.insert(loop_.counter, cycles);
+    }
+
+    pub(super) fn of_block(&self, block: &Block) -> f64 {
+        Estimate { costs: self, target: LARGEST, width: None }.block(block)
     }
 
     pub(super) fn of_loop(&self, loop_: &For) -> Cycles {
@@ -104,6 +109,7 @@ impl Estimate<'_> {
             Hint::EachLane { unrolls } => {
                 self.lanes() * (self.block(&loop_.body) + if unrolls { 0.0 } else { 0.7 })
             }
+            Hint::Fields => 2.0 * loop_.body.len() as f64,
             _ if self.width.is_none() && suits_cc(loop_) => {
                 let is_wide =
                     mentions(&loop_.body, |var, role| role == Role::Binds && var.ty == PrimType::F64);
@@ -146,6 +152,15 @@ impl Estimate<'_> {
             Op::Splat => 0.3,
             _ => 1.6 * scalar * for_long,
         }
+    }
+}
+
+/// How often the instruction runs its blocks.
+pub(super) fn repetitions(kind: &Kind) -> f64 {
+    match kind {
+        Kind::For(loop_) => trips(loop_),
+        Kind::While(..) => WHILE_TRIPS,
+        _ => 1.0,
     }
 }
 

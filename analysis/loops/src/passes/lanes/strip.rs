@@ -4,6 +4,7 @@ use ir::prim::{BinKind, ConvKind};
 use ir::{OwnerId, PrimType, Scalar};
 use rustc_hash::FxHashSet;
 
+use super::gathers;
 use super::widen::Widener;
 use crate::code::{Atom, Block, Class, Expr, For, Hint, Index, Instr, Kind, Op, Var, Width};
 use crate::passes::{flatten, tidy};
@@ -54,6 +55,7 @@ impl Strip {
                     .all(|it| !changing.contains(&it))
                     .then_some(())?;
                 tidy(&mut body, supply);
+                gathers::run(&mut body);
                 let (width, is_repeatable) = (width(&body), in_order.is_empty());
                 return Some(Strip { first: loop_.counter, lanes, width, body, private, is_repeatable });
             }
