@@ -9,7 +9,7 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use ide::{BuildOptions, CompileError, File, Snapshot};
+use ide::{BuildOptions, CompileError, File, LoopLine, LoopPass, Snapshot};
 
 pub(crate) use self::assembly::{Assembly, Quoted};
 use self::compiler::Compiler;
@@ -20,6 +20,8 @@ use crate::process::IsCancelled;
 /// The C for a file, with the options that the C compiler has to follow too.
 pub(crate) struct Program {
     c: String,
+    /// Empty without line directives, which every listing needs.
+    loops: Vec<Vec<LoopLine>>,
     options: BuildOptions,
     /// About the parts that could not be built, and fail when they run.
     pub(crate) warnings: Vec<String>,
@@ -30,9 +32,15 @@ impl Program {
         snapshot: &Snapshot,
         file: File,
         options: BuildOptions,
+        passes: &[LoopPass],
     ) -> Result<Program, CompileError> {
-        let translation = snapshot.translation(file, &options)?;
-        Ok(Program { c: translation.value, options, warnings: translation.warnings })
+        let native = snapshot.native(file, &options, passes)?;
+        let loops = if options.line_directives { native.loops() } else { Vec::new() };
+        Ok(Program { c: native.c, loops, options, warnings: native.warnings })
+    }
+
+    pub(crate) fn loops(&self) -> Assembly {
+        Assembly::of_loops(&self.loops)
     }
 
     /// One file that holds the runtime too.

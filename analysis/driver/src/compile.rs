@@ -8,6 +8,7 @@ use db::Diagnostic;
 use db::{Db, File};
 
 use crate::derivatives::{self, WithWarnings};
+use crate::native::{LoopPass, Native};
 
 /// Choices about the C for a native executable.
 #[derive(Clone, Debug)]
@@ -94,44 +95,25 @@ pub fn translation(
     file: File,
     options: &BuildOptions,
 ) -> Result<WithWarnings<String>, CompileError> {
-    Ok(translate(db, file, options)?.c)
+    let Native { c, warnings, .. } = Native::new(db, file, options, &LoopPass::usual())?;
+    Ok(WithWarnings { value: c, warnings })
 }
 
-/// The C with Futhark's C API around it, as the file's release has that. It warns as [`translation`] does.
-pub fn library(
+/// The program as it is to be built: with the chosen checks, with its derivatives made, and optimised.
+pub(crate) fn for_building(
     db: &dyn Db,
     file: File,
     options: &BuildOptions,
-) -> Result<WithWarnings<codegen::Library>, CompileError> {
-    let Translated { program, options, mut c } = translate(db, file, options)?;
-    let library = codegen::Library::new(&program, &c.value, &options, db::dialect(db, file).release())?;
-    c.warnings.extend_from_slice(&library.warnings);
-    Ok(c.with(library))
-}
-
-/// The C, and what it was generated from.
-struct Translated {
-    program: Program,
-    options: codegen::Options,
-    c: WithWarnings<String>,
-}
-
-fn translate(db: &dyn Db, file: File, options: &BuildOptions) -> Result<Translated, CompileError> {
+) -> Result<WithWarnings<Program>, CompileError> {
     refuse(db, file, Diagnostic::prevents_running)?;
-    let lines =
-        options.line_directives.then(|| codegen::Lines { path: options.path.clone(), of: lines(db, file) });
-    let codegen_options = codegen::Options { threads: options.threads, lines };
     let changed = with_other_checks(db, file, options);
     let source = changed.as_ref().unwrap_or(&db::lowered(db, file).program);
-    let (program, mut warnings) = match derivatives::optimised(db, file, source, &options.passes) {
-        Some(WithWarnings { value, warnings }) => (value, warnings),
-        None if changed.is_some() => (optimised_anew(db, file, source, &options.passes), Vec::new()),
-        None => (optimised_program(db, file, &options.passes)?, Vec::new()),
+    let value = match derivatives::optimised(db, file, source, &options.passes) {
+        Some(differentiated) => return Ok(differentiated),
+        None if changed.is_some() => optimised_anew(db, file, source, &options.passes),
+        None => optimised_program(db, file, &options.passes)?,
     };
-    let generated = codegen::generate_partly(&program, &codegen_options)?;
-    let warning = |(entry, error)| format!("the entry point \"{entry}\" fails when it is called: {error}");
-    warnings.extend(generated.unbuilt.into_iter().map(warning));
-    Ok(Translated { program, options: codegen_options, c: WithWarnings { value: generated.c, warnings } })
+    Ok(WithWarnings { value, warnings: Vec::new() })
 }
 
 /// For a program that is made from that of the file, so that the database knows nothing of it.
@@ -183,7 +165,7 @@ pub(crate) fn with_parts<T>(
 }
 
 /// The line, from 1, of each `let` and each function header.
-fn lines(db: &dyn Db, file: File) -> FxHashMap<OwnerId, u32> {
+pub(crate) fn lines(db: &dyn Db, file: File) -> FxHashMap<OwnerId, u32> {
     let root = db::lowered(db, file).root();
     let owners =
         root.descendants_in(root.range()).filter(|owner| owner.stm().is_some() || owner.function().is_some());

@@ -14,6 +14,7 @@ mod fixture;
 mod footprint;
 pub mod graph;
 mod listing;
+mod native;
 pub mod profile;
 mod run;
 mod stages;
@@ -22,9 +23,7 @@ pub mod wording;
 
 pub use codegen::Library;
 
-pub use crate::compile::{
-    BuildOptions, CompileError, Safety, c_source, library, optimised_program, translation,
-};
+pub use crate::compile::{BuildOptions, CompileError, Safety, c_source, optimised_program, translation};
 pub use crate::convert::{ConversionError, converted};
 #[allow(deprecated)]
 pub use crate::deprecated::{Expected, TestBlock, TestCase};
@@ -32,6 +31,7 @@ pub use crate::derivatives::{WithWarnings, differentiated_program};
 pub use crate::explain::{Fact, FactKind, explain};
 pub use crate::footprint::{Footprint, footprint};
 pub use crate::listing::{LinkedText, SourceLink, listing};
+pub use crate::native::{LoopLine, LoopPass, Native};
 pub use crate::run::{RunFailure, RunOptions, RunOutcome, Runnable};
 pub use crate::stages::{StageSummary, stages};
 pub use crate::test_blocks::{Case, CaseBlock, TestBench, TestFailure, Verdict, case_blocks};

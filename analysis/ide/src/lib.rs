@@ -52,8 +52,8 @@ pub use driver::profile;
 pub use driver::wording::Phrase;
 pub use driver::{
     BuildOptions, Case, CaseBlock, CompileError, ConversionError, Fact, FactKind, Footprint, Library,
-    LinkedText, RunFailure, RunOptions, RunOutcome, Runnable, Safety, SourceLink, StageSummary, TestBench,
-    TestFailure, Verdict, WithWarnings, case_blocks,
+    LinkedText, LoopLine, LoopPass, Native, RunFailure, RunOptions, RunOutcome, Runnable, Safety, SourceLink,
+    StageSummary, TestBench, TestFailure, Verdict, WithWarnings, case_blocks,
 };
 #[allow(deprecated)]
 pub use driver::{Expected, TestBlock, TestCase};
@@ -298,9 +298,14 @@ impl Snapshot {
         driver::translation(&self.db, file, options)
     }
 
-    /// As [`Snapshot::translation`], with the C API of the file's [release](Snapshot::release).
-    pub fn library(&self, file: File, options: &BuildOptions) -> Result<WithWarnings<Library>, CompileError> {
-        driver::library(&self.db, file, options)
+    /// As [`Snapshot::translation`], with a choice of the passes on loops, and with the other forms of the code.
+    pub fn native(
+        &self,
+        file: File,
+        options: &BuildOptions,
+        passes: &[LoopPass],
+    ) -> Result<Native, CompileError> {
+        Native::new(&self.db, file, options, passes)
     }
 
     pub fn runnable(&self, file: File) -> Result<Runnable, CompileError> {

@@ -346,6 +346,10 @@ impl Port {
 }
 
 impl For {
+    pub(crate) fn is_over_lanes(&self) -> bool {
+        matches!(self.hint, Hint::EachLane { .. } | Hint::Fields)
+    }
+
     pub(crate) fn trip_count(&self) -> Option<i64> {
         Some(self.end.as_const()?.saturating_sub(self.start.as_const()?).max(0))
     }

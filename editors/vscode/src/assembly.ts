@@ -5,6 +5,7 @@ import { ASSEMBLY_SCHEME, derivedUri, editorsOf, onDidClose } from "./documents"
 import { ASSEMBLY_LANGUAGE_ID } from "./language";
 
 export const ASSEMBLY_COMMAND = "futhark-ir.assembly";
+export const LOOPS_COMMAND = "futhark-ir.showLoops";
 
 /** A line of a document, counted from 0. */
 export interface Place {
@@ -19,7 +20,7 @@ interface Assembly {
   line: number;
 }
 
-/** Show Assembly: a read-only document for each function, as it was when it was asked for. */
+/** Show Assembly and Show Loops: a read-only document for each function, as it was when it was asked for. */
 export class AssemblyViews implements vscode.TextDocumentContentProvider {
   private readonly changed = new vscode.EventEmitter<vscode.Uri>();
   readonly onDidChange = this.changed.event;
@@ -39,12 +40,13 @@ export class AssemblyViews implements vscode.TextDocumentContentProvider {
   }
 
   /** Shows the function that a code action names, or else the one under the cursor. */
-  show(client: LanguageClient, target?: Place | vscode.Uri): Promise<Assembly | undefined> {
+  show(client: LanguageClient, target: Place | vscode.Uri | undefined, loops: boolean): Promise<Assembly | undefined> {
     return ifTrusted(client, "show assembly", async () => {
       // The context menu passes the editor's URI.
       const { uri, line } = target && "line" in target ? target : cursor(client);
-      const assembly = await execute<Assembly>(client, "Show Assembly", ASSEMBLY_COMMAND, { uri, line });
-      const view = derivedUri(ASSEMBLY_SCHEME, vscode.Uri.parse(uri), `${assembly.function}.s`);
+      const [title, extension] = loops ? ["Show Loops", "loops"] : ["Show Assembly", "s"];
+      const assembly = await execute<Assembly>(client, title, ASSEMBLY_COMMAND, { uri, line, loops });
+      const view = derivedUri(ASSEMBLY_SCHEME, vscode.Uri.parse(uri), `${assembly.function}.${extension}`);
       const document = await this.open(view, assembly.text);
       await vscode.window.showTextDocument(document, {
         viewColumn: editorsOf(view)[0]?.viewColumn ?? vscode.ViewColumn.Beside,

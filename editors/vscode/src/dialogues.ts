@@ -1,7 +1,7 @@
 // The server's commands for which the extension asks the user something, or shows the result.
 import * as vscode from "vscode";
 import { ExecuteCommandRequest, type LanguageClient } from "vscode-languageclient/node";
-import { ASSEMBLY_COMMAND, AssemblyViews, type Place } from "./assembly";
+import { ASSEMBLY_COMMAND, AssemblyViews, LOOPS_COMMAND, type Place } from "./assembly";
 import { build, BUILD_COMMAND } from "./build";
 import { COMPILER_PASSES_COMMAND, CompilerPasses } from "./compiler-passes";
 import { DEBUG_COMMAND, Debugging } from "./debug";
@@ -40,7 +40,8 @@ export function registerDialogues(context: vscode.ExtensionContext, server: Serv
     [DEBUG_COMMAND]: (client, target) => debugging.start(client, target as EntryPoint | undefined),
     [SET_PARAMS_COMMAND]: (client) => params.edit(client),
     [TEST_COMMAND]: (client, target) => tests.runAndAnnounce(client, target as Partial<Place> | undefined),
-    [ASSEMBLY_COMMAND]: (client, target) => assembly.show(client, target as Place | vscode.Uri | undefined),
+    [ASSEMBLY_COMMAND]: (client, target) => assembly.show(client, target as Place | vscode.Uri | undefined, false),
+    [LOOPS_COMMAND]: (client, target) => assembly.show(client, target as vscode.Uri | undefined, true),
     [SHOW_IR_COMMAND]: (client, clicked) => dumps.show(client, clicked),
     [BLAME_COMMAND]: (client, clicked) => faults.find(client, clicked),
     [COMPILER_PASSES_COMMAND]: (client, clicked) => passes.show(client, clicked),

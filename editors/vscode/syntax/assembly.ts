@@ -1,9 +1,11 @@
-/** Enough to tell apart what Show Assembly prints, since VS Code comes with no grammar for it. */
+/** Enough to tell apart what Show Assembly and Show Loops print, since VS Code comes with no grammar for either. */
 export const assemblyGrammar = {
   scopeName: "source.futhark-ir-assembly",
   patterns: [
     { name: "comment.line.number-sign", match: /^\s*#.*/ },
     { name: "entity.name.function", match: /^\S+:/ },
+    { name: "keyword.control", match: /^ *(?:fun|entry|global|let|var|for|while|if|share|lanes|check|abandon|retain|release|copy|piece)(?= )/ },
+    { name: "keyword.control", match: / (?:else|in|parallel|but for|rare|rest|alloc|stack)(?= )/ },
     { name: "keyword.other", match: /^\t\S+/ },
     { name: "string.quoted.double", match: /"(?:[^"\\]|\\.)*"/ },
     { name: "variable.other", match: /%\w+/ },

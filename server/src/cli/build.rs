@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use anyhow::{Context, ensure};
 use clap::ValueHint;
-use ide::{BuildOptions, Release, Safety};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use ide::{BuildOptions, LoopPass, Release, Safety};
 use same_file::Handle;
 
 use super::input::Input;
@@ -31,6 +32,12 @@ pub(crate) struct Arguments {
     /// Drop the asserts
     #[arg(long = "unsafe")]
     without_asserts: bool,
+    /// Call no vector maths functions, whose last bits differ from those of the scalar ones
+    #[arg(long)]
+    exact_maths: bool,
+    /// The passes on loops to run, with commas between them, or none if no list follows [default: all but all-lanes, or none with -g]
+    #[arg(long, value_name = "PASSES", value_delimiter = ',', num_args = 0..=1, require_equals = true, value_parser = loop_pass_parser())]
+    loop_passes: Option<Vec<LoopPass>>,
     /// Let a debugger stop on lines of FILE, at some cost in speed
     #[arg(short = 'g')]
     debug: bool,
@@ -52,8 +59,16 @@ pub(crate) struct Arguments {
 enum Emit {
     /// One C file, which includes the runtime
     C,
+    /// The loops that the C is printed from, with the lines of FILE as comments
+    Loops,
     /// Assembly, with the lines of FILE as comments
     Asm,
+}
+
+fn loop_pass_parser() -> impl TypedValueParser<Value = LoopPass> {
+    let by_name =
+        |name: String| LoopPass::ALL.iter().copied().find(|pass| pass.name() == name).expect("it is listed");
+    PossibleValuesParser::new(LoopPass::ALL.iter().map(|pass| pass.name())).map(by_name)
 }
 
 pub(super) fn run(arguments: Arguments) -> Result<Status, Failure> {
@@ -88,11 +103,11 @@ fn emit_code(arguments: &Arguments, emit: Emit) -> Result<(), Failure> {
     let output = arguments.given_output().map_err(Failure::of_call)?.filter(|path| path.as_os_str() != "-");
     let (input, program) = arguments.translate()?;
     let unwritten = interrupt::deferring(|is_cancelled| {
+        let quoted = Quoted::new(&input.name, input.snapshot.text(input.file));
         let code = match emit {
             Emit::C => program.whole_c(),
-            Emit::Asm => program
-                .assembly(is_cancelled)?
-                .render(&Quoted::new(&input.name, input.snapshot.text(input.file))),
+            Emit::Loops => program.loops().render(&quoted),
+            Emit::Asm => program.assembly(is_cancelled)?.render(&quoted),
         };
         match output {
             Some(path) => output::write(&path, code).map(|()| String::new()),
@@ -106,7 +121,7 @@ fn emit_code(arguments: &Arguments, emit: Emit) -> Result<(), Failure> {
 impl Arguments {
     fn translate(&self) -> Result<(&'static Input, Program), Failure> {
         let input = compile::read(&self.file, &self.compilation)?;
-        let program = Program::new(&input.snapshot, input.file, self.options(input));
+        let program = Program::new(&input.snapshot, input.file, self.options(input), &self.loop_passes());
         let program = program.map_err(|error| compile::failure(input, error))?;
         compile::warn(input, &program.warnings);
         Ok((input, program))
@@ -115,10 +130,18 @@ impl Arguments {
     fn translate_with_api(&self) -> Result<Library, Failure> {
         let reading = Reading { release: self.futhark_version, ..self.compilation.reading };
         let input = compile::read_dump(&self.compilation.from_source.dump_of(&self.file)?, reading)?;
-        let library = Library::new(&input.snapshot, input.file, self.options(input));
+        let library = Library::new(&input.snapshot, input.file, self.options(input), &self.loop_passes());
         let library = library.map_err(|error| compile::failure(input, error))?;
         compile::warn(input, &library.warnings);
         Ok(library)
+    }
+
+    fn loop_passes(&self) -> Vec<LoopPass> {
+        // A debugger should find each variable, and each statement once.
+        let usual = || if self.debug { Vec::new() } else { LoopPass::usual() };
+        let mut passes = self.loop_passes.clone().unwrap_or_else(usual);
+        passes.retain(|&pass| !(self.exact_maths && pass == LoopPass::Maths));
+        passes
     }
 
     fn options(&self, input: &Input) -> BuildOptions {
@@ -133,7 +156,7 @@ impl Arguments {
                 _ => Safety::Asserts,
             },
             path: absolute.map_or_else(|| input.name.clone(), |path| path.display().to_string()),
-            line_directives: self.debug || self.emit == Some(Emit::Asm),
+            line_directives: self.debug || self.emit.is_some_and(|emit| emit != Emit::C),
         }
     }
 

@@ -4,7 +4,7 @@ use std::env::consts::EXE_EXTENSION;
 use std::path::{Path, PathBuf};
 
 use anyhow::anyhow;
-use ide::{BuildOptions, Case, Runnable, Shuffle, Verdict};
+use ide::{BuildOptions, Case, LoopPass, Runnable, Shuffle, Verdict};
 use rustc_hash::FxHashSet;
 
 use super::input::{self, Input, Wanted};
@@ -165,8 +165,12 @@ impl Reference for Subject<'_> {
         if self.from_source.pipeline.is_some() {
             self.from_source.with_compiler(|futhark| futhark.build(self.path, &executable))?;
         } else {
-            let program =
-                Program::new(&self.dump.snapshot, self.dump.file, BuildOptions::new(self.dump.name.clone()))?;
+            let program = Program::new(
+                &self.dump.snapshot,
+                self.dump.file,
+                BuildOptions::new(self.dump.name.clone()),
+                &LoopPass::usual(),
+            )?;
             self.cancellably(|is_cancelled| program.link(&executable, is_cancelled))?;
         }
         Ok(executable)

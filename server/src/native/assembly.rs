@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use rustc_hash::FxHashSet;
 
+use ide::LoopLine;
 use ide::line_index::LineIndex;
 
 /// Directives that say nothing about what the program does.
@@ -98,6 +99,13 @@ impl Assembly {
         Assembly { symbols }
     }
 
+    /// The loop IR is shown in the same way.
+    pub(super) fn of_loops(functions: &[Vec<LoopLine>]) -> Assembly {
+        let line =
+            |line: &LoopLine| Line { text: line.text.clone(), origin: line.origin.map(|it| it as usize - 1) };
+        Assembly { symbols: functions.iter().map(|lines| lines.iter().map(line).collect()).collect() }
+    }
+
     /// Drops the functions whose first line of the IR passes the first test, unless any passes the second.
     pub(crate) fn without_functions(
         &self,
@@ -137,6 +145,7 @@ impl Assembly {
             let mut quoted = None;
             for line in symbol {
                 if label(&line.text).is_none()
+                    && line.text.trim_start() != "}"
                     && std::mem::replace(&mut quoted, line.origin) != line.origin
                     && let Some(origin) = line.origin
                 {

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use ide::{BuildOptions, CompileError, File, Snapshot};
+use ide::{BuildOptions, CompileError, File, LoopPass, Snapshot};
 
 use super::compiler::{self, Compiler};
 use super::runtime;
@@ -26,9 +26,11 @@ impl Library {
         snapshot: &Snapshot,
         file: File,
         options: BuildOptions,
+        passes: &[LoopPass],
     ) -> Result<Library, CompileError> {
-        let library = snapshot.library(file, &options)?;
-        Ok(Library { generated: library.value, options, warnings: library.warnings })
+        let native = snapshot.native(file, &options, passes)?;
+        let generated = native.library()?;
+        Ok(Library { warnings: [&native.warnings[..], &generated.warnings].concat(), generated, options })
     }
 
     /// The header, the C and the manifest.

@@ -250,7 +250,7 @@ impl Writer<'_> {
         let (params, pointers): (Vec<_>, Vec<_>) = values
             .enumerate()
             .map(|(index, (ty, name))| {
-                let name = format!("in{index}_{}", c::stem(name));
+                let name = format!("in{index}_{}", loops::code::stem(name));
                 (self.const_param(ty, &name), self.pointer_to(ty, &name))
             })
             .unzip();

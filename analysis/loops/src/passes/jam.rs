@@ -8,7 +8,7 @@ use ir::prim::BinKind;
 use rustc_hash::FxHashSet;
 
 use super::flatten;
-use crate::code::{Block, Expr, For, Hint, Index, Instr, Kind, Var};
+use crate::code::{Atom, Block, Expr, For, Hint, Index, Instr, Kind, Var};
 use crate::walk::{Role, Substitution, any_instr, is_larger, mentions, replace_loops, with_role};
 use crate::writer::{Supply, Writer, Writes};
 
@@ -35,18 +35,11 @@ fn unroll(loop_: &For, mut out: Writer<'_>) -> Option<Block> {
     .then_some(())?;
     let rows = flatten::loop_(loop_, &[], out.supply);
     (!is_larger(&rows.body, MOST_INSTRUCTIONS[1])).then_some(())?;
-    let mut jam = Jam {
-        supply: out.supply,
-        copies: Vec::new(),
-        varying: [rows.counter].into_iter().collect(),
-        pays: false,
-    };
     let group = out.supply.var("group", PrimType::I64);
     let row = |number: i64| loop_.start.clone() + &Index::from(group) * &ROWS.into() + number.into();
-    let mut body = out.nested(|out| {
-        let copy = |number| Substitution::of(rows.counter, out.index("row", &row(number)));
-        jam.copies = (0..ROWS).map(copy).collect();
-    });
+    let mut counters = Vec::new();
+    let mut body = out.nested(|out| counters.extend((0..ROWS).map(|number| out.index("row", &row(number)))));
+    let mut jam = Jam::new(rows.counter, &counters, out.supply);
     body.extend(jam.block(&rows.body, &[]).filter(|_| jam.pays)?);
 
     let groups = match loop_.trip_count() {
@@ -66,6 +59,11 @@ fn unroll(loop_: &For, mut out: Writer<'_>) -> Option<Block> {
     Some(out.block)
 }
 
+/// The block for each of several values of a variable, with one copy of its counted loops for all.
+pub(super) fn together(block: &Block, var: Var, values: &[Atom], supply: &Supply) -> Option<Block> {
+    Jam::new(var, values, supply).block(block, &[])
+}
+
 struct Jam<'a> {
     supply: &'a Supply,
     /// For each row, its variables.
@@ -76,7 +74,12 @@ struct Jam<'a> {
     pays: bool,
 }
 
-impl Jam<'_> {
+impl<'a> Jam<'a> {
+    fn new(var: Var, values: &[Atom], supply: &'a Supply) -> Jam<'a> {
+        let copies = values.iter().map(|&value| Substitution::of(var, value)).collect();
+        Jam { supply, copies, varying: [var].into_iter().collect(), pays: false }
+    }
+
     /// `around` are the inner loops that the block is in.
     fn block(&mut self, block: &Block, around: &[&For]) -> Option<Block> {
         let mut jammed = Block::new();
@@ -85,7 +88,7 @@ impl Jam<'_> {
             instr.kind.for_each_var(&mut |var, _| varies |= self.varying.contains(&var));
             let alone = std::slice::from_ref(instr);
             match &instr.kind {
-                Kind::For(inner) if !varies => {
+                Kind::For(inner) if !varies && !inner.is_over_lanes() => {
                     let body = self.block(&inner.body, &[around, &[inner]].concat())?;
                     jammed.push(Instr {
                         kind: Kind::For(Box::new(For { body, ..(**inner).clone() })),
@@ -115,6 +118,10 @@ fn is_plain(kind: &Kind) -> bool {
     match kind {
         Kind::Let(_, expr) => !expr.may_fail(),
         Kind::Declare(var) => var.home().is_none(),
-        _ => matches!(kind, Kind::Assign(..) | Kind::Store(..) | Kind::If(..)),
+        Kind::For(loop_) => loop_.is_over_lanes(),
+        _ => matches!(
+            kind,
+            Kind::Assign(..) | Kind::Store(..) | Kind::If(..) | Kind::SetLane { .. } | Kind::Abandon(_)
+        ),
     }
 }

@@ -32,6 +32,9 @@ struct Arguments {
     /// Whether to open it through `window/showDocument`.
     #[serde(default)]
     show: bool,
+    /// Whether to give the loop IR in place of assembly.
+    #[serde(default)]
+    loops: bool,
 }
 
 #[derive(Serialize)]
@@ -48,10 +51,10 @@ pub(in crate::lsp) async fn assembly(
     audience: Audience,
     arguments: Vec<Value>,
 ) -> jsonrpc::Result<Value> {
-    let Arguments { uri, line, show } =
+    let Arguments { uri, line, show, loops } =
         convert::argument(ASSEMBLY_COMMAND, r#"{"uri": …, "line": …}"#, arguments)?;
     let listing = start(workspace, jobs, audience, TITLE.to_owned(), uri, move |build| -> Result<_> {
-        let listing = listing(&build, line)?;
+        let listing = listing(&build, line, loops)?;
         Ok((show.then(|| saved(&build.uri, &listing)).transpose()?, listing))
     });
     let (document, listing) = listing.await?.context("cannot show assembly").map_err(convert::refusal)?;
@@ -74,7 +77,7 @@ pub(in crate::lsp) fn assembly_action(view: &View<'_>, position: Position) -> Op
     })
 }
 
-fn listing(build: &Build<'_>, line: usize) -> Result<Listing> {
+fn listing(build: &Build<'_>, line: usize, as_loops: bool) -> Result<Listing> {
     let source = build.snapshot.text(build.file);
     let index = LineIndex::new(source);
     let line_at = |offset: TextSize| index.line_at(offset.into());
@@ -84,7 +87,7 @@ fn listing(build: &Build<'_>, line: usize) -> Result<Listing> {
     let function =
         build.snapshot.function_in(build.file, chosen).context("the cursor is not in a function")?;
     let program = build.translate(BuildOptions { line_directives: true, ..build.options.clone() })?;
-    let assembly = program.assembly(&|| build.job.is_cancelled())?;
+    let assembly = if as_loops { program.loops() } else { program.assembly(&|| build.job.is_cancelled())? };
 
     let footprint = build.snapshot.footprint(build.file, function.range, &build.options.passes)?;
     let own_lines = lines_of(function.range);

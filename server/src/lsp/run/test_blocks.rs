@@ -3,7 +3,7 @@
 use std::env::consts::EXE_EXTENSION;
 use std::path::PathBuf;
 
-use ide::{BuildOptions, Case, TestFailure, TextRange, Verdict};
+use ide::{BuildOptions, Case, LoopPass, TestFailure, TextRange, Verdict};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tower_lsp::jsonrpc;
@@ -191,6 +191,7 @@ impl Reference for &TestRun<'_> {
             &self.source.snapshot,
             self.source.file,
             BuildOptions::new(self.arguments.uri.to_string()),
+            &LoopPass::usual(),
         )?;
         self.cancellably(|is_cancelled| program.link(&executable, is_cancelled))?;
         Ok(executable)

@@ -19,6 +19,8 @@ const UNKNOWN_TRIPS: f64 = 64.0;
 const WHILE_TRIPS: f64 = 16.0;
 /// What an iteration takes at least if a float depends on the one before.
 const FLOAT_LATENCY: f64 = 3.0;
+/// How many times as long a result takes to arrive as its operation keeps the processor busy.
+const LATENCY_FACTOR: f64 = 5.0;
 const LOOP_ENTRY: f64 = 6.0;
 
 #[derive(Default)]
@@ -153,6 +155,35 @@ impl Estimate<'_> {
             _ => 1.6 * scalar * for_long,
         }
     }
+}
+
+/// Whether a strip has a loop whose running values take far longer to arrive than to compute.
+pub(super) fn waits_mostly(strip: &Block, width: Width) -> bool {
+    let estimate = Estimate { costs: &Costs::default(), target: LARGEST, width: Some(width) };
+    any_instr(strip, &mut |kind| {
+        let Kind::For(loop_) = kind else { return false };
+        let mut arrivals: FxHashMap<Var, f64> =
+            with_role(&loop_.body, Role::Assigns).into_iter().map(|var| (var, 0.0)).collect();
+        let mut latest: f64 = 0.0;
+        for kind in loop_.body.iter().map(|instr| &instr.kind) {
+            let mut start = None;
+            kind.for_each_var(&mut |var, role| {
+                start = arrivals
+                    .get(&var)
+                    .filter(|_| role == Role::Reads)
+                    .map(|time| time.max(start.unwrap_or(0.0)))
+                    .or(start)
+            });
+            match (kind, start) {
+                (Kind::Let(var, _), Some(start)) => {
+                    _ = arrivals.insert(*var, start + LATENCY_FACTOR * estimate.instr(kind))
+                }
+                (Kind::Assign(..), Some(start)) => latest = latest.max(start),
+                _ => {}
+            }
+        }
+        latest > 2.0 * estimate.block(&loop_.body)
+    })
 }
 
 /// How often the instruction runs its blocks.

@@ -4,15 +4,17 @@ use ir::prim::{BinKind, ConvKind};
 use ir::{OwnerId, PrimType, Scalar};
 use rustc_hash::FxHashSet;
 
-use super::gathers;
 use super::widen::Widener;
+use super::{cost, gathers};
 use crate::code::{Atom, Block, Class, Expr, For, Hint, Index, Instr, Kind, Op, Var, Width};
-use crate::passes::{flatten, tidy};
-use crate::walk::{any_instr, for_each_instr, mentions};
+use crate::passes::{flatten, jam, tidy};
+use crate::walk::{Role, any_instr, for_each_instr, is_larger, mentions, with_role};
 use crate::writer::{Supply, Writer, Writes};
 
 /// The most elements in an array of one lane. All such arrays are there at once, for all lanes.
 const LARGEST_PRIVATE_ARRAY: f64 = 2048.0;
+const STRIPS_AT_ONCE: usize = 4;
+const LARGEST_OF_SEVERAL: usize = 400;
 
 pub(super) struct Strip {
     /// The first iteration, and the number of lanes. The body uses both.
@@ -100,8 +102,9 @@ impl Strip {
                 Expr::Op(Op::Binary(BinKind::SMin.at(PrimType::I64)), vec![next.into(), last]),
             );
             out.push(Kind::Assign(next, first));
-            out.block.extend(self.body.iter().cloned());
-            let after = out.binary(BinKind::Add, first, self.lanes);
+            let (mut body, latest) = self.several(last, out).unwrap_or_else(|| (self.body.clone(), first));
+            out.block.append(&mut body);
+            let after = out.binary(BinKind::Add, latest, self.lanes);
             let has_more = if self.is_repeatable {
                 out.binary(BinKind::SLt, after, end)
             } else {
@@ -111,6 +114,24 @@ impl Strip {
             out.push(Kind::Assign(goes_on, has_more));
         });
         out.push(Kind::While(goes_on.into(), body));
+    }
+
+    /// Strips that run together, if one would mostly wait for its own results, and where the latest starts. None starts
+    /// after `last`, so they may overlap, and must not read what they write.
+    fn several(&self, last: Atom, out: &mut Writer<'_>) -> Option<(Block, Atom)> {
+        let (stored, loaded) = (with_role(&self.body, Role::Stores), with_role(&self.body, Role::Loads));
+        let is_apart = stored.iter().all(|one| loaded.iter().all(|other| !one.may_overlap(*other)));
+        let is_simple = self.is_repeatable && is_apart && !is_larger(&self.body, LARGEST_OF_SEVERAL);
+        (is_simple && cost::waits_mostly(&self.body, self.width)).then_some(())?;
+        let mut firsts = vec![self.first.into()];
+        let mut block = out.nested(|out| {
+            for earlier in 1..STRIPS_AT_ONCE {
+                let after = out.binary(BinKind::Add, firsts[earlier - 1], self.lanes);
+                firsts.push(out.binary(BinKind::SMin, after, last));
+            }
+        });
+        block.extend(jam::together(&self.body, self.first, &firsts, out.supply)?);
+        Some((block, *firsts.last()?))
     }
 }
 
