@@ -15,8 +15,13 @@ const QUICK_SEEDS: std::ops::Range<u64> = 0..24;
 const SEEDS_AT_ONCE: usize = 100;
 const MAX_REPORTS: usize = 5;
 
+const ALL_LANES: &str = "--loop-passes=simplify,copies,maths,edges,jam,all-lanes,tiles";
+const WIDEST: &str = "-march=native";
+
 #[derive(Default)]
 struct Mode {
+    /// Whether the programs are those made for the passes on loops.
+    has_nests: bool,
     flags: &'static [&'static str],
     cflags: &'static str,
     args: &'static [&'static str],
@@ -44,6 +49,51 @@ fn threads() {
     compare(Mode { flags: &["--threads"], args: &SHARE_EVERYTHING, races: true, ..Mode::default() });
 }
 
+#[test]
+fn with_lanes_wherever_possible() {
+    compare(Mode { flags: &[ALL_LANES], ..Mode::default() });
+}
+
+#[test]
+fn nests() {
+    compare(Mode { has_nests: true, cflags: WIDEST, ..Mode::default() });
+}
+
+#[test]
+fn nests_with_lanes_wherever_possible() {
+    compare(Mode { has_nests: true, flags: &[ALL_LANES], cflags: WIDEST, ..Mode::default() });
+}
+
+#[test]
+fn nests_sanitized() {
+    compare(Mode { has_nests: true, flags: &[ALL_LANES], cflags: SANITIZE, ..Mode::default() });
+}
+
+#[test]
+fn nests_with_threads() {
+    compare(Mode {
+        has_nests: true,
+        flags: &["--threads"],
+        cflags: WIDEST,
+        args: &SHARE_EVERYTHING,
+        races: true,
+    });
+}
+
+/// Otherwise the tests above would say nothing of a pass.
+#[test]
+fn every_pass_on_loops_changes_some_nests() {
+    let mut counts = std::collections::BTreeMap::new();
+    for seed in generate::seeds(QUICK_SEEDS) {
+        let mut program = loops::lower(&generate::nest_sample(seed).program, false).unwrap();
+        for (pass, changes) in loops::optimise(&mut program, &loops::Pass::usual()) {
+            *counts.entry(pass.name()).or_insert(0) += usize::from(changes > 0);
+        }
+    }
+    println!("the programs that each pass changes: {counts:?}");
+    assert!(counts.values().all(|&count| count > 0), "{counts:?}");
+}
+
 /// A program, and what the interpreter gives for each of its inputs.
 struct Case {
     seed: u64,
@@ -54,7 +104,7 @@ struct Case {
 fn compare(mode: Mode) {
     let try_seeds = move || {
         let seeds: Vec<u64> = generate::seeds(QUICK_SEEDS).collect();
-        let reports = seeds.chunks(SEEDS_AT_ONCE).flat_map(files).flat_map(|cases| {
+        let reports = seeds.chunks(SEEDS_AT_ONCE).flat_map(|seeds| files(seeds, &mode)).flat_map(|cases| {
             [true, false]
                 .into_iter()
                 .flat_map(|optimises| check_file(&cases, &mode, optimises))
@@ -67,10 +117,11 @@ fn compare(mode: Mode) {
 }
 
 /// A file has one dialect. A constant that fails would fail every entry point, so its program stays alone.
-fn files(seeds: &[u64]) -> Vec<Vec<Case>> {
+fn files(seeds: &[u64], mode: &Mode) -> Vec<Vec<Case>> {
     let mut files = vec![Vec::new(), Vec::new()];
     for &seed in seeds {
-        let sample = generate::distinct_sample(seed);
+        let sample =
+            if mode.has_nests { generate::nest_sample(seed) } else { generate::distinct_sample(seed) };
         let run = |inputs: &Vec<_>| interpret(&sample.program, &sample.entry, inputs);
         let expected: Vec<Outcome> = sample.inputs.iter().map(run).collect();
         let mut constants = Vec::new();
@@ -147,9 +198,10 @@ fn is_assert_of(program: &Program, error: &str) -> bool {
     let mut found = false;
     ir::for_each_statement(program, |stm| {
         if let ir::Exp::Assert(assert) = &stm.exp
-            && let [ir::MessagePart::Text(message)] = &assert.message[..]
+            && let [ir::MessagePart::Text(message), values @ ..] = &assert.message[..]
         {
-            found |= error == format!("Error: {message}\n");
+            let rest = error.strip_prefix(&format!("Error: {message}"));
+            found |= rest.is_some_and(|rest| rest == "\n" || !values.is_empty());
         }
     });
     found

@@ -39,12 +39,23 @@ fn every_operation_keeps_it_when_clang_vectorises_for_this_processor() {
     check_vectorised("clang", "-march=native");
 }
 
+#[test]
+fn every_operation_keeps_it_in_lanes() {
+    for (compiler, cflags) in [("gcc", "-O1"), ("gcc", "-O1 -march=native"), ("clang", "-O1 -march=native")] {
+        check_with(compiler, cflags, &["--passes=none", "--loop-passes=simplify,maths,all-lanes"]);
+    }
+}
+
 fn check_vectorised(compiler: &str, cflags: &str) {
+    check_with(compiler, cflags, &["--passes=none"]);
+}
+
+fn check_with(compiler: &str, cflags: &str, flags: &[&str]) {
     if Command::new(compiler).arg("--version").output().is_err() {
         return eprintln!("skipped, since {compiler} is not installed");
     }
     let environment = [("CC", compiler), ("CFLAGS", cflags)];
-    check(|source| Executable::try_build_in(source.path(), &["--passes=none"], &environment).unwrap());
+    check(|source| Executable::try_build_in(source.path(), flags, &environment).unwrap());
 }
 
 fn check(build: impl FnOnce(&Source) -> Executable) {

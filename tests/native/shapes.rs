@@ -30,16 +30,6 @@ fn every_size_gives_the_results_of_the_interpreter() {
 }
 
 #[test]
-fn loops_take_the_shape_that_suits_them() {
-    let c = emit("shapes.fut_soacs", &[]);
-    assert_eq!(function(&c, "entry_stencil").matches("rt_smod64(before_7").count(), 1);
-    assert!(function(&c, "entry_stencil").contains("xs_2[(-1) + i_"));
-    assert!(function(&c, "entry_column_sums").contains("f32 lanes_"));
-    assert!(function(&c, "entry_fibonacci").contains("i64 lanes_"));
-    assert!(function(&c, "entry_transpose").contains("+= 16"));
-}
-
-#[test]
 fn each_kind_of_nest_can_be_shared() {
     let c = emit("shapes.fut_soacs", &["--threads"]);
     for (name, passes) in

@@ -1,6 +1,6 @@
 //! C for values with lanes, in the vector extensions of GCC and Clang and the macros of `lanes.h`.
 //!
-//! A small integer is kept sign-extended to 32 bits, and a boolean as a mask of all bits or none.
+//! A boolean is a mask of all bits or none. A small integer has 32 bits, of which the high ones are arbitrary.
 
 use std::fmt::Display;
 
@@ -33,7 +33,7 @@ pub(crate) fn lane(lanes: &Atom, position: impl Display) -> Atom {
     match lanes {
         Atom::Const(_) => lanes.clone(),
         Atom::Var(name, Bool) => Atom::Var(format!("({name}[{position}] & 1)"), Bool),
-        Atom::Var(name, ty) => Atom::Var(format!("{name}[{position}]"), *ty),
+        Atom::Var(name, ty) => Atom::Var(format!("(({}){name}[{position}])", c::type_name(*ty)), *ty),
     }
 }
 
@@ -94,7 +94,7 @@ fn unary(UnOp { kind, ty }: UnOp, x: &str) -> Option<String> {
     let (bits, vector) = (bits(ty), type_name(ty));
     Some(match kind {
         UnKind::Neg if ty.is_float() => format!("-{x}"),
-        UnKind::Neg if ty.is_int() => wrapped(ty, format!("-(vu{bits}){x}")),
+        UnKind::Neg if ty.is_int() => signed(ty, format!("-(vu{bits}){x}")),
         UnKind::Neg if ty == Bool => format!("~{x}"),
         UnKind::Complement => format!("~{x}"),
         UnKind::FAbs => format!("({vector})((vu{bits}){x} << 1 >> 1)"),
@@ -105,8 +105,11 @@ fn unary(UnOp { kind, ty }: UnOp, x: &str) -> Option<String> {
 fn binary(op: BinOp, x: &str, y: &str, divisor: &Atom, width: Width) -> Option<String> {
     use BinKind::*;
     let (ty, bits) = (op.ty, bits(op.ty));
+    let raw = x;
+    let needs_high_bits = !matches!(op.kind, Add | AddNw | Sub | SubNw | Mul | MulNw | And | Or | Xor);
+    let [x, y] = &[x, y].map(|it| if needs_high_bits { sign_extended(ty, it) } else { it.to_owned() });
     let (ux, uy) = (format!("(vu{bits}){x}"), format!("(vu{bits}){y}"));
-    let wrapping = |operator: &str| wrapped(ty, format!("{ux} {operator} {uy}"));
+    let wrapping = |operator: &str| signed(ty, format!("{ux} {operator} {uy}"));
     let amount = format!("({uy} & {})", bits - 1);
     // GCC compares integers that take two registers one by one.
     let is_split = ty == I64 && width == Width::Narrow;
@@ -134,8 +137,8 @@ fn binary(op: BinOp, x: &str, y: &str, divisor: &Atom, width: Width) -> Option<S
         SRem => rest,
         SDiv => format!("{quotient} + {is_short}"),
         SMod => format!("{rest} + ({is_short} & {y})"),
-        Shl => wrapped(ty, format!("{ux} << {amount}")),
-        LShr => wrapped(ty, format!("{} >> {amount}", zero_extended(ty, x))),
+        Shl => signed(ty, format!("{ux} << {amount}")),
+        LShr => signed(ty, format!("{} >> {amount}", zero_extended(ty, raw))),
         AShr => format!("{x} >> (vi{bits}){amount}"),
         And | LogAnd => format!("{x} & {y}"),
         Or | LogOr => format!("{x} | {y}"),
@@ -170,13 +173,13 @@ fn convert(
         converted("vmask", format!("({x} >= {low}) & ({x} < {high})"))
     };
     let limit = 2f64.powi(bits(to) as i32 - 1);
-    let truncated =
-        |x: &str| wrapped(to, format!("({unsigned}){}", converted(&format!("vi{}", bits(to)), x)));
+    let truncated = |x: &str| signed(to, format!("({unsigned}){}", converted(&format!("vi{}", bits(to)), x)));
     let one = || converted("vi32", x) + " & 1";
     Some(match kind {
-        SExt => truncated(x),
-        ZExt => wrapped(to, converted(&unsigned, zero_extended(from, x))),
-        FpConv | SiToFp => converted(vector, x),
+        SExt if to < from => truncated(x),
+        SExt => truncated(&sign_extended(from, x)),
+        ZExt => signed(to, converted(&unsigned, zero_extended(from, x))),
+        FpConv | SiToFp => converted(vector, sign_extended(from, x)),
         UiToFp if from < I32 => converted(vector, format!("(vi32){}", zero_extended(from, x))),
         UiToFp => converted(vector, zero_extended(from, x)),
         FpToSi => {
@@ -186,7 +189,7 @@ fn convert(
         FpToBits | BitsToFp => format!("({vector}){x}"),
         BToI | BToF => converted(vector, one()),
         IToB if from == I64 && width == Width::Narrow => format!("RT_IS_NONZERO64({x})"),
-        IToB | FToB => converted("vmask", format!("{x} != 0")),
+        IToB | FToB => converted("vmask", format!("{} != 0", sign_extended(from, x))),
     })
 }
 
@@ -222,11 +225,13 @@ fn converted(to: &str, lanes: impl Display) -> String {
 }
 
 /// From unsigned lanes to the signed ones of the type.
-fn wrapped(ty: PrimType, unsigned: String) -> String {
-    match bits(ty) - ty.bit_width() {
-        0 => format!("({})({unsigned})", type_name(ty)),
-        spare => format!("((vi32)(({unsigned}) << {spare}) >> {spare})"),
-    }
+fn signed(ty: PrimType, unsigned: String) -> String {
+    format!("({})({unsigned})", type_name(ty))
+}
+
+fn sign_extended(ty: PrimType, x: &str) -> String {
+    let spare = bits(ty) - ty.bit_width();
+    if ty < I32 { format!("((vi32)((vu32){x} << {spare}) >> {spare})") } else { x.to_owned() }
 }
 
 fn zero_extended(ty: PrimType, x: &str) -> String {

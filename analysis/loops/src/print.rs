@@ -152,7 +152,7 @@ impl Printer<'_> {
         head + match loop_.hint {
             Hint::Rare => " rare",
             Hint::Rest => " rest",
-            Hint::None | Hint::Independent | Hint::EachLane { .. } | Hint::Fields => "",
+            Hint::None | Hint::Independent | Hint::EachLane { .. } | Hint::Records | Hint::Fields => "",
         }
     }
 

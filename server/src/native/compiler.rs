@@ -20,6 +20,22 @@ const FOR_DEBUGGER: &str = "-Og";
 const EXACT_FLOATS: &str = "-ffp-contract=off";
 /// Clang stops at 256 nested braces, and one level of the IR may take several.
 const CLANG_NESTING: &str = "-fbracket-depth=100000";
+/// These passes take a quarter of GCC's time, and gain our loops nothing.
+const GCC_SHORTCUTS: [&str; 13] = [
+    "-pipe",
+    "-fira-region=one",
+    "-fno-schedule-insns2",
+    "-fno-gcse-after-reload",
+    "-fno-gcse",
+    "-fno-expensive-optimizations",
+    "-fno-rerun-cse-after-loop",
+    "-fno-cse-follow-jumps",
+    "-fno-crossjumping",
+    "-fno-thread-jumps",
+    "-fno-split-paths",
+    "-fno-version-loops-for-strides",
+    "-fno-tree-partial-pre",
+];
 const OPENMP: &str = "-fopenmp";
 const OPENMP_PROBE: &str = "#ifdef _OPENMP\n#include <omp.h>\n#else\n#define omp_get_max_threads() 1\n#endif\n\
                             int main(void) { return omp_get_max_threads(); }\n";
@@ -42,9 +58,12 @@ impl<'a> Compiler<'a> {
     pub(super) fn new(options: &BuildOptions, is_cancelled: IsCancelled<'a>) -> Result<Compiler<'a>> {
         let mut command = words_of("CC")?.into_iter();
         let program = command.next().unwrap_or_else(|| "cc".to_owned());
-        let flags = command.chain(flags(options, words_of("CFLAGS")?)).collect();
+        let mut flags_of_cc: Vec<String> = command.collect();
+        let first_flag = flags_of_cc.len();
+        flags_of_cc.extend(flags(options, words_of("CFLAGS")?));
         let folder = TempDir::with_prefix("futhark-ir-").context("cannot create a temporary folder")?;
-        let mut compiler = Compiler { program, flags, version: String::new(), folder, is_cancelled };
+        let mut compiler =
+            Compiler { program, flags: flags_of_cc, version: String::new(), folder, is_cancelled };
         for file in codegen::RUNTIME {
             compiler.write(file.name, file.text)?;
         }
@@ -52,6 +71,8 @@ impl<'a> Compiler<'a> {
         compiler.version = version.map_err(|error| compiler.with_cause(error))?;
         if compiler.version.contains("clang version") {
             compiler.flags.push(CLANG_NESTING.to_owned());
+        } else if compiler.version.contains("Free Software Foundation") {
+            compiler.flags.splice(first_flag..first_flag, GCC_SHORTCUTS.map(String::from));
         }
         Ok(compiler)
     }

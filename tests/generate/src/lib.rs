@@ -12,6 +12,7 @@ mod focus;
 mod functions;
 mod generator;
 mod mutate;
+mod nests;
 mod outcome;
 mod scalars;
 mod soacs;
@@ -24,6 +25,7 @@ use ir::{Function, Interface, Operand, Program, Tag};
 pub use crate::corpus::{CorpusCase, corpus_cases};
 use crate::generator::Generator;
 pub use crate::mutate::mutate;
+pub use crate::nests::nest_sample;
 pub use crate::outcome::{Outcome, interpret, interpret_within, same_values, show_values};
 
 /// The message of an assert that certifies a result, so that no optimiser may drop it.

@@ -137,7 +137,7 @@ impl Printer<'_> {
         let promise = match hint {
             Hint::Independent => "RT_INDEPENDENT ",
             Hint::Fields => "RT_INDEPENDENT RT_ROLLED ",
-            Hint::Rare | Hint::EachLane { unrolls: false } => "RT_ROLLED ",
+            Hint::Rare | Hint::Records | Hint::EachLane { unrolls: false } => "RT_ROLLED ",
             Hint::None | Hint::Rest | Hint::EachLane { unrolls: true } => "",
         };
         let [start, end] = [start, end].map(|bound| self.index(bound));

@@ -11,9 +11,11 @@ mod control;
 mod cost;
 mod gathers;
 mod memory;
+mod records;
 mod scalars;
 mod strip;
 mod widen;
+mod words;
 
 use ir::OwnerId;
 use rustc_hash::FxHashMap;

@@ -111,6 +111,7 @@ impl Estimate<'_> {
             Hint::EachLane { unrolls } => {
                 self.lanes() * (self.block(&loop_.body) + if unrolls { 0.0 } else { 0.7 })
             }
+            Hint::Records => 0.1 * self.lanes() * self.block(&loop_.body),
             Hint::Fields => 2.0 * loop_.body.len() as f64,
             _ if self.width.is_none() && suits_cc(loop_) => {
                 let is_wide =

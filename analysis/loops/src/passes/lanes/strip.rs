@@ -4,8 +4,9 @@ use ir::prim::{BinKind, ConvKind};
 use ir::{OwnerId, PrimType, Scalar};
 use rustc_hash::FxHashSet;
 
+use super::records::Trial;
 use super::widen::Widener;
-use super::{cost, gathers};
+use super::{cost, gathers, words};
 use crate::code::{Atom, Block, Class, Expr, For, Hint, Index, Instr, Kind, Op, Var, Width};
 use crate::passes::{flatten, jam, tidy};
 use crate::walk::{Role, any_instr, for_each_instr, is_larger, mentions, with_role};
@@ -42,13 +43,21 @@ impl Strip {
         (!together.is_empty()).then_some(())?;
         let (lanes, changing, mut varying) =
             (supply.var("lanes", PrimType::I64), loop_.changing(), FxHashSet::default());
+        let trial = Trial::of(in_order, &carried, supply);
         // A mutable variable is taken to be the same in all lanes until an assignment shows that it is not.
         loop {
             let known = varying.len();
             let mut widener = Widener::new(Writer::new(supply, origin), loop_.counter, lanes, varying);
             widener.block(together)?;
+            let is_needed = trial.as_ref().and_then(|trial| widener.try_all(trial));
             if widener.varying.len() == known {
-                widener.one_by_one(in_order)?;
+                let mut outcome = None;
+                match is_needed {
+                    Some(is_needed) => widener
+                        .when(is_needed, |widener| outcome = widener.one_by_one(in_order, Hint::Records)),
+                    None => outcome = widener.one_by_one(in_order, Hint::EachLane { unrolls: false }),
+                }
+                outcome?;
                 let (mut body, private) = widener.finish();
                 private
                     .iter()
@@ -57,8 +66,9 @@ impl Strip {
                     .all(|it| !changing.contains(&it))
                     .then_some(())?;
                 tidy(&mut body, supply);
-                gathers::run(&mut body);
                 let (width, is_repeatable) = (width(&body), in_order.is_empty());
+                gathers::run(&mut body);
+                words::run(&mut body, supply);
                 return Some(Strip { first: loop_.counter, lanes, width, body, private, is_repeatable });
             }
             varying = widener.varying;

@@ -86,7 +86,7 @@ impl<'a> Widener<'a> {
     }
 
     /// Runs the instructions as they are, for each lane in turn.
-    pub(super) fn one_by_one(&mut self, block: &[Instr]) -> Option<()> {
+    pub(super) fn one_by_one(&mut self, block: &[Instr], hint: Hint) -> Option<()> {
         let (mut used, mut block) = (Vec::new(), block.to_vec());
         // Each lane gets its own copy of a variable of the strip that it goes on assigning to.
         let unfinished = with_role(&block, Role::Assigns)
@@ -96,7 +96,7 @@ impl<'a> Widener<'a> {
             .collect_vec();
         for_each_var(&block, &mut |var, _| used.extend(self.vectors.contains_key(&var).then_some(var)));
         let mut outcome = Some(());
-        self.each_lane(false, |this, lane| {
+        self.each_lane(hint, |this, lane| {
             let mut own = Substitution::default();
             for var in used.into_iter().chain(unfinished.iter().copied()).unique() {
                 let value = this.in_lane(var.into(), lane);
@@ -149,26 +149,22 @@ impl<'a> Widener<'a> {
         self.strides.insert(var, stride);
     }
 
-    pub(super) fn each_lane(&mut self, unrolls: bool, inside: impl FnOnce(&mut Self, Var)) {
+    pub(super) fn each_lane(&mut self, hint: Hint, inside: impl FnOnce(&mut Self, Var)) {
         let lane = self.out.supply.var("lane", PrimType::I64);
         let body = self.nested(|this| inside(this, lane));
-        self.out.push_loop(
-            lane,
-            [0.into(), self.lanes.into()],
-            Order::Sequential,
-            Hint::EachLane { unrolls },
-            body,
-        );
+        self.out.push_loop(lane, [0.into(), self.lanes.into()], Order::Sequential, hint, body);
     }
 
     /// The same for the lanes that run the present instruction.
     pub(super) fn each_active_lane(&mut self, unrolls: bool, inside: impl FnOnce(&mut Self, Var)) {
-        self.each_lane(unrolls && self.mask.is_none(), |this, lane| match this.mask {
-            Some(mask) => {
-                let is_active = this.in_lane(mask, lane);
-                this.when(is_active, |this| inside(this, lane));
+        self.each_lane(Hint::EachLane { unrolls: unrolls && self.mask.is_none() }, |this, lane| {
+            match this.mask {
+                Some(mask) => {
+                    let is_active = this.in_lane(mask, lane);
+                    this.when(is_active, |this| inside(this, lane));
+                }
+                None => inside(this, lane),
             }
-            None => inside(this, lane),
         });
     }
 
