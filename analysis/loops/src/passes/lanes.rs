@@ -13,6 +13,7 @@ mod gathers;
 mod memory;
 mod records;
 mod scalars;
+mod staging;
 mod strip;
 mod widen;
 mod words;

@@ -109,7 +109,7 @@ impl Estimate<'_> {
         }
         match loop_.hint {
             Hint::EachLane { unrolls } => {
-                self.lanes() * (self.block(&loop_.body) + if unrolls { 0.0 } else { 0.7 })
+                self.lanes() * (self.block(&loop_.body) + if unrolls { 0.3 } else { 0.7 })
             }
             Hint::Records => 0.1 * self.lanes() * self.block(&loop_.body),
             Hint::Fields => 2.0 * loop_.body.len() as f64,

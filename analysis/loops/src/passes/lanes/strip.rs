@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::records::Trial;
 use super::widen::Widener;
-use super::{cost, gathers, words};
+use super::{cost, gathers, staging, words};
 use crate::code::{Atom, Block, Class, Expr, For, Hint, Index, Instr, Kind, Op, Var, Width};
 use crate::passes::{flatten, jam, tidy};
 use crate::walk::{Role, any_instr, for_each_instr, is_larger, mentions, with_role};
@@ -38,8 +38,10 @@ impl Strip {
             mentions(alone, |var, _| carried.contains(&var))
                 || any_instr(alone, &mut |kind| matches!(kind, Kind::Call { .. } | Kind::Trace { .. }))
         };
-        let (together, in_order) =
-            loop_.body.split_at(loop_.body.iter().position(is_in_order).unwrap_or(loop_.body.len()));
+        let in_order =
+            &loop_.body.split_off(loop_.body.iter().position(is_in_order).unwrap_or(loop_.body.len()));
+        staging::run(&mut loop_, supply);
+        let together = &loop_.body;
         (!together.is_empty()).then_some(())?;
         let (lanes, changing, mut varying) =
             (supply.var("lanes", PrimType::I64), loop_.changing(), FxHashSet::default());
