@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::{Executable, SANITIZE, SHARE_EVERYTHING, futhark_ir, programs_folder, run, text};
+use crate::{Executable, SANITIZE, SHARE_EVERYTHING, Source, futhark_ir, programs_folder, run, text};
 
 const ENTRIES: [&str; 7] =
     ["stencil", "column_sums", "fibonacci", "transpose", "compose", "histogram", "borrow"];
@@ -88,4 +88,63 @@ fn emit(program: &str, flags: &[&str]) -> String {
 fn function<'a>(c: &'a str, name: &str) -> &'a str {
     let (_, rest) = c.rsplit_once(&format!("static void {name}_fn")).unwrap();
     rest.split_once("\n}\n").unwrap().0
+}
+
+#[test]
+fn vector_maths_differs_by_a_few_last_bits_unless_it_is_turned_off() {
+    let source = Source::new(
+        "fut_soacs",
+        r#"entry("main", {n: i64}, {[]f64}) main (n_1 : i64) : {[n_1]f64} = {
+          let {is_2 : [n_1]i64} = iota64(n_1, 0i64, 1i64)
+          let {ys_3 : [n_1]f64} = map(n_1, {is_2}, \ {i_4 : i64} : {f64} ->
+            let {x_5 : f64} = sitofp i64 i_4 to f64
+            let {y_6 : f64} = apply sin64(x_5) : {f64}
+            in {y_6})
+          in {ys_3} }"#,
+    );
+    let bits = |flags: &[&str]| -> Vec<i64> {
+        let output = Executable::build_with(source.path(), flags, "").output(&["-b"], "5000");
+        output
+            .rchunks_exact(8)
+            .take(5000)
+            .map(|bytes| i64::from_le_bytes(bytes.try_into().unwrap()))
+            .collect()
+    };
+    let scalar = bits(&["--loop-passes"]);
+    assert_eq!(bits(&["--exact-maths"]), scalar);
+    assert!(bits(&[]).iter().zip(&scalar).all(|(x, y)| x.abs_diff(*y) <= 4));
+    assert!(source.c(&[]).unwrap().contains("RT_MATHS_F64(v_sin"));
+}
+
+#[test]
+fn loops_are_printed_under_the_lines_that_they_come_from() {
+    let program = programs_folder().join("destinations.fut_soacs");
+    let line =
+        fs::read_to_string(&program).unwrap().lines().position(|line| line.contains("let {top_9")).unwrap()
+            + 1;
+    let loops = text(
+        &futhark_ir().args(["build", "--passes=none", "--emit=loops"]).arg(program).output().unwrap().stdout,
+    );
+    let (_, after) = loops.split_once(&format!("# destinations.fut_soacs:{line}  let {{top_9")).unwrap();
+    assert!(after.lines().nth(1).unwrap().starts_with("  let top_9: i64 = "), "{loops}");
+}
+
+#[test]
+fn an_endless_iteration_does_not_hide_the_failure_of_an_earlier_one() {
+    let source = Source::new(
+        "fut_soacs",
+        r#"entry("main", {xs: []f32}, {[]f32}) main (n_1 : i64, xs_2 : [n_1]f32) : {[n_1]f32} = {
+          let {ys_3 : [n_1]f32} = map(n_1, {xs_2}, \ {x_4 : f32} : {f32} ->
+            let {done_5 : bool, y_6 : f32} = loop {go_7 : bool, h_8 : f32} = {true, x_4} while go_7 do {
+              let {half_9 : f32} = fmul32(h_8, 0.5f32)
+              let {large_10 : bool} = lt32(1.0f32, half_9)
+              in {large_10, half_9} }
+            let {ok_11 : bool} = lt32(0.0f32, y_6)
+            let {c_12 : unit} = assert(ok_11, {"not positive"})
+            let {z_13 : f32} = #{c_12} y_6
+            in {z_13})
+          in {ys_3} }"#,
+    );
+    let executable = Executable::build_with(source.path(), &["--loop-passes=simplify,all-lanes"], "");
+    assert_eq!(executable.error(&[], "[-1, inf, 1, 1, 1]"), "Error: not positive\n");
 }

@@ -72,7 +72,7 @@ static const u32 rt_lane_numbers[] RT_MAY_BE_UNUSED = {0, 1, 2, 3, 4, 5, 6, 7, 8
 #define RT_MATHS_CALL(symbol, type, params, args) ({ extern __attribute__((const)) type symbol params; symbol args; })
 
 // glibc has them all, for x86-64, since the release that added this header. `-lm` links them.
-#if defined(__x86_64__) && defined(__linux__) && __has_include(<sys/rseq.h>) && !defined(RT_EXACT_MATHS)
+#if defined(__x86_64__) && defined(__linux__) && __has_include(<sys/rseq.h>)
 #if RT_REGISTER_BYTES == 64
 #define RT_MATHS_F64(name, type, params, args, value) RT_MATHS_CALL(_ZGVeN8##name, type, params, args)
 #define RT_MATHS_F32(name, type, params, args, value) RT_MATHS_CALL(_ZGVeN16##name, type, params, args)

@@ -50,7 +50,16 @@ impl Pass {
     }
 
     pub fn name(self) -> &'static str {
-        ["simplify", "copies", "maths", "edges", "jam", "lanes", "all-lanes", "tiles"][self as usize]
+        match self {
+            Pass::Simplify => "simplify",
+            Pass::Copies => "copies",
+            Pass::Maths => "maths",
+            Pass::Edges => "edges",
+            Pass::Jam => "jam",
+            Pass::Lanes => "lanes",
+            Pass::AllLanes => "all-lanes",
+            Pass::Tiles => "tiles",
+        }
     }
 }
 

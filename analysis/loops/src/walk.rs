@@ -47,6 +47,12 @@ impl Kind {
         matches!(self, Kind::For(_) | Kind::While(..) | Kind::Share(_))
     }
 
+    /// Its blocks are left out, and so is running out of memory.
+    pub(crate) fn may_fail(&self) -> bool {
+        matches!(self, Kind::Check(..) | Kind::Call { .. })
+            || matches!(self, Kind::Let(_, expr) if expr.may_fail())
+    }
+
     /// Those of its blocks are left out.
     pub(crate) fn for_each_var(&self, f: &mut dyn FnMut(Var, Role)) {
         type Visit<'a> = &'a mut dyn FnMut(Var, Role);

@@ -22,6 +22,15 @@ entry("mix", {x: i32}, i32)
 `;
 
 export function assembly(): void {
+  it("shows the loops of the function under the cursor", async () => {
+    await editor.open("squares.fut_soacs", SUM_OF_SQUARES);
+    await editor.moveTo("«mul32»");
+    await workbench.runCommand("Futhark IR: Show Loops");
+    await beside.expect(({ text }) => {
+      assert.match(text, /for i_\d+ in 0 \.\. \S+ parallel but for running[^]*# squares.fut_soacs:\d+ .*mul32/);
+    });
+  });
+
   it("shows the assembly of the function under the cursor, and again after an edit", async () => {
     await editor.open("two.fut_soacs", TWO_ENTRY_POINTS);
     await editor.moveTo("«xor32»");

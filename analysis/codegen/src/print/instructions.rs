@@ -97,13 +97,14 @@ impl Printer<'_> {
             }
             Kind::Lanes(width, body) => {
                 self.serial += 1;
-                self.strips = Some((*width, self.serial));
+                let label = self.serial;
+                self.strips = Some((*width, label));
                 self.code.open("do");
                 self.code.line(format_args!("RT_TYPES_OF_LANES(i{});", 8 * *width as u8));
                 self.block(body);
                 self.code.close_with("} while (0);");
                 self.strips = None;
-                format!("abandoned_{}: RT_MAY_BE_UNUSED;", self.serial)
+                format!("abandoned_{label}: RT_MAY_BE_UNUSED;")
             }
             Kind::Abandon(condition) => {
                 let (_, label) = self.strips.expect("only strips are abandoned");

@@ -112,7 +112,8 @@ impl Var {
         Var { class: Class::Pointer(home), ..self }
     }
 
-    /// Whether two pointers may lead to one element. None leads into memory that was allocated after it was bound.
+    /// Whether two pointers may lead to one element. A shared one may later be pointed to newer memory, but is read only where
+    /// that is out of scope, or through a copy that is bound after it. So in one scope, none leads into newer memory.
     pub(crate) fn may_overlap(self, other: Var) -> bool {
         let is_shared = |pointer: Var| pointer.home() == Some(Home::Shared);
         let leads_to = |from: Var, to: Var| is_shared(from) && (is_shared(to) || to < from);

@@ -1,11 +1,11 @@
 //! Marks the calls of maths functions whose last bits may differ from the C library's scalar ones.
 //!
-//! That is right if no integer, rounding, check or `while` depends on them, and no boolean in memory or among results. A small
-//! difference then cannot become a large step. Dependence is followed through variables, arrays, branches and calls, in no
-//! particular order.
+//! That is right if no integer, check or `while` depends on them, no boolean in memory or among results, and no operation that
+//! turns a last bit into a step. A comparison with a constant is allowed, as any rounding error could tip that. Dependence is
+//! followed through variables, arrays, branches and calls, in no particular order.
 
-use ir::prim::BuiltinKind;
-use ir::{Builtin, PrimType};
+use ir::PrimType;
+use ir::prim::{BinKind, BuiltinKind, ConvKind, UnKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::code::{Argument, Block, Class, Expr, Function, Kind, Op, Program, Var};
@@ -51,7 +51,7 @@ impl Graph<'_> {
             });
             let mut inner_guard = guard;
             match kind {
-                Kind::Let(_, expr) if is_rounding(expr) => self.exact.append(&mut inputs),
+                Kind::Let(_, expr) if has_steps(expr) => self.exact.append(&mut inputs),
                 Kind::Let(_, expr) if !expr.may_fail() => {}
                 Kind::Let(..) | Kind::Check(..) | Kind::While(..) => {
                     self.exact.extend(inputs.iter().chain(&guard))
@@ -107,7 +107,18 @@ impl Graph<'_> {
     }
 }
 
-fn is_rounding(expr: &Expr) -> bool {
+/// Two values may be meant to be equal, where one comes from a vector function and the other from a scalar one.
+fn has_steps(expr: &Expr) -> bool {
     use BuiltinKind::*;
-    matches!(expr, Expr::Op(Op::Builtin(Builtin { kind: Round | Ceil | Floor, .. }), _))
+    let Expr::Op(op, args) = expr else { return false };
+    match op {
+        Op::Binary(op) if op.ty.is_float() => {
+            matches!(op.kind, BinKind::Eq | BinKind::FMod)
+                || (op.kind.is_comparison() && args.iter().all(|arg| arg.as_var().is_some()))
+        }
+        Op::Unary(op) => op.kind == UnKind::FSignum,
+        Op::Convert(op) => op.kind == ConvKind::FToB,
+        Op::Builtin(function) => matches!(function.kind, Round | Ceil | Floor | CopySign | NextAfter),
+        _ => false,
+    }
 }

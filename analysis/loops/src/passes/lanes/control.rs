@@ -11,6 +11,7 @@ use crate::writer::Writes;
 
 /// A shorter branch runs without a test whether any lane takes it.
 const SHORT_BRANCH: usize = 24;
+const MOST_ROUNDS: i64 = 1 << 24;
 
 impl Widener<'_> {
     pub(super) fn declare(&mut self, var: Var) -> Option<()> {
@@ -114,7 +115,7 @@ impl Widener<'_> {
     pub(super) fn repeat_while(&mut self, condition: Atom, body: &Block) -> Option<()> {
         if self.is_uniform(condition) {
             let body = self.repeated(body)?;
-            self.out.push(Kind::While(condition, body));
+            self.push_while(condition, body);
             return Some(());
         }
         self.repeat_while_any(
@@ -147,8 +148,22 @@ impl Widener<'_> {
             let mask = this.out.bind(mask, Expr::Atom(running.into()));
             outcome = this.masked(mask, |this| iteration(this).map(|()| update(this)));
         });
-        self.out.push(Kind::While(goes_on.into(), body));
+        self.push_while(goes_on.into(), body);
         outcome
+    }
+
+    /// A lane that never ends must not hide the later failure of an earlier lane.
+    fn push_while(&mut self, condition: Atom, mut body: Block) {
+        if self.can_fail {
+            let rounds = self.out.start(self.out.supply.var("rounds", PrimType::I64).mutable(), 0.into());
+            body.extend(self.nested(|this| {
+                let more = this.out.binary(BinKind::Add, rounds, 1);
+                let is_endless = this.out.binary(BinKind::SLt, MOST_ROUNDS, more);
+                this.out.push(Kind::Assign(rounds, more));
+                this.abandon_if(is_endless);
+            }));
+        }
+        self.out.push(Kind::While(condition, body));
     }
 
     fn widened(&mut self, block: &Block) -> Option<Block> {

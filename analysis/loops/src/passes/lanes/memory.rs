@@ -15,10 +15,16 @@ use crate::writer::Writes;
 pub(super) struct Private {
     /// How many loops of the strip are around the present instruction.
     pub(super) depth: usize,
-    /// For each pointer, the depth at which it is bound, and the greatest at which what it points to is allocated.
-    pointers: FxHashMap<Var, [usize; 2]>,
+    pointers: FxHashMap<Var, Depths>,
     /// These are allocated once, before the strips.
     pub(super) on_heap: Vec<(Var, Vec<Index>)>,
+}
+
+#[derive(Clone, Copy)]
+struct Depths {
+    bound_at: usize,
+    /// The greatest of all that the pointer may point to.
+    allocated_at: usize,
 }
 
 impl Private {
@@ -27,7 +33,7 @@ impl Private {
     }
 
     pub(super) fn declare(&mut self, var: Var) {
-        self.pointers.extend(var.home().map(|_| (var, [self.depth, 0])));
+        self.pointers.extend(var.home().map(|_| (var, Depths { bound_at: self.depth, allocated_at: 0 })));
     }
 }
 
@@ -41,7 +47,8 @@ enum Spread {
 
 impl Widener<'_> {
     pub(super) fn allocate(&mut self, pointer: Var, shape: &[Index]) {
-        self.private.pointers.insert(pointer, [self.private.depth; 2]);
+        let depth = self.private.depth;
+        self.private.pointers.insert(pointer, Depths { bound_at: depth, allocated_at: depth });
         if pointer.home() == Some(Home::Stack) {
             self.out.push(Kind::Alloc(pointer, vec![&shape[0] * &MOST_LANES.into()]));
         } else {
@@ -52,12 +59,12 @@ impl Widener<'_> {
     /// All lanes must point to the same private array. That must not outlive an iteration of the loop that allocates it,
     /// since the next gets the same memory.
     pub(super) fn point(&mut self, pointer: Var, to: &Place) -> Option<()> {
-        let ([_, allocated_at], Spread::Neighbours(first)) =
+        let (Depths { allocated_at, .. }, Spread::Neighbours(first)) =
             (*self.private.pointers.get(&to.pointer)?, self.spread(to))
         else {
             return None;
         };
-        let [bound_at, deepest] = self.private.pointers.get_mut(&pointer)?;
+        let Depths { bound_at, allocated_at: deepest } = self.private.pointers.get_mut(&pointer)?;
         (allocated_at <= *bound_at && self.masks[&pointer] == self.mask).then_some(())?;
         *deepest = allocated_at.max(*deepest);
         self.out.push(Kind::Point(pointer, Reference { first, is_counted: false }));

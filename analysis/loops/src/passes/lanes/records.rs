@@ -11,7 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::widen::Widener;
 use crate::code::{Atom, Block, Expr, Instr, Kind, Op, Var};
 use crate::walk::{Role, Substitution, any_instr, mentions, with_role};
-use crate::writer::{Supply, Writer};
+use crate::writer::{Supply, Writer, Writes};
 
 /// Deeper branches are mostly about ties, which are rare.
 const DEEPEST_BRANCH: usize = 2;
@@ -122,7 +122,10 @@ impl Prover<'_> {
 impl Widener<'_> {
     /// Whether some lane may change a running value.
     pub(super) fn try_all(&mut self, trial: &Trial) -> Option<Atom> {
-        self.block(&trial.body)?;
+        let mut outcome = None;
+        let mut code = self.nested(|this| outcome = this.block(&trial.body));
+        outcome?;
+        self.out.block.append(&mut code);
         let stay = self.vector(trial.stay);
         let changes = self.out.not(stay);
         changes

@@ -97,6 +97,5 @@ fn stage(from: &Place, counter: Var, length: &Index, around: &[[Index; 2]], out:
 
 /// Whether what follows it may never run.
 fn may_stop(kind: &Kind) -> bool {
-    matches!(kind, Kind::Check(..) | Kind::Call { .. } | Kind::While(..))
-        || matches!(kind, Kind::Let(_, expr) if expr.may_fail())
+    kind.may_fail() || matches!(kind, Kind::While(..))
 }

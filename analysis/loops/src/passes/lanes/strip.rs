@@ -33,6 +33,7 @@ impl Strip {
     pub(super) fn of(mut loop_: For, supply: &Supply, origin: Option<OwnerId>) -> Option<Strip> {
         flatten::expand_copies(&mut loop_.body, supply);
         let carried = loop_.carried()?;
+        let can_fail = any_instr(&loop_.body, &mut Kind::may_fail);
         let is_in_order = |instr: &Instr| {
             let alone = std::slice::from_ref(instr);
             mentions(alone, |var, _| carried.contains(&var))
@@ -50,6 +51,7 @@ impl Strip {
         loop {
             let known = varying.len();
             let mut widener = Widener::new(Writer::new(supply, origin), loop_.counter, lanes, varying);
+            widener.can_fail = can_fail;
             widener.block(together)?;
             let is_needed = trial.as_ref().and_then(|trial| widener.try_all(trial));
             if widener.varying.len() == known {

@@ -24,6 +24,8 @@ pub(super) struct Widener<'a> {
     /// The mask under which each mutable variable was declared.
     pub(super) masks: FxHashMap<Var, Option<Atom>>,
     pub(super) private: Private,
+    /// Whether anything in an iteration can.
+    pub(super) can_fail: bool,
 }
 
 impl<'a> Writes<'a> for Widener<'a> {
@@ -35,7 +37,8 @@ impl<'a> Writes<'a> for Widener<'a> {
 impl<'a> Widener<'a> {
     pub(super) fn new(out: Writer<'a>, counter: Var, lanes: Var, varying: FxHashSet<Var>) -> Widener<'a> {
         let (vectors, strides, masks, private) = Default::default();
-        let mut widener = Widener { out, lanes, vectors, strides, varying, mask: None, masks, private };
+        let mut widener =
+            Widener { out, lanes, vectors, strides, varying, mask: None, masks, private, can_fail: false };
         widener.note_stride(counter, 1.into());
         widener
     }
