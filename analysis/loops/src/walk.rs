@@ -193,6 +193,12 @@ pub(crate) fn replace_loops(
     });
 }
 
+pub(crate) fn count(block: &[Instr]) -> usize {
+    let mut count = 0;
+    for_each_instr(block, &mut |_| count += 1);
+    count
+}
+
 /// Takes no longer than the limit, however large the block.
 pub(crate) fn is_larger(block: &[Instr], most: usize) -> bool {
     let mut count = 0;

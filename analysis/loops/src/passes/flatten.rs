@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::tidy;
 use crate::code::{Argument, Block, Expr, For, Function, Hint, Index, Instr, Kind, Op, Order, Place};
-use crate::walk::{Role, Substitution, for_each_block, for_each_instr, is_larger, mentions};
+use crate::walk::{Role, Substitution, count, for_each_block, is_larger, mentions};
 use crate::writer::{Supply, Writer};
 
 /// Calls stay once the copy has so many instructions, which also ends recursion.
@@ -72,7 +72,7 @@ fn inline_calls(block: &mut Block, functions: &[Function], supply: &Supply) -> b
         let function = functions
             .get(*function)
             .filter(|it| !is_larger(&it.body, MOST_INSTRUCTIONS.saturating_sub(added)))?;
-        for_each_instr(&function.body, &mut |_| added += 1);
+        added += 1 + count(&function.body);
         let mut call = Substitution::default();
         call.atoms
             .extend(function.results.iter().copied().zip_eq(results.iter().map(|&result| result.into())));

@@ -19,12 +19,13 @@ mod widen;
 mod words;
 
 use ir::OwnerId;
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use self::cost::{Costs, Cycles, LARGEST, REGISTER_BYTES};
 use self::strip::Strip;
 use crate::code::{Block, For, Function, Hint, Instr, Kind, Program, Var};
-use crate::walk::{Role, any_instr, for_each_var, is_larger, replace_loops};
+use crate::walk::{Role, any_instr, count, for_each_var, is_larger, replace_loops};
 use crate::writer::{Supply, Writer};
 
 /// The body is there twice afterwards.
@@ -37,6 +38,8 @@ const LEAST_GAIN: f64 = 1.4;
 const LEAST_GAIN_IN_REST: f64 = 3.0;
 /// A loop gets no strips if they save less than this part of its function's time.
 const LEAST_SHARE: f64 = 0.0005;
+/// The instructions that strips may add beyond a quarter of the program's own, since cc takes long over each.
+const FREE_GROWTH: usize = 5000;
 
 /// `is_eager` ignores the estimate.
 pub(super) fn run(program: &mut Program, is_eager: bool) -> usize {
@@ -49,14 +52,32 @@ pub(super) fn run(program: &mut Program, is_eager: bool) -> usize {
     };
     program.all_functions().for_each(|function| planner.function(function));
     let mut plans = planner.plans;
-    let count = plans.len();
+    if !is_eager {
+        keep_best(
+            &mut plans,
+            FREE_GROWTH + program.all_functions().map(|it| count(&it.body)).sum::<usize>() / 4,
+        );
+    }
+    let changes = plans.len();
     program.for_each_body(|body, supply| {
         replace_loops(body, &mut |loop_, origin| {
             let Plan { strip, least_bytes, .. } = plans.remove(&loop_.counter)?;
             Some(strip.before(loop_, least_bytes, Writer::new(supply, origin)))
         })
     });
-    count
+    changes
+}
+
+/// Those that save the most for their size, as far as there is room for their instructions.
+fn keep_best(plans: &mut FxHashMap<Var, Plan>, mut room: usize) {
+    let worth = |plan: &Plan| plan.saving / (1 + count(&plan.strip.body)) as f64;
+    let ranked = plans
+        .drain()
+        .sorted_by(|one, other| worth(&other.1).total_cmp(&worth(&one.1)).then(one.0.cmp(&other.0)));
+    plans.extend(
+        ranked
+            .filter(|(_, plan)| room.checked_sub(count(&plan.strip.body)).map(|left| room = left).is_some()),
+    );
 }
 
 struct Planner<'a> {
@@ -72,7 +93,7 @@ struct Plan {
     strip: Strip,
     /// The size of the smallest registers with which it pays.
     least_bytes: i64,
-    /// The cycles that it saves on the largest.
+    /// The cycles that it saves on the largest: in one run of its loop, and once its function is planned, in a call of that.
     saving: f64,
 }
 
@@ -96,9 +117,12 @@ impl Planner<'_> {
     fn drop_cold(&mut self, block: &Block, times: f64, least_saving: f64) {
         for Instr { kind, .. } in block {
             if let Kind::For(loop_) = kind
-                && self.plans.get(&loop_.counter).is_some_and(|plan| times * plan.saving < least_saving)
+                && let Some(plan) = self.plans.get_mut(&loop_.counter)
             {
-                self.plans.remove(&loop_.counter);
+                plan.saving *= times;
+                if plan.saving < least_saving {
+                    self.plans.remove(&loop_.counter);
+                }
             }
             kind.blocks()
                 .into_iter()

@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use rustc_hash::FxHashSet;
 
 use crate::code::{Block, Home, Instr, Kind, Piece, Pieces, Program, Var};
-use crate::walk::{Role, for_each_instr, for_each_var};
+use crate::walk::{Role, count, for_each_var};
 
 /// A block that weighs more is cut. An instruction weighs 1.
 const HEAVIEST_BLOCK: usize = 4000;
@@ -64,9 +64,7 @@ impl Outliner {
 
     fn instr(&self, kind: &mut Kind) -> usize {
         if let Kind::Lanes(_, body) = kind {
-            let mut weight = 0;
-            for_each_instr(body, &mut |_| weight += 1);
-            return weight;
+            return count(body);
         }
         let inside: usize = kind.blocks_mut().into_iter().map(|nested| self.block(nested)).sum();
         if let Kind::Share(share) = kind {
