@@ -148,3 +148,19 @@ fn an_endless_iteration_does_not_hide_the_failure_of_an_earlier_one() {
     let executable = Executable::build_with(source.path(), &["--loop-passes=simplify,all-lanes"], "");
     assert_eq!(executable.error(&[], "[-1, inf, 1, 1, 1]"), "Error: not positive\n");
 }
+
+#[test]
+fn the_operator_of_a_shared_kernel_may_use_its_index() {
+    let source = Source::new(
+        "fut_mc",
+        r#"entry("main", {n: i64}, {i64}) main (n_1 : i64) : {i64} = {
+          let {sum_2 : i64} = segred() (i_3 < n_1) (~flat_4) : {i64} { return {returns i_3} }
+            ({0i64}, , \ {a_5 : i64, b_6 : i64} : {i64} ->
+              let {offset_7 : i64} = mul64(flat_4, 8i64)
+              let {c_8 : i64} = add64(a_5, b_6)
+              in {c_8})
+          in {sum_2} }"#,
+    );
+    let executable = Executable::build_with(source.path(), &["--passes=none", "--threads"], "");
+    assert_eq!(text(&executable.output(&SHARE_EVERYTHING, "100")), "4950i64\n");
+}

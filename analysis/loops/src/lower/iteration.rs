@@ -50,7 +50,7 @@ impl Lowering<'_> {
         self.leave();
     }
 
-    fn bind_inputs(&mut self, nest: &Nest<'_>, at: &[Index]) {
+    pub(super) fn bind_inputs(&mut self, nest: &Nest<'_>, at: &[Index]) {
         match nest.inputs {
             Inputs::Rows { params, arrays } => {
                 let rows = params

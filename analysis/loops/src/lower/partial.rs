@@ -7,7 +7,7 @@ use ir::{Operator, PrimType};
 
 use super::accumulate::Accumulator;
 use super::counted::Span;
-use super::nest::{Nest, Running};
+use super::nest::{Inputs, Nest, Running};
 use super::slot::Slot;
 use super::statement_kinds::can_run_twice;
 use super::threads::Chunks;
@@ -52,7 +52,9 @@ impl Lowering<'_> {
             this.sweep(&nest, segment, span, &running, kept);
             this.save(&running.reductions, &partials, chunk);
         });
-        histograms.iter().zip(&copies).for_each(|(target, copies)| self.merge_copies(target, copies));
+        for (target, copies) in histograms.iter().zip(&copies) {
+            self.in_segment(nest, segment, |this| this.merge_copies(target, copies));
+        }
         let totals = self.start_running(nest.reductions);
         if !totals.is_empty() {
             // One chunk gives exactly the sequential result, as its partial one is not combined with anything.
@@ -64,11 +66,26 @@ impl Lowering<'_> {
                 Order::Sequential,
                 |this, chunk| {
                     let values = this.partial_values(&partials, &chunk);
-                    this.deeper(|this| this.combine_all(nest.reductions, &totals, &mut values.into_iter()));
+                    this.in_segment(nest, segment, |this| {
+                        this.deeper(|this| {
+                            this.combine_all(nest.reductions, &totals, &mut values.into_iter())
+                        })
+                    });
                 },
             );
         }
         Some(totals.iter().map(Slot::peek).collect())
+    }
+
+    /// The operators of a kernel may use its indices, mostly to place their arrays. Between chunks, the last is 0.
+    fn in_segment(&mut self, nest: &Nest<'_>, segment: &[Index], combine: impl FnOnce(&mut Self)) {
+        let mut block = self.scoped(|this| {
+            if matches!(nest.inputs, Inputs::Indices { .. }) {
+                this.bind_inputs(nest, &[segment, &[0.into()]].concat());
+            }
+            combine(this);
+        });
+        self.out.block.append(&mut block);
     }
 
     /// Room for a copy of the accumulator's arrays for each chunk but the first.
@@ -141,7 +158,9 @@ impl Lowering<'_> {
         self.save(&running, &carries, &0.into());
         self.for_each_in(&Span::up_to(all_but_last), Order::Sequential, |this, chunk| {
             let values = this.partial_values(&totals, &chunk);
-            this.deeper(|this| this.combine_all(nest.scans, &running, &mut values.into_iter()));
+            this.in_segment(nest, segment, |this| {
+                this.deeper(|this| this.combine_all(nest.scans, &running, &mut values.into_iter()))
+            });
             this.save(&running, &carries, &(chunk + 1.into()));
         });
         carries

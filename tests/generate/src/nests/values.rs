@@ -117,6 +117,12 @@ impl Nests {
         (index, None)
     }
 
+    /// A small one deep in a nest, which would otherwise take too long to interpret.
+    fn some_size(&mut self) -> String {
+        let is_deep = self.scope.indices.len() >= DEEPEST;
+        self.rng.choice(self.scope.sizes.clone()).filter(|_| !is_deep).unwrap_or("4i64".to_owned())
+    }
+
     fn any_integer(&mut self) -> String {
         match (self.rng.choice(self.scope.values.clone()), self.rng.choice(self.scope.indices.clone())) {
             (Some(value), None) => self.truncated(&value),
@@ -153,7 +159,7 @@ impl Nests {
 
     /// Its number of iterations is fixed, or differs between neighbours.
     fn repeat_for(&mut self) -> String {
-        let (any, size) = (self.any_integer(), self.rng.choice(self.scope.sizes.clone()).unwrap());
+        let (any, size) = (self.any_integer(), self.some_size());
         let bound = match self.rng.usize(..3) {
             0 => self.long(format!("srem64({any}, 5i64)")),
             1 => "3i64".to_owned(),
@@ -206,11 +212,7 @@ impl Nests {
     }
 
     fn through_own_array(&mut self) -> String {
-        let size = if self.rng.bool() {
-            "5i64".to_owned()
-        } else {
-            self.rng.choice(self.scope.sizes.clone()).unwrap()
-        };
+        let size = if self.rng.bool() { "5i64".to_owned() } else { self.some_size() };
         let mut array = if self.rng.bool() {
             self.scan(&size)
         } else {
