@@ -164,3 +164,20 @@ fn the_operator_of_a_shared_kernel_may_use_its_index() {
     let executable = Executable::build_with(source.path(), &["--passes=none", "--threads"], "");
     assert_eq!(text(&executable.output(&SHARE_EVERYTHING, "100")), "4950i64\n");
 }
+
+#[test]
+fn a_final_lambda_runs_although_it_gives_its_parameter_back() {
+    let source = Source::new(
+        "fut_soacs",
+        r#"entry("main", {xs: []i64}, []i64) main (n_1 : i64, xs_2 : [n_1]i64) : {[n_1]i64} = {
+          let {sums_3 : [n_1]i64} = scanomap(n_1, {xs_2}, \ {x_4 : i64} : {i64} -> {x_4},
+            {\ {a_5 : i64, b_6 : i64} : {i64} -> let {c_7 : i64} = add64(a_5, b_6) in {c_7}, {0i64}},
+            \ {sum_8 : i64} : {i64} ->
+              let {ok_9 : bool} = slt64(sum_8, 5i64)
+              let {c_10 : unit} = assert(ok_9, {"too much"})
+              in {sum_8})
+          in {sums_3} }"#,
+    );
+    let executable = Executable::build_with(source.path(), &["--passes=none"], "");
+    assert_eq!(executable.error(&[], "[1, 2, 3]"), "Error: too much\n");
+}

@@ -40,7 +40,11 @@ export class AssemblyViews implements vscode.TextDocumentContentProvider {
   }
 
   /** Shows the function that a code action names, or else the one under the cursor. */
-  show(client: LanguageClient, target: Place | vscode.Uri | undefined, loops: boolean): Promise<Assembly | undefined> {
+  show(
+    client: LanguageClient,
+    target: Place | vscode.Uri | undefined,
+    loops: boolean,
+  ): Promise<Assembly | undefined> {
     return ifTrusted(client, "show assembly", async () => {
       // The context menu passes the editor's URI.
       const { uri, line } = target && "line" in target ? target : cursor(client);

@@ -40,7 +40,8 @@ export function registerDialogues(context: vscode.ExtensionContext, server: Serv
     [DEBUG_COMMAND]: (client, target) => debugging.start(client, target as EntryPoint | undefined),
     [SET_PARAMS_COMMAND]: (client) => params.edit(client),
     [TEST_COMMAND]: (client, target) => tests.runAndAnnounce(client, target as Partial<Place> | undefined),
-    [ASSEMBLY_COMMAND]: (client, target) => assembly.show(client, target as Place | vscode.Uri | undefined, false),
+    [ASSEMBLY_COMMAND]: (client, target) =>
+      assembly.show(client, target as Place | vscode.Uri | undefined, false),
     [LOOPS_COMMAND]: (client, target) => assembly.show(client, target as vscode.Uri | undefined, true),
     [SHOW_IR_COMMAND]: (client, clicked) => dumps.show(client, clicked),
     [BLAME_COMMAND]: (client, clicked) => faults.find(client, clicked),

@@ -4,7 +4,11 @@ export const assemblyGrammar = {
   patterns: [
     { name: "comment.line.number-sign", match: /^\s*#.*/ },
     { name: "entity.name.function", match: /^\S+:/ },
-    { name: "keyword.control", match: /^ *(?:fun|entry|global|let|var|for|while|if|share|lanes|check|abandon|retain|release|copy|piece)(?= )/ },
+    {
+      name: "keyword.control",
+      match:
+        /^ *(?:fun|entry|global|let|var|for|while|if|share|lanes|check|abandon|retain|release|copy|piece)(?= )/,
+    },
     { name: "keyword.control", match: / (?:else|in|parallel|but for|rare|rest|alloc|stack)(?= )/ },
     { name: "keyword.other", match: /^\t\S+/ },
     { name: "string.quoted.double", match: /"(?:[^"\\]|\\.)*"/ },

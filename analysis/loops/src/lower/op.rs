@@ -189,5 +189,5 @@ impl Lowering<'_> {
 
 /// A final lambda that does nothing would only hide where the results come from.
 fn effective(post: &Option<Lambda>) -> Option<&Lambda> {
-    post.as_ref().filter(|post| !post.is_identity())
+    post.as_ref().filter(|post| !(post.is_identity() && post.body.stms.is_empty()))
 }
