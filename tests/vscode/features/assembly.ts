@@ -24,7 +24,7 @@ entry("mix", {x: i32}, i32)
 export function assembly(): void {
   it("shows the loops of the function under the cursor", async () => {
     await editor.open("squares.fut_soacs", SUM_OF_SQUARES);
-    await editor.moveTo("«mul32»");
+    await editor.moveTo("«entry_main» (");
     await workbench.runCommand("Futhark IR: Show Loops");
     await beside.expect(({ text }) => {
       assert.match(text, /for i_\d+ in 0 \.\. \S+ parallel but for running[^]*# squares.fut_soacs:\d+ .*mul32/);
