@@ -47,9 +47,7 @@ export function assembly(): void {
 
     await editor.replace("«12345»i32", "54321");
     await workbench.page.keyboard.press("Shift+F10");
-    await workbench.page
-      .getByRole("menuitem", { name: "Show Assembly" })
-      .hover();
+    await workbench.page.getByRole("menuitem", { name: "Show Assembly" }).hover();
     await workbench.page.keyboard.press("Enter");
     await beside.expect(({ text }) => {
       assert.match(text, /54321/);
@@ -60,9 +58,7 @@ export function assembly(): void {
     await editor.open("squares.fut_soacs", SUM_OF_SQUARES);
     await editor.moveTo("«mul32»");
     await workbench.runCommand("Source Action...");
-    await workbench.page
-      .locator(".action-widget", { hasText: "Show Assembly" })
-      .waitFor();
+    await workbench.page.locator(".action-widget", { hasText: "Show Assembly" }).waitFor();
     await workbench.page.keyboard.press("Enter");
     await beside.expect(({ text }) => {
       assert.match(text, /^# lifted_lambda_1 was inlined into entry_main/);
