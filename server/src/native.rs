@@ -27,6 +27,11 @@ pub(crate) struct Program {
     pub(crate) warnings: Vec<String>,
 }
 
+/// A debugger should find each variable, and each statement once.
+pub(crate) fn default_passes(is_for_debugger: bool) -> Vec<LoopPass> {
+    if is_for_debugger { Vec::new() } else { LoopPass::usual() }
+}
+
 impl Program {
     pub(crate) fn new(
         snapshot: &Snapshot,

@@ -11,7 +11,7 @@ use same_file::Handle;
 use super::input::Input;
 use super::{Compilation, Failure, Reading, Status, compile, interrupt, print, release_parser};
 use crate::files::is_stdin;
-use crate::native::{Library, Program, Quoted};
+use crate::native::{self, Library, Program, Quoted};
 use crate::output;
 
 #[derive(clap::Args)]
@@ -137,9 +137,7 @@ impl Arguments {
     }
 
     fn loop_passes(&self) -> Vec<LoopPass> {
-        // A debugger should find each variable, and each statement once.
-        let usual = || if self.debug { Vec::new() } else { LoopPass::usual() };
-        let mut passes = self.loop_passes.clone().unwrap_or_else(usual);
+        let mut passes = self.loop_passes.clone().unwrap_or_else(|| native::default_passes(self.debug));
         passes.retain(|&pass| !(self.exact_maths && pass == LoopPass::Maths));
         passes
     }

@@ -6,7 +6,7 @@ mod run;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use ide::{BuildOptions, File, LoopPass, Snapshot};
+use ide::{BuildOptions, File, Snapshot};
 use serde_json::{Value, json};
 use tower_lsp::jsonrpc;
 use tower_lsp::lsp_types::{TextDocumentIdentifier, Url};
@@ -17,7 +17,7 @@ use super::convert;
 use super::documents::path_of;
 use super::progress::{Audience, Job, Jobs};
 use super::workspace::{CancelOnDrop, Workspace};
-use crate::native::Program;
+use crate::native::{self, Program};
 use crate::{compile_error, output};
 
 pub(super) const COMMAND: &str = "futhark-ir.build";
@@ -78,8 +78,13 @@ impl Build<'_> {
 
     fn translate(&self, options: BuildOptions) -> Result<Program> {
         self.job.report("generating C".to_owned());
-        let program = Program::new(self.snapshot, self.file, options, &LoopPass::usual())
-            .map_err(|error| compile_error::explain(error, self.snapshot.text(self.file)))?;
+        let program = Program::new(
+            self.snapshot,
+            self.file,
+            options,
+            &native::default_passes(self.options.line_directives),
+        )
+        .map_err(|error| compile_error::explain(error, self.snapshot.text(self.file)))?;
         if !program.warnings.is_empty() {
             self.job.warn(format!("Not all of the program was built: {}.", program.warnings.join("; ")));
         }
